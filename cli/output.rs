@@ -1,0 +1,71 @@
+//! Writing to the terminal and to files.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::render::snippet;
+use crate::ltl::text::{Diagnostic, Error, Result};
+
+/// Writes to standard output, without colour where it is no terminal. A reader that has gone
+/// away, as `head` does, is no error.
+pub(super) fn print(text: &str) -> Result<()> {
+    to_stdout(anstream::stdout().lock(), text)
+}
+
+pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
+    let json =
+        serde_json::to_string_pretty(value).map_err(|cause| Error::new(cause.to_string()))?;
+    deliver(None, &(json + "\n"))
+}
+
+/// Writes `text` byte for byte: to `file`, or with none to standard output.
+pub(super) fn deliver(file: Option<&Path>, text: &str) -> Result<()> {
+    match file {
+        Some(path) if path != Path::new("-") => write_file(path, text),
+        _ => to_stdout(io::stdout().lock(), text),
+    }
+}
+
+/// Writes a file whole or not at all.
+pub(super) fn write_file(path: &Path, text: &str) -> Result<()> {
+    replace(path, text)
+        .map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))
+}
+
+/// Shows a diagnostic on standard error.
+pub(super) fn complain(diagnostic: &Diagnostic) {
+    remark(&snippet::finding(&diagnostic.clone().into()));
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub(super) fn remark(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+fn to_stdout(mut stdout: impl Write, text: &str) -> Result<()> {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // A device or a pipe must be written to, not replaced.
+        return std::fs::write(path, text);
+    }
+    let path = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let mut draft = tempfile::Builder::new()
+        .prefix(".lariat")
+        .make_in(path.parent().unwrap_or(&path), |name| std::fs::File::create_new(name))?;
+    draft.write_all(text.as_bytes())?;
+    if let Some(metadata) = existing {
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,6 @@
+//! The renderers of results.
+
+pub(super) mod ci;
+pub(super) mod html;
+pub(super) mod picture;
+pub(super) mod snippet;

@@ -1,0 +1,34 @@
+//! A finding or an error, with the source line that it is about.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::ltl::text::{Severity, abridged};
+use crate::properties::results::Finding;
+
+/// Messages quote users' text, which can be megabytes long.
+const LONGEST_MESSAGE: usize = 1000;
+
+pub(in crate::cli) fn finding(finding: &Finding) -> String {
+    let level = match finding.severity {
+        _ if finding.waived => Level::NOTE.with_name("waived"),
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let mut title = level.primary_title(abridged(&finding.message, LONGEST_MESSAGE));
+    if !finding.code.is_empty() {
+        title = title.id(&finding.code);
+    }
+    let mut group = Group::with_title(title);
+    if let Some(at) = &finding.location {
+        let span = at.before.len()..at.before.len() + at.text.len();
+        let snippet = Snippet::source([at.before.as_str(), &at.text, &at.after].concat())
+            .path(&at.file)
+            .line_start(at.line)
+            .annotation(AnnotationKind::Primary.span(span).label(finding.label.as_deref()));
+        group = group.element(snippet);
+    }
+    let notes = finding.notes.iter().map(|note| abridged(note, LONGEST_MESSAGE));
+    Renderer::styled()
+        .render(&[group.elements(notes.map(|note| Level::NOTE.no_name().message(note)))])
+}

@@ -1,0 +1,123 @@
+//! Messages about users' input.
+
+use std::{fmt, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::Place;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Diagnostic {
+    pub severity: Severity,
+    /// A stable name, for the warnings that users can look up and waive.
+    pub code: Option<&'static str>,
+    pub message: String,
+    pub place: Option<Place>,
+    /// A few words to print beside the place.
+    pub label: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { severity, code: None, message, place: None, label: None, notes: Vec::new() }
+    }
+
+    pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code: Some(code), ..Self::new(Severity::Warning, message) }
+    }
+
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.place = Some(place);
+        self
+    }
+
+    pub(crate) fn label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+}
+
+/// Input that Lariat cannot use. It displays as the place, the cause and any advice.
+#[derive(Clone, thiserror::Error)]
+pub struct Error(Box<Diagnostic>);
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Diagnostic::new(Severity::Error, message)))
+    }
+
+    pub(crate) fn at(place: Place, message: impl Into<String>) -> Self {
+        Self::new(message).or_at(place)
+    }
+
+    pub(crate) fn unreadable(name: &str, cause: &io::Error) -> Self {
+        Self::new(format!("cannot read {name}: {cause}"))
+    }
+
+    /// Gives the error a place, unless it has one.
+    pub(crate) fn or_at(mut self, place: Place) -> Self {
+        self.0.place.get_or_insert(place);
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    /// Offers the one of `known` that is nearest to `name`, if any is near.
+    pub(crate) fn offering(
+        self,
+        name: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        match super::nearest(name, known) {
+            Some(near) => self.note(format!("did you mean `{near}`?")),
+            None => self,
+        }
+    }
+
+    pub(crate) fn diagnostic(&self) -> &Diagnostic {
+        &self.0
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.0.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.0.message)?;
+        self.0.notes.iter().try_for_each(|note| write!(f, "\n  = {note}"))
+    }
+}
+
+// `unwrap` and `?` in a test print this form, so it is the readable one.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,1 @@
+//! Promela, as Spin runs it.

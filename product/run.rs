@@ -1,0 +1,40 @@
+//! A run of a model as users see it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Map;
+
+use super::model::{Transfer, Value};
+
+/// A prefix, whose first step is the initial state, and then a cycle that repeats for ever.
+/// With no cycle, whatever follows the prefix will do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub prefix: Vec<RunStep>,
+    pub cycle: Vec<RunStep>,
+    /// What the run shows, in one sentence.
+    #[serde(default)]
+    pub summary: String,
+}
+
+impl Run {
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &RunStep> + Clone {
+        self.prefix.iter().chain(&self.cycle)
+    }
+}
+
+/// A step, and the state that it reaches.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RunStep {
+    pub process: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub text: Option<String>,
+    /// The variables that changed; all of them in the initial state. One that is gone is null.
+    pub changes: Map<String, Value>,
+    /// The property's atoms, each true or false.
+    pub atoms: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Transfer>,
+}

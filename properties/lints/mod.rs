@@ -1,0 +1,1 @@
+//! Faults that a property shows without any model.

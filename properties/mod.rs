@@ -1,0 +1,7 @@
+//! Properties: suites, patterns, lints, checks on models, vacuity, and their results.
+
+pub(crate) mod catalogue;
+pub(crate) mod lints;
+pub(crate) mod results;
+pub(crate) mod suite;
+pub(crate) mod understanding;

@@ -1,0 +1,174 @@
+//! What `check` and `test` found. Its serialised form is their JSON, and every other report is
+//! drawn from it, so that the merged results of shards render like those of one run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ltl::text::{Diagnostic, Place, Severity, abridged};
+use crate::product::run::Run;
+
+/// The version of every JSON report.
+pub(crate) const SCHEMA: u32 = 1;
+
+/// How much of a source line a location keeps on each side of its place.
+const CONTEXT_CHARACTERS: usize = 160;
+
+/// The results of a run of checks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub(crate) schema: u32,
+    pub(crate) results: Vec<CheckResult>,
+    /// Findings that belong to no one result, such as a stale waiver.
+    #[serde(default)]
+    pub(crate) findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
+}
+
+/// Which part of a suite a report covers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// From 1 to `count`.
+    pub index: usize,
+    pub count: usize,
+    /// Equal in the shards of one suite: a digest of all its checks.
+    pub suite: String,
+}
+
+/// One check on one model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub(crate) name: String,
+    /// Null in the results of `test`.
+    pub(crate) model: Option<String>,
+    pub(crate) verdict: Verdict,
+    pub(crate) expect: Expect,
+    pub(crate) passed: Option<bool>,
+    pub(crate) vacuous: Option<bool>,
+    /// How this result bears on the exit status.
+    pub(crate) status: Status,
+    /// Why there is no answer, or anything else that qualifies the verdict.
+    pub(crate) notes: Vec<String>,
+    pub(crate) states: u64,
+    pub(crate) description: Option<String>,
+    /// The formula as written, in the default syntax.
+    pub(crate) formula: Option<String>,
+    pub(crate) location: Option<Location>,
+    pub(crate) counterexample: Option<Run>,
+    pub(crate) witness: Option<Run>,
+    /// Where no one run shows that all parts matter, the runs for those that `witness` leaves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) more_witnesses: Vec<Run>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+/// Whether every fair, assumed run satisfies a property.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Every run does.
+    Holds,
+    /// Some run does not.
+    Violated,
+    /// The search was cut short, or could not tell.
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Expect {
+    #[default]
+    Holds,
+    Violated,
+    Possible,
+}
+
+/// In the order in which they decide the exit status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Failed,
+    Vacuous,
+    #[default]
+    Unknown,
+    Passed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub code: String,
+    pub severity: Severity,
+    pub message: String,
+    pub waived: bool,
+    pub location: Option<Location>,
+    /// A few words to print beside the location.
+    pub label: Option<String>,
+    pub notes: Vec<String>,
+    /// The part of the property that the finding is about, as waivers name it.
+    pub subformula: Option<String>,
+    /// The bytes that `subformula` takes in the result's `formula`.
+    pub ranges: Vec<(usize, usize)>,
+    /// The stronger formula that also holds.
+    pub stronger: Option<String>,
+}
+
+/// A place in a file, with enough of its line to show it when the file is gone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub before: String,
+    pub text: String,
+    pub after: String,
+}
+
+impl Report {
+    pub(crate) fn new(results: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
+        Self { schema: SCHEMA, results, findings, shard: None }
+    }
+
+    /// The worst status of any result. An error among the report's own findings is a failure.
+    pub(crate) fn status(&self) -> Status {
+        let own = self.findings.iter().any(Finding::is_error).then_some(Status::Failed);
+        self.results.iter().map(|result| result.status).chain(own).min().unwrap_or(Status::Passed)
+    }
+}
+
+impl Finding {
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error && !self.waived
+    }
+}
+
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self {
+            code: diagnostic.code.unwrap_or_default().to_owned(),
+            severity: diagnostic.severity,
+            message: diagnostic.message,
+            waived: false,
+            location: diagnostic.place.as_ref().map(Location::from),
+            label: diagnostic.label,
+            notes: diagnostic.notes,
+            subformula: None,
+            ranges: Vec::new(),
+            stronger: None,
+        }
+    }
+}
+
+impl From<&Place> for Location {
+    fn from(place: &Place) -> Self {
+        let kept = |text: &str| abridged(text, CONTEXT_CHARACTERS).into_owned();
+        Self {
+            file: place.source().name().to_owned(),
+            line: place.line(),
+            column: place.column(),
+            before: kept(place.before()),
+            text: abridged(place.text(), 4 * CONTEXT_CHARACTERS).replace('\r', ""),
+            after: kept(place.after()),
+        }
+    }
+}

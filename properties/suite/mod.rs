@@ -1,0 +1,1 @@
+//! Suites: the properties, models and settings in a `lariat.toml`.

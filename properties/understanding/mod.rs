@@ -1,0 +1,1 @@
+//! What a formula means: its reading, its class, its example traces.

@@ -1,0 +1,120 @@
+//! Printing formulas so that they read the same in every dialect's binding.
+
+use super::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
+use super::text::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Notation {
+    /// `G(a & b -> F c)`
+    Letters,
+    /// `[] ((a && b) -> <> c)`
+    Promela,
+}
+
+impl Formula {
+    pub(crate) fn printed(&self, notation: Notation) -> String {
+        self.printed_with_span(notation, &[]).0
+    }
+
+    /// The text, and the bytes in it of the occurrence at `path`.
+    pub(crate) fn printed_with_span(&self, notation: Notation, path: &[usize]) -> (String, Span) {
+        let mut printer = Printer { notation, text: String::new(), found: 0..0 };
+        printer.formula(self, Some(path));
+        (printer.text, printer.found)
+    }
+
+    /// The notation in which the formula seems to have been written.
+    pub(crate) fn notation(&self) -> Notation {
+        let is_promela = |text: &str| text.contains("[]") || text.contains("<>");
+        match self.place() {
+            Some(place) if is_promela(place.text()) => Notation::Promela,
+            _ => Notation::Letters,
+        }
+    }
+}
+
+struct Printer {
+    notation: Notation,
+    text: String,
+    found: Span,
+}
+
+impl Printer {
+    /// `path` leads from here to the occurrence that is sought, if it lies below.
+    fn formula(&mut self, formula: &Formula, path: Option<&[usize]>) {
+        let start = self.text.len();
+        let below = |at| path?.split_first().filter(|(first, _)| **first == at).map(|(_, rest)| rest);
+        let symbol = symbol(formula.node(), self.notation);
+        match formula.node() {
+            Node::Constant(_) | Node::Atom(_) => self.text += &symbol,
+            Node::Unary(_, operand) | Node::Bounded(_, operand) => {
+                let enclosed = is_compound(operand);
+                let is_tight = symbol == "!" || (enclosed && self.notation == Notation::Letters);
+                self.text += &symbol;
+                self.text += if is_tight { "" } else { " " };
+                self.operand(operand, enclosed, below(0));
+            }
+            Node::Binary(..) | Node::Junction(..) => {
+                for (at, operand) in formula.operands().enumerate() {
+                    if at > 0 {
+                        self.text.extend([" ", &symbol, " "]);
+                    }
+                    let enclosed = match operand.node() {
+                        Node::Binary(..) | Node::Junction(..) => true,
+                        Node::Atom(_) => formula.node().is_temporal() && is_compound(operand),
+                        _ => false,
+                    };
+                    self.operand(operand, enclosed, below(at));
+                }
+            }
+        }
+        if path.is_some_and(<[_]>::is_empty) {
+            self.found = start..self.text.len();
+        }
+    }
+
+    fn operand(&mut self, operand: &Formula, enclosed: bool, path: Option<&[usize]>) {
+        self.text += if enclosed { "(" } else { "" };
+        self.formula(operand, path);
+        self.text += if enclosed { ")" } else { "" };
+    }
+}
+
+fn is_compound(formula: &Formula) -> bool {
+    match formula.node() {
+        Node::Binary(..) | Node::Junction(..) => true,
+        Node::Atom(text) => text.contains(' '),
+        _ => false,
+    }
+}
+
+/// How the node's own operator, constant or atom is written.
+pub(crate) fn symbol(node: &Node, notation: Notation) -> String {
+    let either = |letters, promela| if notation == Notation::Letters { letters } else { promela };
+    let fixed = match node {
+        Node::Constant(value) => return value.to_string(),
+        Node::Atom(text) => return text.to_string(),
+        Node::Bounded(Bounded::Next(steps), _) => return format!("X[{steps}]"),
+        Node::Bounded(Bounded::Eventually(from, to), _) => return format!("F[{from}..{to}]"),
+        Node::Bounded(Bounded::Always(from, to), _) => return format!("G[{from}..{to}]"),
+        Node::Unary(Unary::Not, _) => "!",
+        Node::Unary(Unary::Next, _) => "X",
+        Node::Unary(Unary::Eventually, _) => either("F", "<>"),
+        Node::Unary(Unary::Always, _) => either("G", "[]"),
+        Node::Unary(Unary::Yesterday, _) => "Y",
+        Node::Unary(Unary::WeakYesterday, _) => "Z",
+        Node::Unary(Unary::Once, _) => "O",
+        Node::Unary(Unary::Historically, _) => "H",
+        Node::Binary(Binary::Implies, ..) => "->",
+        Node::Binary(Binary::Equivalent, ..) => "<->",
+        Node::Binary(Binary::Xor, ..) => "xor",
+        Node::Binary(Binary::Until, ..) => "U",
+        Node::Binary(Binary::WeakUntil, ..) => "W",
+        Node::Binary(Binary::Release, ..) => either("R", "V"),
+        Node::Binary(Binary::StrongRelease, ..) => "M",
+        Node::Binary(Binary::Since, ..) => "S",
+        Node::Junction(Junction::And, _) => either("&", "&&"),
+        Node::Junction(Junction::Or, _) => either("|", "||"),
+    };
+    fixed.to_owned()
+}

@@ -1,0 +1,323 @@
+//! A formula as it was written: a tree in which every occurrence keeps its place.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::print::Notation;
+use super::text::{Excerpt, Place, Span};
+
+/// A formula of linear temporal logic.
+///
+/// Clones share their tree. Two formulas are equal if their trees are, wherever they were written.
+#[derive(Clone)]
+pub struct Formula(Arc<Occurrence>);
+
+struct Occurrence {
+    node: Node,
+    origin: Option<(Arc<Excerpt>, Span)>,
+    depth: usize,
+    size: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    Constant(bool),
+    /// The canonical spelling of a name or predicate, or what stands inside quotes.
+    Atom(Arc<str>),
+    Unary(Unary, Formula),
+    Bounded(Bounded, Formula),
+    Binary(Binary, Formula, Formula),
+    /// A chain of two or more operands. A parenthesised chain inside it stays a node of its own.
+    Junction(Junction, Vec<Formula>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Unary {
+    Not,
+    Next,
+    Eventually,
+    Always,
+    /// `Y`, which is false at the first step.
+    Yesterday,
+    /// `Z`, which is true at the first step.
+    WeakYesterday,
+    Once,
+    Historically,
+}
+
+/// An operator with a window of steps ahead, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bounded {
+    Next(u32),
+    Eventually(u32, u32),
+    Always(u32, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Binary {
+    Implies,
+    Equivalent,
+    Xor,
+    Until,
+    WeakUntil,
+    Release,
+    StrongRelease,
+    Since,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Junction {
+    And,
+    Or,
+}
+
+impl Node {
+    /// The operands, left to right. A path is a list of positions in such sequences.
+    pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = &Formula> {
+        let (most, last): (&[Formula], _) = match self {
+            Self::Constant(_) | Self::Atom(_) => (&[], None),
+            Self::Unary(_, operand) | Self::Bounded(_, operand) => (&[], Some(operand)),
+            Self::Binary(_, left, right) => (std::slice::from_ref(left), Some(right)),
+            Self::Junction(_, operands) => (operands, None),
+        };
+        most.iter().chain(last)
+    }
+
+    /// Whether the node's own operator speaks of other steps, past or future.
+    pub(crate) fn is_temporal(&self) -> bool {
+        !matches!(
+            self,
+            Self::Constant(_)
+                | Self::Atom(_)
+                | Self::Junction(..)
+                | Self::Unary(Unary::Not, _)
+                | Self::Binary(Binary::Implies | Binary::Equivalent | Binary::Xor, ..)
+        )
+    }
+
+    pub(crate) fn is_past(&self) -> bool {
+        use Unary::{Historically, Once, WeakYesterday, Yesterday};
+        matches!(
+            self,
+            Self::Unary(Yesterday | WeakYesterday | Once | Historically, _)
+                | Self::Binary(Binary::Since, ..)
+        )
+    }
+}
+
+/// Building.
+impl Formula {
+    fn with_origin(node: Node, origin: Option<(Arc<Excerpt>, Span)>) -> Self {
+        let depth = 1 + node.operands().map(Self::depth).max().unwrap_or(0);
+        let size = node.operands().map(Self::size).fold(1, usize::saturating_add);
+        Self(Arc::new(Occurrence { node, origin, depth, size }))
+    }
+
+    /// A formula that was written nowhere.
+    pub(crate) fn new(node: Node) -> Self {
+        Self::with_origin(node, None)
+    }
+
+    pub(super) fn written(node: Node, excerpt: &Arc<Excerpt>, span: Span) -> Self {
+        Self::with_origin(node, Some((Arc::clone(excerpt), span)))
+    }
+
+    /// The same formula, with its root at `place`.
+    pub(crate) fn at(&self, place: Place) -> Self {
+        let span = 0..place.text().len();
+        Self::written(self.node().clone(), &Arc::new(Excerpt::of(place)), span)
+    }
+
+    pub(crate) fn constant(value: bool) -> Self {
+        Self::new(Node::Constant(value))
+    }
+
+    pub(crate) fn atom(text: &str) -> Self {
+        Self::new(Node::Atom(text.into()))
+    }
+
+    pub(crate) fn unary(operator: Unary, operand: Self) -> Self {
+        Self::new(Node::Unary(operator, operand))
+    }
+
+    pub(crate) fn binary(operator: Binary, left: Self, right: Self) -> Self {
+        Self::new(Node::Binary(operator, left, right))
+    }
+
+    /// A chain of any length: of one operand it is that operand, of none the neutral constant.
+    pub(crate) fn junction(operator: Junction, operands: impl IntoIterator<Item = Self>) -> Self {
+        let mut operands: Vec<_> = operands.into_iter().collect();
+        match operands.len() {
+            0 => Self::constant(operator == Junction::And),
+            1 => operands.swap_remove(0),
+            _ => Self::new(Node::Junction(operator, operands)),
+        }
+    }
+
+    pub(crate) fn all(operands: impl IntoIterator<Item = Self>) -> Self {
+        Self::junction(Junction::And, operands)
+    }
+
+    pub(crate) fn any(operands: impl IntoIterator<Item = Self>) -> Self {
+        Self::junction(Junction::Or, operands)
+    }
+
+    /// The formula that holds on exactly the runs on which this one does not.
+    #[must_use]
+    pub fn negated(&self) -> Self {
+        Self::unary(Unary::Not, self.clone())
+    }
+
+    pub(crate) fn always(&self) -> Self {
+        Self::unary(Unary::Always, self.clone())
+    }
+
+    pub(crate) fn eventually(&self) -> Self {
+        Self::unary(Unary::Eventually, self.clone())
+    }
+
+    pub(crate) fn implies(&self, conclusion: &Self) -> Self {
+        Self::binary(Binary::Implies, self.clone(), conclusion.clone())
+    }
+
+    /// The same operator at the same place, over what `change` makes of each numbered operand.
+    pub(crate) fn map_operands(&self, mut change: impl FnMut(usize, &Self) -> Self) -> Self {
+        let node = match self.node() {
+            Node::Constant(_) | Node::Atom(_) => return self.clone(),
+            Node::Unary(operator, operand) => Node::Unary(*operator, change(0, operand)),
+            Node::Bounded(operator, operand) => Node::Bounded(*operator, change(0, operand)),
+            Node::Binary(operator, left, right) => {
+                Node::Binary(*operator, change(0, left), change(1, right))
+            }
+            Node::Junction(operator, operands) => {
+                let changed = operands.iter().enumerate().map(|(at, operand)| change(at, operand));
+                Node::Junction(*operator, changed.collect())
+            }
+        };
+        Self::with_origin(node, self.0.origin.clone())
+    }
+
+    /// This formula with `replacement` for the occurrence at `path`.
+    pub(crate) fn replaced(&self, path: &[usize], replacement: &Self) -> Self {
+        let Some((&first, rest)) = path.split_first() else { return replacement.clone() };
+        self.map_operands(|at, operand| {
+            if at == first { operand.replaced(rest, replacement) } else { operand.clone() }
+        })
+    }
+
+    /// This formula with each atom replaced by what `meaning` gives for it, if anything.
+    /// A replacement keeps its own places, and takes the atom's if it has none.
+    pub(crate) fn substituted(&self, meaning: &dyn Fn(&str) -> Option<Self>) -> Self {
+        let Node::Atom(text) = self.node() else {
+            return self.map_operands(|_, operand| operand.substituted(meaning));
+        };
+        match meaning(text) {
+            Some(found) if found.0.origin.is_some() => found,
+            Some(found) => Self::with_origin(found.node().clone(), self.0.origin.clone()),
+            None => self.clone(),
+        }
+    }
+}
+
+/// Inspecting.
+impl Formula {
+    pub(crate) fn node(&self) -> &Node {
+        &self.0.node
+    }
+
+    pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        self.node().operands()
+    }
+
+    /// Where the occurrence was written, without parentheses around it.
+    pub(crate) fn place(&self) -> Option<Place> {
+        self.0.origin.as_ref().map(|(excerpt, span)| excerpt.place(span.clone()))
+    }
+
+    /// Whether the occurrence was written with parentheses directly around it.
+    pub(crate) fn is_parenthesised(&self) -> bool {
+        self.0.origin.as_ref().is_some_and(|(excerpt, span)| {
+            excerpt.text()[..span.start].trim_end().ends_with('(')
+                && excerpt.text()[span.end..].trim_start().starts_with(')')
+        })
+    }
+
+    /// The number of nodes on the longest path.
+    pub(crate) fn depth(&self) -> usize {
+        self.0.depth
+    }
+
+    /// The number of occurrences.
+    pub(crate) fn size(&self) -> usize {
+        self.0.size
+    }
+
+    pub(crate) fn get(&self, path: &[usize]) -> Option<&Self> {
+        path.iter().try_fold(self, |formula, &at| formula.operands().nth(at))
+    }
+
+    /// Every occurrence, each before its operands, left to right.
+    pub(crate) fn occurrences(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.operands().rev());
+            Some(next)
+        })
+    }
+
+    pub(crate) fn as_atom(&self) -> Option<&str> {
+        match self.node() {
+            Node::Atom(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Each atom with its first occurrence, in order of appearance.
+    pub(crate) fn atom_occurrences(&self) -> Vec<(&str, &Self)> {
+        let mut seen = HashSet::new();
+        self.occurrences()
+            .filter_map(|occurrence| Some((occurrence.as_atom()?, occurrence)))
+            .filter(|(text, _)| seen.insert(*text))
+            .collect()
+    }
+
+    /// The atoms, each once, in order of appearance.
+    pub fn atoms(&self) -> Vec<&str> {
+        self.atom_occurrences().into_iter().map(|(text, _)| text).collect()
+    }
+
+    /// Whether a temporal operator, past or future, stands anywhere in the formula.
+    pub(crate) fn is_temporal(&self) -> bool {
+        self.occurrences().any(|occurrence| occurrence.node().is_temporal())
+    }
+}
+
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.size() == other.size() && self.node() == other.node())
+    }
+}
+
+impl Eq for Formula {}
+
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.node().hash(state);
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.printed(Notation::Letters))
+    }
+}
+
+impl fmt::Debug for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

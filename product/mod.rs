@@ -2,5 +2,6 @@
 
 pub(crate) mod model;
 pub(crate) mod models;
+pub(crate) mod options;
 pub(crate) mod run;
 pub(crate) mod successors;

@@ -31,6 +31,11 @@ pub(crate) trait ModelSource: Send + Sync {
     /// The files that the model was read from.
     fn files(&self) -> Vec<std::path::PathBuf>;
 
+    /// The level beyond which [`bind`](Self::bind) gives nothing smaller.
+    fn strongest_reduction(&self) -> Reduction {
+        Reduction::None
+    }
+
     /// Binds `probes`. An atom that the model does not know is an error at the atom's place.
     ///
     /// The model may apply any reduction up to `reduction`, and must number its initial states

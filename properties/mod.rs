@@ -2,6 +2,8 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod lints;
+pub(crate) mod quantity;
 pub(crate) mod results;
+pub(crate) mod settings;
 pub(crate) mod suite;
 pub(crate) mod understanding;

@@ -1,7 +1,14 @@
 //! Formulas of linear temporal logic, traces, and the direct evaluation of one on the other.
 
+#[cfg(test)]
+pub(crate) mod arbitrary;
+pub(crate) mod comparison;
+pub(crate) mod evaluate;
+pub(crate) mod parse;
 pub(crate) mod print;
 pub(crate) mod syntax;
 pub(crate) mod text;
+mod trace;
 
 pub use syntax::Formula;
+pub use trace::Trace;

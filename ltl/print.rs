@@ -1,11 +1,12 @@
 //! Printing formulas so that they read the same in every dialect's binding.
 
+use super::parse::is_bare_atom;
 use super::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
 use super::text::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Notation {
-    /// `G(a & b -> F c)`
+    /// `G((a & b) -> F c)`
     Letters,
     /// `[] ((a && b) -> <> c)`
     Promela,
@@ -43,7 +44,8 @@ impl Printer {
     /// `path` leads from here to the occurrence that is sought, if it lies below.
     fn formula(&mut self, formula: &Formula, path: Option<&[usize]>) {
         let start = self.text.len();
-        let below = |at| path?.split_first().filter(|(first, _)| **first == at).map(|(_, rest)| rest);
+        let below =
+            |at| path?.split_first().filter(|(first, _)| **first == at).map(|(_, rest)| rest);
         let symbol = symbol(formula.node(), self.notation);
         match formula.node() {
             Node::Constant(_) | Node::Atom(_) => self.text += &symbol,
@@ -93,7 +95,8 @@ pub(crate) fn symbol(node: &Node, notation: Notation) -> String {
     let either = |letters, promela| if notation == Notation::Letters { letters } else { promela };
     let fixed = match node {
         Node::Constant(value) => return value.to_string(),
-        Node::Atom(text) => return text.to_string(),
+        Node::Atom(text) if is_bare_atom(text) => return text.to_string(),
+        Node::Atom(text) => return quoted(text),
         Node::Bounded(Bounded::Next(steps), _) => return format!("X[{steps}]"),
         Node::Bounded(Bounded::Eventually(from, to), _) => return format!("F[{from}..{to}]"),
         Node::Bounded(Bounded::Always(from, to), _) => return format!("G[{from}..{to}]"),
@@ -117,4 +120,9 @@ pub(crate) fn symbol(node: &Node, notation: Notation) -> String {
         Node::Junction(Junction::Or, _) => either("|", "||"),
     };
     fixed.to_owned()
+}
+
+/// `text` in double quotes, as formulas and traces read it back.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -298,7 +298,8 @@ impl Formula {
 
 impl PartialEq for Formula {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.size() == other.size() && self.node() == other.node())
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.size() == other.size() && self.node() == other.node())
     }
 }
 

@@ -1,0 +1,223 @@
+//! The value of a formula on a run, straight from the semantics. No automaton and no rewriting is
+//! involved, which makes this the oracle for both.
+
+use hashbrown::HashMap;
+
+use super::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
+
+/// A run of `len` steps that goes back to step `prefix` after its last. `prefix` is below `len`.
+#[derive(Clone, Copy)]
+pub(crate) struct Lasso<'a> {
+    pub prefix: usize,
+    pub len: usize,
+    /// The value of an atom at a step below `len`.
+    pub atom: &'a dyn Fn(&str, usize) -> bool,
+}
+
+/// A formula's value at every step of the infinite run.
+#[derive(Clone, Debug)]
+pub(crate) struct Timeline {
+    /// The last `period` values repeat. A past operator can take longer to settle than the run does.
+    values: Vec<bool>,
+    period: usize,
+}
+
+impl Lasso<'_> {
+    pub(crate) fn satisfies(&self, formula: &Formula) -> bool {
+        self.values(formula).at(0)
+    }
+
+    pub(crate) fn values(&self, formula: &Formula) -> Timeline {
+        assert!(self.prefix < self.len, "a lasso has a cycle");
+        self.evaluate(formula, &mut HashMap::new())
+    }
+
+    fn evaluate<'f>(
+        &self,
+        formula: &'f Formula,
+        atoms: &mut HashMap<&'f str, Timeline>,
+    ) -> Timeline {
+        let period = self.len - self.prefix;
+        match formula.node() {
+            Node::Constant(value) => Timeline::of(period, period, |_| *value),
+            Node::Atom(text) => {
+                let read = || Timeline::of(self.len, period, |step| (self.atom)(text, step));
+                atoms.entry(text).or_insert_with(read).clone()
+            }
+            Node::Unary(operator, operand) => self.evaluate(operand, atoms).unary(*operator),
+            Node::Bounded(operator, operand) => self.evaluate(operand, atoms).bounded(*operator),
+            Node::Binary(operator, left, right) => {
+                self.evaluate(left, atoms).binary(*operator, &self.evaluate(right, atoms))
+            }
+            Node::Junction(operator, operands) => {
+                let mut all = self.evaluate(&operands[0], atoms);
+                for operand in &operands[1..] {
+                    all = all.with(&self.evaluate(operand, atoms), |a, b| match operator {
+                        Junction::And => a && b,
+                        Junction::Or => a || b,
+                    });
+                }
+                all
+            }
+        }
+    }
+}
+
+impl Timeline {
+    fn of(len: usize, period: usize, value: impl FnMut(usize) -> bool) -> Self {
+        let mut values: Vec<_> = (0..len).map(value).collect();
+        while values.len() > period && values[values.len() - 1] == values[values.len() - 1 - period]
+        {
+            values.pop();
+        }
+        Self { values, period }
+    }
+
+    /// The value at any step of the unrolled run.
+    pub(crate) fn at(&self, step: usize) -> bool {
+        self.values[self.folded(step)]
+    }
+
+    fn folded(&self, step: usize) -> usize {
+        let prefix = self.values.len() - self.period;
+        if step < self.values.len() { step } else { prefix + (step - prefix) % self.period }
+    }
+
+    fn with(&self, other: &Self, combine: impl Fn(bool, bool) -> bool) -> Self {
+        let len = self.values.len().max(other.values.len());
+        Self::of(len, self.period, |step| combine(self.at(step), other.at(step)))
+    }
+
+    fn unary(&self, operator: Unary) -> Self {
+        let (len, period) = (self.values.len(), self.period);
+        match operator {
+            Unary::Not => self.with(self, |a, _| !a),
+            Unary::Next => Self::of(len, period, |step| self.at(step + 1)),
+            Unary::Eventually => self.backwards(self, false, |a, _, later| a || later),
+            Unary::Always => self.backwards(self, true, |a, _, later| a && later),
+            Unary::Yesterday => Self::of(len + 1, period, |step| step > 0 && self.at(step - 1)),
+            Unary::WeakYesterday => {
+                Self::of(len + 1, period, |step| step == 0 || self.at(step - 1))
+            }
+            Unary::Once => self.forwards(self, false, |a, _, earlier| a || earlier),
+            Unary::Historically => self.forwards(self, true, |a, _, earlier| a && earlier),
+        }
+    }
+
+    fn binary(&self, operator: Binary, right: &Self) -> Self {
+        let until = |a, b, other| b || (a && other);
+        let release = |a, b, other| b && (a || other);
+        match operator {
+            Binary::Implies => self.with(right, |a, b| !a || b),
+            Binary::Equivalent => self.with(right, |a, b| a == b),
+            Binary::Xor => self.with(right, |a, b| a != b),
+            Binary::Until => self.backwards(right, false, until),
+            Binary::WeakUntil => self.backwards(right, true, until),
+            Binary::Release => self.backwards(right, true, release),
+            Binary::StrongRelease => self.backwards(right, false, release),
+            Binary::Since => self.forwards(right, false, until),
+        }
+    }
+
+    fn bounded(&self, operator: Bounded) -> Self {
+        let (from, to, sought) = match operator {
+            Bounded::Next(steps) => (steps, steps, true),
+            Bounded::Eventually(from, to) => (from, to, true),
+            Bounded::Always(from, to) => (from, to, false),
+        };
+        let len = self.values.len();
+        let mut wait = vec![usize::MAX; len];
+        let mut distance = usize::MAX;
+        for step in (0..len + self.period).rev() {
+            distance = if self.at(step) == sought { 0 } else { distance.saturating_add(1) };
+            wait[self.folded(step)] = distance;
+        }
+        let is_found = |step| wait[self.folded(step + from as usize)] <= (to - from) as usize;
+        Self::of(len, self.period, |step| is_found(step) == sought)
+    }
+
+    /// A fixed point of `rule`: the least if `at_infinity` is false, else the greatest. One extra
+    /// turn of the cycle is enough to find the value at its start.
+    fn backwards(
+        &self,
+        other: &Self,
+        at_infinity: bool,
+        rule: impl Fn(bool, bool, bool) -> bool,
+    ) -> Self {
+        let len = self.values.len().max(other.values.len());
+        let mut values = vec![false; len + self.period];
+        let mut later = at_infinity;
+        for step in (0..values.len()).rev() {
+            later = rule(self.at(step), other.at(step), later);
+            values[step] = later;
+        }
+        Self::of(len, self.period, |step| values[step])
+    }
+
+    /// `rule` is monotone in the earlier value, so the second turn of the cycle repeats for ever.
+    fn forwards(
+        &self,
+        other: &Self,
+        before: bool,
+        rule: impl Fn(bool, bool, bool) -> bool,
+    ) -> Self {
+        let mut earlier = before;
+        Self::of(self.values.len().max(other.values.len()) + self.period, self.period, |step| {
+            earlier = rule(self.at(step), other.at(step), earlier);
+            earlier
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ltl::Trace;
+    use crate::ltl::arbitrary::for_all;
+
+    /// The textbook definitions, with quantifiers that look `horizon` steps ahead.
+    fn defined(formula: &Formula, trace: &Trace, now: usize, horizon: usize) -> bool {
+        let at = |formula, step| defined(formula, trace, step, horizon);
+        let until = |a: &dyn Fn(usize) -> bool, b: &dyn Fn(usize) -> bool| {
+            (now..now + horizon).find(|&step| b(step) || !a(step)).is_some_and(b)
+        };
+        let window = |from: u32, to: u32| now + from as usize..=now + to as usize;
+        match formula.node() {
+            Node::Constant(value) => *value,
+            Node::Atom(text) => trace.value(text, now),
+            Node::Junction(Junction::And, all) => all.iter().all(|f| at(f, now)),
+            Node::Junction(Junction::Or, all) => all.iter().any(|f| at(f, now)),
+            Node::Bounded(Bounded::Next(n), f) => at(f, now + *n as usize),
+            Node::Bounded(Bounded::Eventually(a, b), f) => window(*a, *b).any(|i| at(f, i)),
+            Node::Bounded(Bounded::Always(a, b), f) => window(*a, *b).all(|i| at(f, i)),
+            Node::Unary(operator, f) => match operator {
+                Unary::Not => !at(f, now),
+                Unary::Next => at(f, now + 1),
+                Unary::Eventually => (now..now + horizon).any(|i| at(f, i)),
+                Unary::Always => (now..now + horizon).all(|i| at(f, i)),
+                Unary::Yesterday => now > 0 && at(f, now - 1),
+                Unary::WeakYesterday => now == 0 || at(f, now - 1),
+                Unary::Once => (0..=now).any(|i| at(f, i)),
+                Unary::Historically => (0..=now).all(|i| at(f, i)),
+            },
+            Node::Binary(operator, f, g) => match operator {
+                Binary::Implies => !at(f, now) || at(g, now),
+                Binary::Equivalent => at(f, now) == at(g, now),
+                Binary::Xor => at(f, now) != at(g, now),
+                Binary::Until => until(&|i| at(f, i), &|i| at(g, i)),
+                Binary::Release => !until(&|i| !at(f, i), &|i| !at(g, i)),
+                Binary::WeakUntil => !until(&|i| !at(g, i), &|i| !at(f, i) && !at(g, i)),
+                Binary::StrongRelease => until(&|i| at(g, i), &|i| at(f, i) && at(g, i)),
+                Binary::Since => (0..=now).any(|i| at(g, i) && (i + 1..=now).all(|j| at(f, j))),
+            },
+        }
+    }
+
+    #[test]
+    fn values_are_those_of_the_textbook_definitions() {
+        for_all(3000, 5, |(formula, trace): (Formula, Trace)| {
+            let (values, horizon) = (trace.values(&formula), trace.len() * (formula.depth() + 1));
+            (0..8).all(|step| values.at(step) == defined(&formula, &trace, step, horizon))
+        });
+    }
+}

@@ -1,0 +1,380 @@
+//! Cutting text into tokens. Whether a word is an operator or a name depends on its neighbours.
+
+use hashbrown::HashSet;
+
+use super::token::{Kind, Token, keyword, symbol};
+use super::{Dialect, MAX_BOUND, MAX_DEPTH, too_deep};
+use crate::ltl::syntax::{Bounded, Unary};
+use crate::ltl::text::{Diagnostic, Error, Excerpt, Place, Result, Severity};
+
+/// Functions whose arguments may follow after a space.
+const PROMELA_FUNCTIONS: [&str; 9] =
+    ["len", "empty", "nempty", "full", "nfull", "enabled", "pc_value", "eval", "get_priority"];
+
+#[derive(Clone, Copy)]
+pub(in crate::ltl) enum Words<'a> {
+    /// In a formula.
+    Operators { declares: &'a dyn Fn(&str) -> bool },
+    /// In a trace or an atom, where no temporal operator can stand.
+    Names,
+}
+
+pub(in crate::ltl) fn tokens<'a>(
+    excerpt: &'a Excerpt,
+    dialect: Dialect,
+    words: Words<'_>,
+) -> Result<(Vec<Token<'a>>, Vec<Diagnostic>)> {
+    let (tokens, notes, noted) = Default::default();
+    let mut lexer = Lexer { excerpt, dialect, at: 0, tokens, notes, noted };
+    while let Some(first) = lexer.skip_blanks()? {
+        match first {
+            '"' | '\'' => lexer.quoted(first)?,
+            '{' if dialect == Dialect::Spin => lexer.quoted('}')?,
+            '0'..='9' => lexer.number(),
+            _ if starts_word(first) => lexer.word(words)?,
+            _ => lexer.punctuation(first)?,
+        }
+    }
+    check_nesting(excerpt, &lexer.tokens)?;
+    Ok((lexer.tokens, lexer.notes))
+}
+
+/// Refuses runaway nesting before the grammar spends stack on it.
+fn check_nesting(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<()> {
+    let mut enclosing = vec![];
+    let mut depth = 0;
+    let mut floor = 0;
+    for token in tokens {
+        match token.kind {
+            Kind::Mark('(' | '[') | Kind::Call | Kind::Poll => {
+                enclosing.push(floor);
+                // `G(` is one level.
+                depth = depth.max(floor + 1);
+                floor = depth;
+            }
+            Kind::Mark(')' | ']') => {
+                floor = enclosing.pop().unwrap_or(0);
+                depth = floor;
+            }
+            _ if token.is_prefix() || token.text == "-" => depth += 1,
+            _ => depth = floor,
+        }
+        if depth > MAX_DEPTH {
+            return Err(too_deep(excerpt.place(token.span())));
+        }
+    }
+    Ok(())
+}
+
+fn starts_word(c: char) -> bool {
+    c.is_alphabetic() || c == '_'
+}
+
+fn continues_word(c: char) -> bool {
+    let is_combining_accent = ('\u{300}'..='\u{36f}').contains(&c);
+    c.is_alphanumeric() || c == '_' || is_combining_accent
+}
+
+fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
+}
+
+pub(super) fn leading_word(text: &str) -> &str {
+    if text.starts_with(starts_word) { leading(text, continues_word) } else { "" }
+}
+
+/// Whether the word matches `[FGX]+([a-z][0-9]*)?`.
+fn is_run_of_operators(word: &str) -> bool {
+    let rest = word.trim_start_matches(['F', 'G', 'X']);
+    let number = rest.strip_prefix(|c: char| c.is_ascii_lowercase());
+    rest.len() < word.len()
+        && (rest.is_empty() || number.is_some_and(|n| n.bytes().all(|b| b.is_ascii_digit())))
+}
+
+fn spot_splits(word: &str) -> bool {
+    word.strip_prefix(['F', 'G', 'X'])
+        .is_some_and(|rest| !rest.is_empty() && !rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+pub(super) fn is_reserved(word: &str) -> bool {
+    keyword(word, Dialect::Default).is_some() || is_run_of_operators(word)
+}
+
+/// Whether `text` goes on as only a predicate can, so that the word before it is a name.
+fn continues_predicate(text: &str) -> bool {
+    let text = text.trim_start();
+    match symbol(text, Dialect::Default) {
+        Some((Kind::Arithmetic(_), _)) => !text.starts_with('-') || text.starts_with("- "),
+        Some((kind, _)) => kind == Kind::Member,
+        None => text.starts_with([':', '?']),
+    }
+}
+
+fn starts_operand(text: &str) -> bool {
+    let text = text.trim_start();
+    let word = leading_word(text);
+    if !word.is_empty() {
+        return word == "release"
+            || !matches!(keyword(word, Dialect::Default), Some(Kind::Binary(_)));
+    }
+    match symbol(text, Dialect::Default) {
+        Some((Kind::Not | Kind::Temporal(_) | Kind::Constant(_), _)) => true,
+        Some((Kind::Arithmetic(_), _)) => !continues_predicate(text),
+        Some(_) => false,
+        None => text.starts_with(|c: char| c.is_ascii_digit() || "(\"'{".contains(c)),
+    }
+}
+
+struct Lexer<'a> {
+    excerpt: &'a Excerpt,
+    dialect: Dialect,
+    at: usize,
+    tokens: Vec<Token<'a>>,
+    notes: Vec<Diagnostic>,
+    noted: HashSet<&'a str>,
+}
+
+impl<'a> Lexer<'a> {
+    fn rest(&self) -> &'a str {
+        &self.excerpt.text()[self.at..]
+    }
+
+    fn place(&self, length: usize) -> Place {
+        self.excerpt.place(self.at..self.at + length)
+    }
+
+    fn push(&mut self, kind: Kind, length: usize) {
+        self.tokens.push(Token { kind, text: &self.rest()[..length], start: self.at });
+        self.at += length;
+    }
+
+    fn previous(&self) -> Option<Kind> {
+        self.tokens.last().map(|token| token.kind)
+    }
+
+    fn after_operand(&self) -> bool {
+        self.tokens.last().is_some_and(Token::ends_operand)
+    }
+
+    fn touches_previous(&self) -> bool {
+        self.tokens.last().is_some_and(|token| token.span().end == self.at)
+    }
+
+    /// Moves past spaces and comments, and gives the next character.
+    fn skip_blanks(&mut self) -> Result<Option<char>> {
+        loop {
+            self.at += leading(self.rest(), |c| c.is_whitespace() || c == '\u{feff}').len();
+            let Some(comment) = self.rest().strip_prefix("/*") else {
+                return Ok(self.rest().chars().next());
+            };
+            let unclosed = || Error::at(self.place(2), "this comment is never closed");
+            self.at += comment.find("*/").ok_or_else(unclosed)? + 4;
+        }
+    }
+
+    fn quoted(&mut self, closing: char) -> Result<()> {
+        let mut characters = self.rest().char_indices().skip(1);
+        while let Some((at, c)) = characters.next() {
+            if c == '\\' {
+                characters.next();
+            } else if c == closing {
+                self.push(Kind::Quoted, at + 1);
+                return Ok(());
+            }
+        }
+        Err(Error::at(self.place(1), format!("the closing `{closing}` is missing")))
+    }
+
+    fn number(&mut self) {
+        let text = self.rest();
+        let digits = |from: usize| from + leading(&text[from..], |c| c.is_ascii_digit()).len();
+        let mut end = digits(0);
+        if text.starts_with("0x") {
+            end = leading(text, |c| c == 'x' || c.is_ascii_hexdigit()).len();
+        }
+        for joint in [".", "e", "e-", "e+"] {
+            if text[end..].starts_with(joint) && digits(end + joint.len()) > end + joint.len() {
+                end = digits(end + joint.len());
+            }
+        }
+        self.push(Kind::Number, end);
+    }
+
+    fn punctuation(&mut self, first: char) -> Result<()> {
+        let rest = self.rest();
+        let after_name = matches!(self.previous(), Some(Kind::Name));
+        let (kind, length) = match first {
+            '(' if after_name && self.opens_arguments() => (Kind::Call, 1),
+            // With a space before it, a colon belongs to `(a -> b : c)`.
+            ':' if self.touches_previous()
+                && (after_name || self.previous() == Some(Kind::Mark(']')))
+                && rest[1..].starts_with(starts_word) =>
+            {
+                (Kind::Member, 1)
+            }
+            '?' if let Some(after) =
+                rest.trim_start_matches('?').trim_start().strip_prefix('[') =>
+            {
+                (Kind::Poll, rest.len() - after.len())
+            }
+            _ if let Some(found) = symbol(rest, self.dialect) => found,
+            '(' | ')' | '[' | ']' | '{' | '}' | ',' | ';' | ':' => (Kind::Mark(first), 1),
+            _ => {
+                let message = format!("unexpected character `{}`", first.escape_debug());
+                let error = Error::at(self.place(first.len_utf8()), message);
+                return Err(match first {
+                    '“' | '”' | '‘' | '’' => error.note("use straight quotes: \"...\""),
+                    _ => error.note("an atom can hold any text if it stands in double quotes"),
+                });
+            }
+        };
+        self.push(kind, length);
+        Ok(())
+    }
+
+    fn opens_arguments(&self) -> bool {
+        let is_known = |name: &Token<'_>| PROMELA_FUNCTIONS.contains(&name.text);
+        self.dialect != Dialect::Spot
+            && (self.touches_previous() || self.tokens.last().is_some_and(is_known))
+    }
+
+    fn word(&mut self, words: Words<'_>) -> Result<()> {
+        let word = match self.dialect {
+            Dialect::Spot => leading(self.rest(), |c| continues_word(c) || c == '.'),
+            _ => leading_word(self.rest()),
+        };
+        let after = &self.rest()[word.len()..];
+        let operator = keyword(word, self.dialect);
+        let in_predicate = matches!(self.previous(), Some(Kind::Arithmetic(_)));
+        let kind = match (operator, words) {
+            _ if self.previous() == Some(Kind::Member) => Kind::Name,
+            (Some(Kind::Constant(_)), Words::Operators { declares }) if declares(word) => {
+                operator.filter(|_| word.starts_with(['t', 'f'])).unwrap_or(Kind::Name)
+            }
+            (Some(constant @ Kind::Constant(_)), _) => constant,
+            (_, Words::Names) => Kind::Name,
+            (Some(binary @ Kind::Binary(_)), _) if self.after_operand() => binary,
+            _ if in_predicate && (operator.is_none() || !starts_operand(after)) => Kind::Name,
+            (Some(operator), Words::Operators { declares }) => {
+                return self.operator_or_name(word, operator, declares(word));
+            }
+            (None, Words::Operators { declares }) => return self.name(word, declares),
+        };
+        self.push(kind, word.len());
+        Ok(())
+    }
+
+    /// A word from the table of operators, where an operand must start.
+    fn operator_or_name(&mut self, word: &str, operator: Kind, declared: bool) -> Result<()> {
+        if declared && self.dialect == Dialect::Promela {
+            self.push(Kind::Name, word.len());
+            return Ok(());
+        }
+        if let Some((kind, length)) = self.bounds(operator, word.len())? {
+            self.push(kind, length);
+            return Ok(());
+        }
+        let after = &self.rest()[word.len()..];
+        let is_indexed = after.starts_with('[') && !after.starts_with("[]");
+        let is_usual_name = declared || word == "next" || word == "release";
+        let lacks_operand = matches!(operator, Kind::Binary(_)) || !starts_operand(after);
+        let is_name = is_indexed || continues_predicate(after) || (is_usual_name && lacks_operand);
+        let kind = if is_name && self.dialect != Dialect::Spot { Kind::Name } else { operator };
+        self.push(kind, word.len());
+        Ok(())
+    }
+
+    /// A word that is no operator as a whole, but may begin with one.
+    fn name(&mut self, word: &'a str, declares: &dyn Fn(&str) -> bool) -> Result<()> {
+        let splits = match self.dialect {
+            Dialect::Spot => spot_splits(word),
+            Dialect::Promela => is_run_of_operators(word) && !declares(word),
+            Dialect::Spin if self.ltl2ba_splits(word) => true,
+            Dialect::Default | Dialect::Spin => is_run_of_operators(word),
+        };
+        if !splits {
+            let is_worth_a_note = self.dialect == Dialect::Default && spot_splits(word);
+            if is_worth_a_note && !declares(word) && self.noted.insert(word) {
+                let message = format!("`{word}` is read as one name; Spot would split it");
+                let note = Diagnostic::warning("operator-like-name", message)
+                    .at(self.place(word.len()))
+                    .note(format!("write `{} {}` for the operator", &word[..1], &word[1..]))
+                    .note(format!("write `\"{word}\"` for the name, without this note"));
+                self.notes.push(Diagnostic { severity: Severity::Note, ..note });
+            }
+            self.push(Kind::Name, word.len());
+            return Ok(());
+        }
+        if self.dialect != Dialect::Spot && declares(word) {
+            let message = format!("`{word}` is a declared name, and also reads as operators");
+            let advice = format!(
+                "write `\"{word}\"` for the name, or `{} {}` for the operators",
+                &word[..1],
+                &word[1..]
+            );
+            return Err(Error::at(self.place(word.len()), message).note(advice));
+        }
+        if word.bytes().take_while(|letter| b"FGX".contains(letter)).count() > MAX_DEPTH {
+            return Err(too_deep(self.place(1)));
+        }
+        self.push(keyword(&word[..1], self.dialect).unwrap_or(Kind::Name), 1);
+        Ok(())
+    }
+
+    /// ltl2ba's names start in lower case, so it needs no space after an operator.
+    fn ltl2ba_splits(&self, word: &str) -> bool {
+        let rest = match self.after_operand() {
+            true => word.strip_prefix(['U', 'V']),
+            false => word.strip_prefix('X'),
+        };
+        rest.is_some_and(|rest| {
+            let name = rest.trim_start_matches('X');
+            name.is_empty() || name.starts_with(|c: char| c.is_ascii_lowercase())
+        })
+    }
+
+    /// Reads `[n]`, `[a..b]` or `[a..]` after an operator of `skip` bytes.
+    fn bounds(&self, operator: Kind, skip: usize) -> Result<Option<(Kind, usize)>> {
+        let Kind::Temporal(operator) = operator else { return Ok(None) };
+        let Some(opened) = self.rest()[skip..].trim_start().strip_prefix('[') else {
+            return Ok(None);
+        };
+        let inside = leading(opened, |c| c.is_ascii_digit() || " .:,$!-".contains(c));
+        let Some(after) = opened[inside.len()..].strip_prefix(']') else { return Ok(None) };
+        let range = ["..", ":", ","].iter().find_map(|joint| inside.split_once(joint));
+        if inside.is_empty() || (range.is_none() && !starts_operand(after)) {
+            return Ok(None);
+        }
+        let length = self.rest().len() - after.len();
+        let fault = |message: String| Error::at(self.place(length), message);
+        let bound = |text: &str| {
+            // On infinite runs, Spot's strong `X[!]` is plain `X`.
+            let bound = text.trim().trim_end_matches('!').parse().ok();
+            bound.filter(|bound| *bound <= MAX_BOUND).ok_or_else(|| {
+                fault(format!("a bound must be a whole number from 0 to {MAX_BOUND}"))
+            })
+        };
+        let kind = match (operator, range) {
+            (Unary::Next, None) if inside == "!" => Kind::Temporal(Unary::Next),
+            (Unary::Next, None) => Kind::Bounded(Bounded::Next(bound(inside)?)),
+            (Unary::Eventually | Unary::Always, Some((from, to))) => {
+                let from = bound(from)?;
+                match if matches!(to.trim(), "" | "$") { None } else { Some(bound(to)?) } {
+                    None => Kind::Delayed(from, operator),
+                    Some(to) if to < from => {
+                        return Err(fault(format!("the range {from}..{to} runs backwards")));
+                    }
+                    Some(to) if operator == Unary::Always => {
+                        Kind::Bounded(Bounded::Always(from, to))
+                    }
+                    Some(to) => Kind::Bounded(Bounded::Eventually(from, to)),
+                }
+            }
+            _ => {
+                let error = fault("this operator does not take these bounds".to_owned());
+                return Err(error.note("the bounded operators are `X[n]`, `F[a..b]` and `G[a..b]`"));
+            }
+        };
+        Ok(Some((kind, length)))
+    }
+}

@@ -1,0 +1,164 @@
+//! The canonical spelling of atoms: C, with single spaces and only the parentheses that C needs.
+
+use super::Dialect;
+use super::grammar::{self, Shape, Tree};
+use super::lex::{self, Words};
+use super::token::{Kind, Level, Token};
+use crate::ltl::syntax::{Binary, Junction};
+use crate::ltl::text::{Error, Excerpt, Result};
+
+/// Applies `inspect` to the tree of an atom, if its text is an expression.
+pub(in crate::ltl) fn inspect<T>(
+    atom: &str,
+    inspect: impl FnOnce(&Tree<'_>, &Excerpt) -> Option<T>,
+) -> Option<T> {
+    let excerpt = Excerpt::named("", atom);
+    let (tokens, _) = lex::tokens(&excerpt, Dialect::Promela, Words::Names).ok()?;
+    inspect(&grammar::tree(&excerpt, &tokens, Dialect::Promela, "atom").ok()?, &excerpt)
+}
+
+/// The text of the atom that the whole of `tree` stands for.
+pub(in crate::ltl) fn spelling(tree: &Tree<'_>, excerpt: &Excerpt) -> Result<String> {
+    match &tree.shape {
+        Shape::Leaf(token) if token.kind == Kind::Quoted => match token.unquoted() {
+            text if text.trim().is_empty() => {
+                Err(Error::at(excerpt.place(token.span()), "this atom is empty"))
+            }
+            text => Ok(text),
+        },
+        _ => {
+            let mut speller = Speller { excerpt, text: String::new() };
+            speller.tree(tree, Level::Implication)?;
+            Ok(speller.text)
+        }
+    }
+}
+
+/// C's spelling and level of a binary operator.
+pub(in crate::ltl) fn in_c<'a>(operator: &Token<'a>) -> Option<(&'a str, Level)> {
+    Some(match (operator.kind, operator.text) {
+        (_, "&") => ("&", Level::BitAnd),
+        (_, "|") => ("|", Level::BitOr),
+        (_, "^") => ("^", Level::BitXor),
+        (Kind::Junction(Junction::And), _) => ("&&", Level::And),
+        (Kind::Junction(Junction::Or), _) => ("||", Level::Or),
+        (Kind::Arithmetic(level), "≠") => ("!=", level),
+        (Kind::Arithmetic(level), "≤") => ("<=", level),
+        (Kind::Arithmetic(level), "≥") => (">=", level),
+        (Kind::Arithmetic(level), text) => (text, level),
+        _ => return None,
+    })
+}
+
+struct Speller<'a> {
+    excerpt: &'a Excerpt,
+    text: String,
+}
+
+impl Speller<'_> {
+    /// Writes `tree`, in parentheses if it binds more loosely than `context`.
+    fn tree(&mut self, tree: &Tree<'_>, context: Level) -> Result<()> {
+        match &tree.shape {
+            Shape::Leaf(Token { kind: Kind::Constant(value), .. }) => {
+                self.text += &value.to_string()
+            }
+            Shape::Leaf(token) => self.text += token.text,
+            Shape::Prefix(operator, operand) => {
+                if operator.is_prefix() && operator.kind != Kind::Not {
+                    return Err(self.misplaced(operator));
+                }
+                // `!x == 2` would read two ways, and `--x` is another operator.
+                let enclosed = context == Level::Suffix
+                    || (operator.kind == Kind::Not && context > Level::And);
+                self.text += if enclosed { "(" } else { "" };
+                self.text += if operator.text == "¬" { "!" } else { operator.text };
+                self.tree(operand, Level::Suffix)?;
+                self.text += if enclosed { ")" } else { "" };
+            }
+            Shape::Chain(operands, operators) => self.chain(operands, operators, context)?,
+            Shape::Suffix(base, opening, arguments) => self.suffix(base, opening, arguments)?,
+            Shape::Conditional(first, otherwise) => match &first.shape {
+                Shape::Chain(parts, arrows)
+                    if parts.len() == 2 && arrows[0].kind == Kind::Binary(Binary::Implies) =>
+                {
+                    for (before, part) in
+                        [("(", &parts[0]), (" -> ", &parts[1]), (" : ", otherwise)]
+                    {
+                        self.text += before;
+                        self.tree(part, Level::Implication)?;
+                    }
+                    self.text += ")";
+                }
+                _ => {
+                    let place = self.excerpt.place(tree.span.clone());
+                    return Err(Error::at(place, "a conditional has the form `(a -> b : c)`"));
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn chain(
+        &mut self,
+        operands: &[Tree<'_>],
+        operators: &[Token<'_>],
+        context: Level,
+    ) -> Result<()> {
+        let (_, level) = in_c(&operators[0]).ok_or_else(|| self.misplaced(&operators[0]))?;
+        let enclosed = level <= context;
+        self.text += if enclosed { "(" } else { "" };
+        for (at, operand) in operands.iter().enumerate() {
+            let operator = &operators[at.saturating_sub(1)];
+            let (symbol, own_level) = in_c(operator).ok_or_else(|| self.misplaced(operator))?;
+            let inner_level = match &operand.shape {
+                Shape::Chain(_, inner) if !operand.is_parenthesised() => in_c(&inner[0]),
+                _ => None,
+            };
+            let fault = |message| Error::at(self.excerpt.place(operator.span()), message);
+            if symbol == "=" {
+                return Err(
+                    fault("`=` gives a value only in a trace").note("to compare, write `==`")
+                );
+            }
+            if own_level != level || inner_level.is_some_and(|(_, inner)| inner < level) {
+                return Err(fault("logical and bitwise operators need parentheses between them"));
+            }
+            if at > 0 {
+                self.text.extend([" ", symbol, " "]);
+            }
+            self.tree(operand, level)?;
+        }
+        self.text += if enclosed { ")" } else { "" };
+        Ok(())
+    }
+
+    fn suffix(
+        &mut self,
+        base: &Tree<'_>,
+        opening: &Token<'_>,
+        arguments: &[Tree<'_>],
+    ) -> Result<()> {
+        if !matches!(base.shape, Shape::Leaf(Token { kind: Kind::Name, .. }) | Shape::Suffix(..)) {
+            let message = format!("`{}` must follow a name", opening.text);
+            return Err(Error::at(self.excerpt.place(opening.span()), message));
+        }
+        self.tree(base, Level::Suffix)?;
+        self.text.extend(opening.text.split_whitespace());
+        for (at, argument) in arguments.iter().enumerate() {
+            self.text += if at > 0 { "," } else { "" };
+            self.tree(argument, Level::Implication)?;
+        }
+        self.text += match opening.kind {
+            Kind::Call => ")",
+            Kind::Member => "",
+            _ => "]",
+        };
+        Ok(())
+    }
+
+    fn misplaced(&self, operator: &Token<'_>) -> Error {
+        let message = format!("`{}` cannot stand inside a predicate", operator.text);
+        Error::at(self.excerpt.place(operator.span()), message)
+            .note("comparisons, arithmetic, indices and arguments speak of a single step")
+    }
+}

@@ -1,0 +1,178 @@
+//! Runs written out by hand, such as `req; req & ack; cycle{-; ack}`.
+
+mod read;
+mod step;
+
+use std::fmt;
+use std::str::FromStr;
+
+use hashbrown::{HashMap, HashSet};
+
+use self::step::{Fact, Step, variables};
+use super::evaluate::{Lasso, Timeline};
+use super::syntax::Formula;
+use super::text::{Error, Excerpt, Result};
+
+/// One infinite run: some steps, then a cycle that repeats for ever.
+///
+/// A step is `-`, or a conjunction of atoms, negated atoms and values such as `n = 4`. An atom
+/// that a step neither names nor settles is false there.
+///
+/// ```
+/// use lariat::ltl::{Formula, Trace};
+///
+/// let formula: Formula = "G(req -> F(n > 3))".parse()?;
+/// assert!("req; n = 4; cycle{-}".parse::<Trace>()?.satisfies(&formula));
+/// assert!(!"cycle{req & n = 2}".parse::<Trace>()?.satisfies(&formula));
+/// # Ok::<(), lariat::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Trace {
+    steps: Vec<Step>,
+    prefix: usize,
+}
+
+impl Trace {
+    pub(crate) fn read(excerpt: &Excerpt) -> Result<Self> {
+        read::trace(excerpt)
+    }
+
+    /// A trace whose steps name these atoms as true or false. The cycle must have a step.
+    pub(crate) fn from_steps(
+        prefix: Vec<Vec<(String, bool)>>,
+        cycle: Vec<Vec<(String, bool)>>,
+    ) -> Self {
+        assert!(!cycle.is_empty(), "a trace has a cycle");
+        let step = |literals: Vec<(String, bool)>| {
+            Step::new(
+                literals
+                    .into_iter()
+                    .map(|(atom, truth)| (Fact::Literal(atom, truth), None))
+                    .collect(),
+            )
+        };
+        Self { prefix: prefix.len(), steps: prefix.into_iter().chain(cycle).map(step).collect() }
+    }
+
+    pub(crate) fn prefix_len(&self) -> usize {
+        self.prefix
+    }
+
+    /// The number of steps, in the prefix and the cycle together.
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    fn step(&self, position: usize) -> &Step {
+        let turn = position.checked_sub(self.prefix);
+        &self.steps[turn.map_or(position, |turn| self.prefix + turn % (self.len() - self.prefix))]
+    }
+
+    /// The value of an atom at any step of the unrolled run.
+    pub(crate) fn value(&self, atom: &str, position: usize) -> bool {
+        step::truths(atom, &[self.step(position)])[0]
+    }
+
+    /// Whether the formula holds on this run.
+    pub fn satisfies(&self, formula: &Formula) -> bool {
+        self.values(formula).at(0)
+    }
+
+    pub(crate) fn values(&self, formula: &Formula) -> Timeline {
+        let steps: Vec<_> = self.steps.iter().collect();
+        let columns: HashMap<_, _> =
+            formula.atoms().into_iter().map(|atom| (atom, step::truths(atom, &steps))).collect();
+        let atom = |atom: &str, position: usize| columns[atom][position];
+        Lasso { prefix: self.prefix, len: self.len(), atom: &atom }.values(formula)
+    }
+
+    /// Refuses a step that speaks of something that none of the `known` atoms does.
+    pub(crate) fn check_names(&self, known: &[&str]) -> Result<()> {
+        let mut names: HashSet<String> = known.iter().flat_map(|atom| variables(atom)).collect();
+        names.extend(known.iter().map(|atom| (*atom).to_owned()));
+        for (fact, place) in self.steps.iter().flat_map(Step::facts) {
+            let (Fact::Literal(name, _) | Fact::Value(name, _)) = fact;
+            if names.contains(name) {
+                continue;
+            }
+            let subject = variables(name).into_iter().next().unwrap_or_else(|| name.clone());
+            if !names.contains(&subject) {
+                let message = format!("the trace speaks of `{subject}`, which is no known atom");
+                let error = Error::new(message).offering(&subject, &names);
+                return Err(place.iter().cloned().fold(error, Error::or_at));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Trace {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::read(&Excerpt::named("<trace>", text))
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (prefix, cycle) = self.steps.split_at(self.prefix);
+        prefix.iter().try_for_each(|step| write!(f, "{step}; "))?;
+        write!(f, "cycle{{{}}}", cycle.iter().map(Step::to_string).collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds(formula: &str, trace: &str) -> bool {
+        trace.parse::<Trace>().unwrap().satisfies(&formula.parse().unwrap())
+    }
+
+    fn refusal(trace: &str) -> String {
+        trace.parse::<Trace>().unwrap_err().to_string()
+    }
+
+    #[test]
+    fn values_and_comparisons_settle_other_atoms() {
+        assert!(holds("n > 3 & n & n != 5 & !(n < 4)", "cycle{n = 4}"));
+        assert!(holds("x + y * 2 == 7 & x < y & (y & 1) != 0", "cycle{x = 1 & y = 3}"));
+        assert!(holds("n > 3 & !(n > 9)", "cycle{n > 5}"));
+        assert!(holds("n <= 3", "cycle{!(n > 3)}"));
+        assert!(holds("st == idle & st != busy & st == \"idle\"", "cycle{st = idle}"));
+        assert!(holds("st != busy", "cycle{st == idle}"));
+        assert!(holds("n / 2 == 1", "cycle{n = 3}"));
+        assert!(holds("!(n > 3) & !(n <= 3)", "cycle{-}"));
+    }
+
+    #[test]
+    fn bad_traces_are_refused_with_their_cause() {
+        for step in ["a & !a", "n = 1 & n = 2", "n = 1 & n > 3", "n > 3 & n < 2", "0"] {
+            assert!(refusal(&format!("cycle{{{step}}}")).contains("impossible"), "{step}");
+        }
+        assert!(refusal("a; b").contains("cycle{"));
+        assert!(refusal("a; cycle{}").contains("empty"));
+        assert!(refusal("cycle{a | b}").contains("conjunction"));
+        assert!(refusal("cycle{a}; b").contains("follow"));
+    }
+
+    #[test]
+    fn traces_print_as_they_read() {
+        let text = "req & !ack; n = 4 & !(m > 2) & \"a b\"; cycle{-; s = \"x\" & \"G\"}";
+        assert_eq!(text.parse::<Trace>().unwrap().to_string(), text);
+    }
+
+    #[test]
+    fn a_misspelt_name_gets_the_nearest() {
+        let trace: Trace = "n = 2; cycle{reqest}".parse().unwrap();
+        let error = trace.check_names(&["request", "n > 3"]).unwrap_err();
+        assert!(error.to_string().contains("did you mean `request`?"), "{error}");
+    }
+}

@@ -1,0 +1,113 @@
+//! Reading traces.
+
+use super::Trace;
+use super::step::{Fact, Step};
+use crate::ltl::comparison::Value;
+use crate::ltl::parse::Dialect;
+use crate::ltl::parse::grammar::{self, Shape, Tree};
+use crate::ltl::parse::lex::{self, Words};
+use crate::ltl::parse::predicate::spelling;
+use crate::ltl::parse::token::{Kind, Token};
+use crate::ltl::syntax::Junction;
+use crate::ltl::text::{Error, Excerpt, Place, Result, Span};
+
+pub(super) fn trace(excerpt: &Excerpt) -> Result<Trace> {
+    let (tokens, _) = lex::tokens(excerpt, Dialect::Default, Words::Names)?;
+    let fault = |span: Span, message: &str| Error::at(excerpt.place(span), message);
+    let opens_cycle =
+        |pair: &[Token<'_>]| pair[0].text.eq_ignore_ascii_case("cycle") && pair[1].text == "{";
+    let Some(start) = tokens.windows(2).position(opens_cycle) else {
+        return Err(Error::at(excerpt.whole(), "a trace must end with `cycle{...}`")
+            .note("a run is infinite: end with `; cycle{-}` if nothing more happens"));
+    };
+    let (prefix, rest) = (&tokens[..start], &tokens[start + 2..]);
+    let opening = tokens[start + 1].span();
+    let Some(end) = rest.iter().position(|token| token.text == "}") else {
+        return Err(fault(opening, "this `{` is never closed"));
+    };
+    if let Some(extra) = rest[end + 1..].iter().find(|token| token.text != ";") {
+        return Err(fault(extra.span(), "nothing can follow the cycle, which repeats for ever"));
+    }
+    if prefix.last().is_some_and(|token| token.text != ";") {
+        return Err(fault(tokens[start].span(), "expected `;` before the cycle"));
+    }
+    if end == 0 {
+        let error = fault(opening.start..rest[end].span().end, "the cycle is empty");
+        return Err(error.note("write `cycle{-}` for a step at which nothing holds"));
+    }
+    let mut all = steps(excerpt, prefix)?;
+    let prefix = all.len();
+    all.extend(steps(excerpt, &rest[..end])?);
+    Ok(Trace { steps: all, prefix })
+}
+
+fn steps(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<Vec<Step>> {
+    let step = |tokens: &[Token<'_>]| match tokens {
+        [end] if end.text == ";" => {
+            Err(Error::at(excerpt.place(end.span()), "the step before this `;` is empty")
+                .note("write `-` for a step at which nothing holds"))
+        }
+        [body @ .., Token { text: ";", .. }] | body => step(excerpt, body),
+    };
+    tokens.split_inclusive(|token| token.text == ";").map(step).collect()
+}
+
+fn step(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<Step> {
+    if let [Token { text: "-", .. }] = tokens {
+        return Ok(Step::new(vec![]));
+    }
+    let tree = grammar::tree(excerpt, tokens, Dialect::Default, "step")?;
+    let mut facts = vec![];
+    gather(excerpt, &tree, true, &mut facts)?;
+    let step = Step::new(facts);
+    if !step.is_possible() {
+        return Err(impossible(excerpt, &tree));
+    }
+    Ok(step)
+}
+
+fn impossible(excerpt: &Excerpt, tree: &Tree<'_>) -> Error {
+    Error::at(excerpt.place(tree.span.clone()), "this step is impossible: it contradicts itself")
+}
+
+/// Adds what follows from `tree` having the value `truth`.
+fn gather(
+    excerpt: &Excerpt,
+    tree: &Tree<'_>,
+    truth: bool,
+    facts: &mut Vec<(Fact, Option<Place>)>,
+) -> Result<()> {
+    let place = || excerpt.place(tree.span.clone());
+    let fact = match &tree.shape {
+        Shape::Leaf(token) if matches!(token.kind, Kind::Constant(_) | Kind::Number) => {
+            let is_met = Value::read(token.text).is_true() == truth;
+            return if is_met { Ok(()) } else { Err(impossible(excerpt, tree)) };
+        }
+        Shape::Prefix(not, operand) if not.kind == Kind::Not => {
+            return gather(excerpt, operand, !truth, facts);
+        }
+        Shape::Chain(parts, between)
+            if truth && between[0].kind == Kind::Junction(Junction::And) =>
+        {
+            return parts.iter().try_for_each(|part| gather(excerpt, part, true, facts));
+        }
+        Shape::Chain(_, between) if !matches!(between[0].kind, Kind::Arithmetic(_)) => {
+            let message = "a step must be a conjunction of atoms, negated atoms and values";
+            return Err(Error::at(place(), message).note("a trace stands for one run, not a set"));
+        }
+        Shape::Chain(sides, _) if matches!(&sides[0].shape, Shape::Prefix(not, _) if not.kind == Kind::Not && !sides[0].is_parenthesised()) =>
+        {
+            return Err(Error::at(place(), "this negation reads two ways")
+                .note("put the comparison in parentheses, as in `!(n == 2)`"));
+        }
+        Shape::Chain(sides, between) if truth && between.len() == 1 && between[0].text == "=" => {
+            let value = Value::of(&sides[1]).ok_or_else(|| {
+                Error::at(place(), "a value is a number, a name or a quoted string")
+            })?;
+            Fact::Value(spelling(&sides[0], excerpt)?, value)
+        }
+        _ => Fact::Literal(spelling(tree, excerpt)?, truth),
+    };
+    facts.push((fact, Some(place())));
+    Ok(())
+}

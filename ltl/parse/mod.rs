@@ -54,7 +54,7 @@ pub(crate) fn read(
     Ok(Reading { formula, warnings })
 }
 
-pub(super) fn too_deep(place: Place) -> Error {
+pub(crate) fn too_deep(place: Place) -> Error {
     Error::at(place, format!("this is nested more deeply than the limit of {MAX_DEPTH} levels"))
 }
 

@@ -1,0 +1,271 @@
+//! The form in which automata are built and reduced.
+//!
+//! Two states have at most one transition between them. It carries a guard and, for each
+//! acceptance set, the part of the guard on which it belongs to that set. Uniting parallel edges
+//! in this way keeps the language, because a run that reads one letter between two states
+//! infinitely often can take each of those edges in turn. So `G F p1 & ... & G F p20` has one
+//! transition where edges with fixed marks need a million.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use smallvec::SmallVec;
+
+use super::guard::{Guard, Guards};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Transition {
+    pub target: usize,
+    pub guard: Guard,
+    /// Each implies the guard.
+    pub marks: SmallVec<[Guard; 4]>,
+}
+
+impl Transition {
+    /// A transition that is in all of `sets` sets, or in none.
+    pub(super) fn uniform(target: usize, guard: Guard, sets: usize, is_marked: bool) -> Self {
+        let mark = if is_marked { guard } else { Guard::FALSE };
+        Self { target, guard, marks: SmallVec::from_elem(mark, sets) }
+    }
+
+    pub(super) fn restrict(&mut self, to: Guard, guards: &mut Guards) {
+        let (before, after) = (self.guard, guards.and(self.guard, to));
+        self.guard = after;
+        for mark in &mut self.marks {
+            *mark = if *mark == before { after } else { guards.and(*mark, to) };
+        }
+    }
+
+    /// The letters on which this transition is enabled and in every set that `other` is in.
+    pub(super) fn matching(&self, other: &Self, guards: &mut Guards) -> Guard {
+        let marks = self.marks.iter().zip(&other.marks);
+        marks.filter(|(own, _)| **own != self.guard).fold(self.guard, |letters, (own, needed)| {
+            let met = guards.or(*own, !*needed);
+            guards.and(letters, met)
+        })
+    }
+}
+
+/// Sorts transitions by target, unites those with the same, and drops those never enabled.
+pub(super) fn unite(row: &mut Vec<Transition>, guards: &mut Guards) {
+    row.retain(|transition| transition.guard != Guard::FALSE);
+    row.sort_by_key(|transition| transition.target);
+    row.dedup_by(|other, kept| {
+        if other.target == kept.target {
+            kept.guard = guards.or(kept.guard, other.guard);
+            for (mark, more) in kept.marks.iter_mut().zip(&other.marks) {
+                *mark = guards.or(*mark, *more);
+            }
+        }
+        other.target == kept.target
+    });
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Acceptance {
+    /// This many sets. With none, every infinite run is accepting.
+    OnEdges(usize),
+    /// One set, which holds all transitions of an accepting state and none of any other.
+    OnStates,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Graph {
+    pub initial: usize,
+    /// The transitions that leave each state.
+    pub rows: Vec<Vec<Transition>>,
+    pub acceptance: Acceptance,
+}
+
+impl Graph {
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn sets(&self) -> usize {
+        match self.acceptance {
+            Acceptance::OnEdges(sets) => sets,
+            Acceptance::OnStates => 1,
+        }
+    }
+
+    pub(super) fn transition_count(&self) -> usize {
+        self.rows.iter().map(Vec::len).sum()
+    }
+
+    /// Every transition with its source.
+    pub(super) fn transitions(&self) -> impl Iterator<Item = (usize, &Transition)> {
+        self.rows.iter().enumerate().flat_map(|(from, row)| row.iter().map(move |to| (from, to)))
+    }
+
+    pub(super) fn transitions_mut(&mut self) -> impl Iterator<Item = (usize, &mut Transition)> {
+        let rows = self.rows.iter_mut().enumerate();
+        rows.flat_map(|(from, row)| row.iter_mut().map(move |to| (from, to)))
+    }
+
+    /// Whether acceptance is on states and this is an accepting one.
+    pub(super) fn is_accepting(&self, state: usize) -> bool {
+        self.acceptance == Acceptance::OnStates
+            && self.rows[state].first().is_some_and(|first| first.marks[0] != Guard::FALSE)
+    }
+
+    pub(super) fn set_accepting(&mut self, state: usize, is_accepting: bool) {
+        for transition in &mut self.rows[state] {
+            transition.marks.fill(if is_accepting { transition.guard } else { Guard::FALSE });
+        }
+    }
+
+    /// Whether the state has a loop that accepts every word.
+    pub(super) fn accepts_everything(&self, state: usize) -> bool {
+        self.rows[state].iter().any(|loop_| {
+            loop_.target == state
+                && loop_.marks.iter().chain([&loop_.guard]).all(|part| *part == Guard::TRUE)
+        })
+    }
+
+    pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
+        self.rows
+            .iter()
+            .filter(|row| overlap(row.iter().map(|to| to.guard), guards) != Guard::FALSE)
+            .count()
+    }
+
+    /// The strongly connected components when only the transitions that `keep` passes count.
+    pub(super) fn components_where(
+        &self,
+        mut keep: impl FnMut(usize, &Transition) -> bool,
+    ) -> Components {
+        let kept = self.transitions().filter(|(from, to)| *from != to.target && keep(*from, to));
+        Components::of(self.len(), kept.map(|(from, to)| (from, to.target)))
+    }
+
+    pub(super) fn components(&self) -> Components {
+        self.components_where(|_, _| true)
+    }
+
+    /// For each component, whether its inner transitions form a cycle and meet every set.
+    pub(super) fn accepting_components(&self, components: &Components) -> Vec<bool> {
+        let width = self.sets() + 1;
+        let mut met = vec![false; components.count * width];
+        for (from, to) in self.transitions().filter(|(from, to)| components.joins(*from, to.target))
+        {
+            let met = &mut met[components.of[from] * width..][..width];
+            for (met, part) in met.iter_mut().zip(to.marks.iter().chain([&to.guard])) {
+                *met |= *part != Guard::FALSE;
+            }
+        }
+        met.chunks(width).map(|met| met.iter().all(|met| *met)).collect()
+    }
+
+    /// Keeps the states that can be reached through those that `keep` passes, in the order of a
+    /// breadth-first search.
+    pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let mut numbers = vec![usize::MAX; self.len()];
+        numbers[self.initial] = 0;
+        let (mut order, mut rows) = (vec![self.initial], vec![]);
+        while let Some(&state) = order.get(rows.len()) {
+            let mut row = std::mem::take(&mut self.rows[state]);
+            row.retain(|to| keep(to.target) && to.guard != Guard::FALSE);
+            for to in &mut row {
+                if numbers[to.target] == usize::MAX {
+                    numbers[to.target] = order.len();
+                    order.push(to.target);
+                }
+                to.target = numbers[to.target];
+            }
+            row.sort_unstable_by_key(|to| to.target);
+            rows.push(row);
+        }
+        (self.initial, self.rows) = (0, rows);
+    }
+
+    /// Sends every transition to the `heir` of its target, which is its own heir.
+    pub(super) fn redirect(&mut self, heir: &[usize], guards: &mut Guards) {
+        self.initial = heir[self.initial];
+        for row in &mut self.rows {
+            row.iter_mut().for_each(|to| to.target = heir[to.target]);
+            unite(row, guards);
+        }
+    }
+
+    /// Gives each state's transitions, both in and out, to its `heir`.
+    pub(super) fn merge(&mut self, heir: &[usize], guards: &mut Guards) {
+        for (state, &heir) in heir.iter().enumerate().filter(|(state, heir)| state != *heir) {
+            let is_accepting = self.is_accepting(state) || self.is_accepting(heir);
+            let mut row = std::mem::take(&mut self.rows[state]);
+            self.rows[heir].append(&mut row);
+            if is_accepting {
+                self.set_accepting(heir, true);
+            }
+        }
+        self.redirect(heir, guards);
+    }
+}
+
+/// The letters on which two or more of `all` hold.
+pub(super) fn overlap(all: impl Iterator<Item = Guard>, guards: &mut Guards) -> Guard {
+    let (mut once, mut twice) = (Guard::FALSE, Guard::FALSE);
+    for guard in all {
+        let again = guards.and(once, guard);
+        (once, twice) = (guards.or(once, guard), guards.or(twice, again));
+    }
+    twice
+}
+
+/// Strongly connected components, numbered so that no edge leads to a higher number.
+pub(super) struct Components {
+    pub of: Vec<usize>,
+    pub count: usize,
+}
+
+impl Components {
+    pub(super) fn of(states: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
+        let mut graph = DiGraph::<(), ()>::with_capacity(states, 4 * states);
+        for _ in 0..states {
+            graph.add_node(());
+        }
+        for (from, to) in edges {
+            graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+        }
+        let (all, mut of) = (kosaraju_scc(&graph), vec![0; states]);
+        for (number, members) in all.iter().enumerate() {
+            members.iter().for_each(|state| of[state.index()] = number);
+        }
+        Self { of, count: all.len() }
+    }
+
+    pub(super) fn joins(&self, a: usize, b: usize) -> bool {
+        self.of[a] == self.of[b]
+    }
+
+    /// The states, those of the lowest component first.
+    pub(super) fn bottom_up(&self) -> Vec<usize> {
+        let mut states: Vec<_> = (0..self.of.len()).collect();
+        states.sort_by_key(|state| self.of[*state]);
+        states
+    }
+}
+
+/// Numbers keys in the order in which they are first seen, as a construction's work list.
+pub(super) struct Numbering<K> {
+    pub keys: Vec<K>,
+    numbers: hashbrown::HashMap<K, usize>,
+}
+
+impl<K: Clone + Eq + std::hash::Hash> Numbering<K> {
+    pub(super) fn new() -> Self {
+        Self { keys: vec![], numbers: hashbrown::HashMap::new() }
+    }
+
+    pub(super) fn starting_with(first: K) -> Self {
+        let mut numbering = Self::new();
+        numbering.number(first);
+        numbering
+    }
+
+    pub(super) fn number(&mut self, key: K) -> usize {
+        *self.numbers.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        })
+    }
+}

@@ -1,0 +1,345 @@
+//! Guards: Boolean functions of the atoms, as binary decision diagrams with complement edges.
+//!
+//! Each node also stores its value on 64 fixed valuations. That refutes most implications in one
+//! instruction, and with at most six atoms it is the whole truth table.
+
+mod cover;
+
+use std::hash::BuildHasher;
+use std::ops::Not;
+
+use foldhash::fast::FixedState;
+use hashbrown::{HashMap, HashSet, HashTable};
+
+pub(crate) use self::cover::Label;
+use super::limits::Limit;
+use super::work::Work;
+
+/// About 1 GiB, with the tables.
+const MAX_NODES: usize = 24 << 20;
+
+const TRUTH_TABLES: [u64; 6] = [
+    0xaaaa_aaaa_aaaa_aaaa,
+    0xcccc_cccc_cccc_cccc,
+    0xf0f0_f0f0_f0f0_f0f0,
+    0xff00_ff00_ff00_ff00,
+    0xffff_0000_ffff_0000,
+    0xffff_ffff_0000_0000,
+];
+
+/// An atom's position in its automaton's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct AtomId(u32);
+
+impl AtomId {
+    pub(crate) fn new(index: usize) -> Self {
+        Self(index.try_into().expect("no input has 2^32 atoms"))
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    fn samples(self) -> u64 {
+        let random = || fastrand::Rng::with_seed(self.0.into()).u64(..);
+        TRUTH_TABLES.get(self.index()).copied().unwrap_or_else(random)
+    }
+}
+
+/// A conjunction of literals, in the order of the atoms.
+pub(crate) type Cube = Vec<(AtomId, bool)>;
+
+/// A function in some [`Guards`], within which equal functions are equal guards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Guard(u32);
+
+impl Guard {
+    pub(crate) const TRUE: Self = Self(0);
+    pub(crate) const FALSE: Self = Self(1);
+
+    pub(crate) fn constant(value: bool) -> Self {
+        if value { Self::TRUE } else { Self::FALSE }
+    }
+
+    fn is_constant(self) -> bool {
+        self.0 < 2
+    }
+
+    pub(super) fn is_complemented(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    pub(super) fn negated_if(self, negate: bool) -> Self {
+        Self(self.0 ^ u32::from(negate))
+    }
+}
+
+impl Not for Guard {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.negated_if(true)
+    }
+}
+
+/// `high` is never complemented.
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    atom: AtomId,
+    low: Guard,
+    high: Guard,
+    samples: u64,
+}
+
+/// The store of guards. Its operations recurse once per atom.
+#[derive(Clone, Debug)]
+pub(crate) struct Guards {
+    nodes: Vec<Node>,
+    unique: HashTable<u32>,
+    /// Recent conjunctions, as two operands and the result. The length is a power of two.
+    recent: Vec<[Guard; 3]>,
+    samples_are_exact: bool,
+    pub(super) work: Work,
+}
+
+impl Default for Guards {
+    fn default() -> Self {
+        Self::new(Work::default())
+    }
+}
+
+impl Guards {
+    pub(super) fn new(work: Work) -> Self {
+        let (low, high) = (Guard::TRUE, Guard::TRUE);
+        let nodes = vec![Node { atom: AtomId(u32::MAX), low, high, samples: u64::MAX }];
+        let recent = vec![[Guard::TRUE; 3]; 64];
+        Self { nodes, unique: HashTable::new(), recent, samples_are_exact: true, work }
+    }
+
+    fn node(&self, guard: Guard) -> &Node {
+        &self.nodes[guard.0 as usize >> 1]
+    }
+
+    /// The first atom that the guard reads. Constants come after every atom.
+    fn top(&self, guard: Guard) -> AtomId {
+        self.node(guard).atom
+    }
+
+    /// The guard with `atom` false and with it true. No earlier atom may occur in the guard.
+    fn cofactors(&self, guard: Guard, atom: AtomId) -> (Guard, Guard) {
+        let (node, negate) = (self.node(guard), guard.is_complemented());
+        if node.atom != atom {
+            return (guard, guard);
+        }
+        (node.low.negated_if(negate), node.high.negated_if(negate))
+    }
+
+    pub(super) fn samples(&self, guard: Guard) -> u64 {
+        self.node(guard).samples ^ u64::from(guard.0 & 1).wrapping_neg()
+    }
+
+    pub(super) fn samples_are_exact(&self) -> bool {
+        self.samples_are_exact
+    }
+
+    fn branch(&mut self, atom: AtomId, low: Guard, high: Guard) -> Guard {
+        if low == high {
+            return low;
+        }
+        let negate = high.is_complemented();
+        let key = (atom, low.negated_if(negate), high.negated_if(negate));
+        let hash = |key| FixedState::default().hash_one(key);
+        let key_at = |nodes: &[Node], at: u32| {
+            let node = &nodes[at as usize];
+            (node.atom, node.low, node.high)
+        };
+        if let Some(at) = self.unique.find(hash(key), |at| key_at(&self.nodes, *at) == key) {
+            return Guard(at << 1).negated_if(negate);
+        }
+        if self.nodes.len() >= MAX_NODES {
+            self.work.fail(Limit::Memory);
+            return Guard::FALSE;
+        }
+        let (at, (_, low, high), chosen) = (self.nodes.len() as u32, key, atom.samples());
+        let samples = (chosen & self.samples(high)) | (!chosen & self.samples(low));
+        self.nodes.push(Node { atom, low, high, samples });
+        self.unique.insert_unique(hash(key), at, |at| hash(key_at(&self.nodes, *at)));
+        self.samples_are_exact &= atom.index() < TRUTH_TABLES.len();
+        if self.nodes.len() * 2 > self.recent.len() && self.recent.len() < 1 << 22 {
+            self.recent = vec![[Guard::TRUE; 3]; self.recent.len() * 4];
+        }
+        Guard(at << 1).negated_if(negate)
+    }
+
+    pub(crate) fn literal(&mut self, atom: AtomId, value: bool) -> Guard {
+        self.branch(atom, Guard::constant(!value), Guard::constant(value))
+    }
+
+    pub(crate) fn and(&mut self, a: Guard, b: Guard) -> Guard {
+        let (a, b) = (a.min(b), a.max(b));
+        if a == Guard::TRUE || a == b {
+            return b;
+        }
+        if a == Guard::FALSE || a == !b {
+            return Guard::FALSE;
+        }
+        if self.samples_are_exact {
+            match self.samples(a) & self.samples(b) {
+                0 => return Guard::FALSE,
+                both if both == self.samples(a) => return a,
+                both if both == self.samples(b) => return b,
+                _ => {}
+            }
+        }
+        let key = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = |recent: &[_]| (key >> (64 - recent.len().trailing_zeros())) as usize;
+        let [first, second, result] = self.recent[slot(&self.recent)];
+        if (first, second) == (a, b) {
+            return result;
+        }
+        self.work.spend(4);
+        if self.work.check().is_err() {
+            return Guard::FALSE;
+        }
+        let atom = self.top(a).min(self.top(b));
+        let ((a_low, a_high), (b_low, b_high)) = (self.cofactors(a, atom), self.cofactors(b, atom));
+        let (low, high) = (self.and(a_low, b_low), self.and(a_high, b_high));
+        let result = self.branch(atom, low, high);
+        let slot = slot(&self.recent);
+        self.recent[slot] = [a, b, result];
+        result
+    }
+
+    pub(crate) fn or(&mut self, a: Guard, b: Guard) -> Guard {
+        !self.and(!a, !b)
+    }
+
+    /// Starts from the last atom, so that a long chain takes linear time.
+    pub(crate) fn all(&mut self, mut guards: Vec<Guard>) -> Guard {
+        guards.sort_by_key(|guard| self.top(*guard));
+        guards.into_iter().rfold(Guard::TRUE, |all, guard| self.and(all, guard))
+    }
+
+    pub(crate) fn any(&mut self, guards: Vec<Guard>) -> Guard {
+        !self.all(guards.into_iter().map(Guard::not).collect())
+    }
+
+    pub(super) fn intersects(&mut self, a: Guard, b: Guard) -> bool {
+        self.samples(a) & self.samples(b) != 0
+            || (!self.samples_are_exact && self.and(a, b) != Guard::FALSE)
+    }
+
+    pub(super) fn implies(&mut self, a: Guard, b: Guard) -> bool {
+        !self.intersects(a, !b)
+    }
+
+    /// Rebuilds a guard from the bottom up. `stop` may give the result for a part outright.
+    fn rebuild(
+        &mut self,
+        guard: Guard,
+        stop: &impl Fn(&Self, Guard) -> Option<Guard>,
+        done: &mut HashMap<Guard, Guard>,
+    ) -> Guard {
+        if let Some(result) = stop(self, guard).or_else(|| done.get(&guard).copied()) {
+            return result;
+        }
+        if guard.is_constant() {
+            return guard;
+        }
+        let atom = self.top(guard);
+        let (low, high) = self.cofactors(guard, atom);
+        let (low, high) = (self.rebuild(low, stop, done), self.rebuild(high, stop, done));
+        let result = self.branch(atom, low, high);
+        done.insert(guard, result);
+        result
+    }
+
+    /// Quantifies existentially over the atoms from `first` on.
+    pub(super) fn forget_from(&mut self, guard: Guard, first: AtomId) -> Guard {
+        let stop = |guards: &Self, part| {
+            (guards.top(part) >= first).then_some(Guard::constant(part != Guard::FALSE))
+        };
+        self.rebuild(guard, &stop, &mut HashMap::new())
+    }
+
+    /// Copies a guard of another store. `copied` remembers the parts across calls.
+    pub(super) fn import(
+        &mut self,
+        from: &Self,
+        guard: Guard,
+        copied: &mut HashMap<Guard, Guard>,
+    ) -> Guard {
+        if guard.is_constant() {
+            return guard;
+        }
+        if let Some(copy) = copied.get(&guard) {
+            return *copy;
+        }
+        let atom = from.top(guard);
+        let (low, high) = from.cofactors(guard, atom);
+        let (low, high) = (self.import(from, low, copied), self.import(from, high, copied));
+        let copy = self.branch(atom, low, high);
+        copied.insert(guard, copy);
+        copy
+    }
+
+    /// The atoms that the guard reads, in order.
+    pub(crate) fn support(&self, guard: Guard) -> Vec<AtomId> {
+        let (mut pending, mut seen, mut atoms) = (vec![guard], HashSet::new(), vec![]);
+        while let Some(part) = pending.pop() {
+            if !part.is_constant() && seen.insert(part.0 >> 1) {
+                let node = self.node(part);
+                atoms.push(node.atom);
+                pending.extend([node.low, node.high]);
+            }
+        }
+        atoms.sort_unstable();
+        atoms.dedup();
+        atoms
+    }
+
+    /// Whether the guard holds for some values of the atoms that `value` leaves open.
+    pub(crate) fn admits(&self, guard: Guard, value: impl Fn(AtomId) -> Option<bool>) -> bool {
+        let (mut next, mut pending, mut seen) = (Some(guard), vec![], HashSet::new());
+        while let Some(part) = next.take().or_else(|| pending.pop()) {
+            if part == Guard::TRUE {
+                return true;
+            }
+            if part == Guard::FALSE {
+                continue;
+            }
+            let atom = self.top(part);
+            let (low, high) = self.cofactors(part, atom);
+            match value(atom) {
+                Some(value) => next = Some(if value { high } else { low }),
+                None if seen.insert(part) => pending.extend([low, high]),
+                None => {}
+            }
+        }
+        false
+    }
+
+    /// One cube inside a satisfiable guard. It makes an atom false wherever that is possible.
+    pub(crate) fn some_cube(&self, mut guard: Guard) -> Cube {
+        let mut cube = vec![];
+        while !guard.is_constant() {
+            let atom = self.top(guard);
+            let (low, high) = self.cofactors(guard, atom);
+            cube.push((atom, low == Guard::FALSE));
+            guard = if low == Guard::FALSE { high } else { low };
+        }
+        cube
+    }
+
+    /// The guard's literals, if it is a conjunction of literals.
+    pub(crate) fn as_cube(&self, guard: Guard) -> Option<Cube> {
+        let cube = self.some_cube(guard);
+        let mut rest = guard;
+        for &(atom, value) in &cube {
+            let (low, high) = self.cofactors(rest, atom);
+            let (taken, other) = if value { (high, low) } else { (low, high) };
+            rest = if other == Guard::FALSE { taken } else { return None };
+        }
+        (rest == Guard::TRUE).then_some(cube)
+    }
+}

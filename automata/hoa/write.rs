@@ -1,0 +1,63 @@
+//! Writing HOA.
+
+use std::fmt::Write;
+
+use crate::automata::automaton::{Automaton, Kind};
+use crate::automata::limits::Limit;
+use crate::automata::spelling::Spelling;
+use crate::ltl::print::quoted;
+
+const HOA: Spelling = Spelling { truth: "t", falsity: "f", not: "!", and: "&", or: " | " };
+
+impl Automaton {
+    /// The automaton in the Hanoi Omega-Automata format, version 1.
+    ///
+    /// Fails with [`Limit::Memory`] if a guard takes more than a million literals to write.
+    pub fn to_hoa(&self) -> Result<String, Limit> {
+        let labels =
+            self.labels(|label| Ok(HOA.write(&label?, &|atom, _| atom.index().to_string())));
+        let mut text = self.hoa_header();
+        for state in self.states() {
+            let marks = if self.kind == Kind::Buchi && self.is_accepting_state(state) {
+                " {0}"
+            } else {
+                ""
+            };
+            let _ = writeln!(text, "State: {}{marks}", state.index());
+            for edge in self.edges(state) {
+                let label = labels[&edge.guard].as_ref().map_err(|limit: &Limit| *limit)?;
+                let _ = write!(text, "[{label}] {}", edge.target.index());
+                if self.kind == Kind::Generalised && !edge.marks.is_clear() {
+                    let sets: Vec<_> = edge.marks.ones().map(|set| set.to_string()).collect();
+                    text.extend([" {", &sets.join(" "), "}"]);
+                }
+                text.push('\n');
+            }
+        }
+        Ok(text + "--END--\n")
+    }
+
+    fn hoa_header(&self) -> String {
+        let name =
+            self.name.as_ref().map_or_else(String::new, |name| format!("name: {}\n", quoted(name)));
+        let atoms: String = self.atoms().iter().map(|atom| format!(" {}", quoted(atom))).collect();
+        let sets = if self.kind == Kind::Monitor { 0 } else { self.set_count() };
+        let condition = (0..sets).map(|set| format!("Inf({set})")).collect::<Vec<_>>().join("&");
+        let (kind, condition) = match sets {
+            0 => ("all".to_owned(), "t"),
+            1 => ("Buchi".to_owned(), &*condition),
+            _ => (format!("generalized-Buchi {sets}"), &*condition),
+        };
+        let marks = if self.kind == Kind::Generalised { "trans-acc" } else { "state-acc" };
+        let determinism = if self.is_deterministic() { " deterministic" } else { "" };
+        let stuttering =
+            if self.is_stutter_invariant == Some(true) { " stutter-invariant" } else { "" };
+        format!(
+            "HOA: v1\n{name}States: {}\nStart: 0\nAP: {}{atoms}\nacc-name: {kind}\n\
+             Acceptance: {sets} {condition}\n\
+             properties: trans-labels explicit-labels {marks}{determinism}{stuttering}\n--BODY--\n",
+            self.state_count(),
+            self.atoms().len(),
+        )
+    }
+}

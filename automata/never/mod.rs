@@ -1,0 +1,3 @@
+//! Spin's never claims.
+
+mod write;

@@ -1,0 +1,84 @@
+//! Writing never claims, in the layout of ltl2ba.
+
+use crate::automata::automaton::{Buchi, StateId};
+use crate::automata::guard::{AtomId, Label};
+use crate::automata::limits::Limit;
+use crate::automata::spelling::{Spelling, is_simple};
+
+const PROMELA: Spelling = Spelling { truth: "1", falsity: "0", not: "!", and: " && ", or: " || " };
+
+impl Buchi {
+    /// The automaton as a never claim for Spin, which reports the runs that it accepts.
+    ///
+    /// Fails with [`Limit::Memory`] if a guard takes more than a million literals to write.
+    pub fn to_never_claim(&self) -> Result<String, Limit> {
+        let stuttering = match self.is_stutter_invariant {
+            Some(true) => "",
+            Some(false) => "\n * It is not stutter-invariant: compile pan.c with -DNOREDUCE.",
+            None => "\n * Unless it is stutter-invariant, compile pan.c with -DNOREDUCE.",
+        };
+        let runs = match &self.name {
+            Some(formula) => format!("the runs that satisfy {formula}"),
+            None => "the runs that its automaton accepts".to_owned(),
+        };
+        let header = commented(&format!(
+            "This claim matches {runs}\n * Spin reports such a run as an error.{stuttering}"
+        ));
+        Ok(format!("/* {header} */\nnever {{\n{}}}\n", self.claim_body()?))
+    }
+
+    /// The claim as ltl2ba prints it for `formula`.
+    pub(crate) fn to_ltl2ba_claim(&self, formula: &str) -> Result<String, Limit> {
+        Ok(format!("never {{ /* {} */\n{}}}\n", commented(formula), self.claim_body()?))
+    }
+
+    fn claim_body(&self) -> Result<String, Limit> {
+        let options = self.labels(|label| Ok(self.condition(&label?)));
+        // Falling off the end matches at once. The initial state stays, to read one step.
+        let end = self.states().skip(1).find(|state| self.accepts_everything(*state));
+        let name = |state: StateId| {
+            let kind = if self.is_accepting(state) { "accept" } else { "T0" };
+            match state.index() {
+                _ if Some(state) == end => "accept_all".to_owned(),
+                0 => format!("{kind}_init"),
+                number => format!("{kind}_S{number}"),
+            }
+        };
+        let names: Vec<_> = self.states().map(name).collect();
+        let mut text = String::new();
+        for state in self.states().filter(|state| Some(*state) != end) {
+            text.extend([&names[state.index()], ":\n"]);
+            if self.edges(state).next().is_none() {
+                text += "\tfalse;\n";
+                continue;
+            }
+            text += "\tif\n";
+            for edge in self.edges(state) {
+                let condition = options[&edge.guard].as_ref().map_err(|limit: &Limit| *limit)?;
+                text.extend(["\t:: ", condition, " -> goto ", &names[edge.target.index()], "\n"]);
+            }
+            text += "\tfi;\n";
+        }
+        Ok(text + if end.is_some() { "accept_all:\n\tskip\n" } else { "" })
+    }
+
+    /// `(a && !b) || (c)`
+    fn condition(&self, label: &Label) -> String {
+        let atom = |atom: AtomId, _| match &self.atoms()[atom.index()] {
+            text if is_simple(text) => text.clone(),
+            text => format!("({text})"),
+        };
+        let products = match label {
+            Label::Any(products) => products,
+            _ => std::slice::from_ref(label),
+        };
+        let products: Vec<_> =
+            products.iter().map(|product| format!("({})", PROMELA.write(product, &atom))).collect();
+        products.join(PROMELA.or)
+    }
+}
+
+/// Text that cannot end the comment that it stands in.
+fn commented(text: &str) -> String {
+    text.replace("*/", "* /").replace("/*", "/ *").replace("\\\n", "\\ \n")
+}

@@ -1,0 +1,46 @@
+//! Merging states that have the same transitions. It is cheap, and all that a deterministic
+//! automaton needs.
+
+use crate::automata::graph::{Graph, Numbering, unite};
+use crate::automata::guard::Guards;
+use crate::automata::work::Budget;
+
+/// The lowest state of each class of the coarsest bisimulation that refines `class`.
+pub(super) fn classes(
+    graph: &Graph,
+    mut class: Vec<usize>,
+    guards: &mut Guards,
+    budget: Budget,
+) -> Option<Vec<usize>> {
+    let mut count = 0;
+    loop {
+        let mut signatures = Numbering::new();
+        let mut first = vec![];
+        let mut sizes = vec![0; graph.len().max(class.iter().max().map_or(0, |most| most + 1))];
+        class.iter().for_each(|class| sizes[*class] += 1);
+        let mut refine = |state: usize| {
+            let mut row = if sizes[class[state]] > 1 { graph.rows[state].clone() } else { vec![] };
+            guards.work.spend(8 + 8 * row.len());
+            row.iter_mut().for_each(|to| to.target = class[to.target]);
+            unite(&mut row, guards);
+            let number = signatures.number((class[state], row));
+            if number == first.len() {
+                first.push(state);
+            }
+            first[number]
+        };
+        class = (0..graph.len()).map(&mut refine).collect();
+        guards.work.within(budget)?;
+        if first.len() == count || first.len() == graph.len() {
+            return Some(class);
+        }
+        count = first.len();
+    }
+}
+
+pub(super) fn reduce(graph: &mut Graph, guards: &mut Guards, budget: Budget) {
+    if let Some(heir) = classes(graph, vec![0; graph.len()], guards, budget) {
+        graph.redirect(&heir, guards);
+        graph.retain(|_| true);
+    }
+}

@@ -1,0 +1,110 @@
+//! Minimal deterministic automata by the subset construction: monitors, and the weak automata of
+//! obligations (Dax, Eisinger and Klaedtke, with Löding's minimisation).
+
+use super::{bisimulation, prune};
+use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, unite};
+use crate::automata::guard::{Guard, Guards};
+use crate::automata::product::Product;
+use crate::automata::work::Budget;
+
+/// The subset automaton, with every state accepting and without the empty subset.
+fn subsets(
+    graph: &Graph,
+    most_states: usize,
+    guards: &mut Guards,
+    budget: Budget,
+) -> Option<Graph> {
+    let sink = (0..graph.len()).find(|state| graph.accepts_everything(*state));
+    let mut subsets = Numbering::starting_with(vec![graph.initial]);
+    let mut rows = vec![];
+    while let Some(subset) = subsets.keys.get(rows.len()) {
+        let moves = subset.iter().flat_map(|state| &graph.rows[*state]);
+        let mut moves =
+            moves.map(|to| Transition::uniform(to.target, to.guard, 0, false)).collect();
+        unite(&mut moves, guards);
+        let settled =
+            moves.iter().find(|to| Some(to.target) == sink).map_or(Guard::FALSE, |to| to.guard);
+        let mut classes: Vec<(Guard, Vec<usize>)> = vec![];
+        let mut covered = settled;
+        for to in moves {
+            let letters = guards.and(to.guard, !settled);
+            let shared = guards.and(letters, covered);
+            for at in 0..if shared == Guard::FALSE { 0 } else { classes.len() } {
+                let (class, both) = (classes[at].0, guards.and(classes[at].0, shared));
+                if both != Guard::FALSE {
+                    if both != class {
+                        classes.push((guards.and(class, !shared), classes[at].1.clone()));
+                    }
+                    classes[at].0 = both;
+                    classes[at].1.push(to.target);
+                }
+                guards.work.spend(4);
+            }
+            if shared != letters {
+                classes.push((guards.and(letters, !covered), vec![to.target]));
+            }
+            covered = guards.or(covered, letters);
+            guards.work.spend(16);
+            guards.work.within(budget).filter(|()| classes.len() <= most_states)?;
+        }
+        classes.extend(sink.filter(|_| settled != Guard::FALSE).map(|sink| (settled, vec![sink])));
+        let transition =
+            |(guard, subset)| Transition::uniform(subsets.number(subset), guard, 1, true);
+        rows.push(classes.into_iter().map(transition).collect());
+        (subsets.keys.len() <= most_states).then_some(())?;
+    }
+    Some(Graph { initial: 0, rows, acceptance: Acceptance::OnStates })
+}
+
+/// The minimal deterministic automaton of the prefixes of a trimmed automaton's words.
+pub(super) fn monitor(
+    graph: &Graph,
+    most_states: usize,
+    guards: &mut Guards,
+    budget: Budget,
+) -> Option<Graph> {
+    let mut monitor = subsets(graph, most_states, guards, budget)?;
+    bisimulation::reduce(&mut monitor, guards, budget);
+    Some(monitor)
+}
+
+/// A minimal weak deterministic automaton that accepts every word of a trimmed automaton. If any
+/// such automaton accepts no others, as for an obligation, then this one does.
+pub(super) fn weak(
+    graph: &Graph,
+    most_states: usize,
+    guards: &mut Guards,
+    budget: Budget,
+) -> Option<Graph> {
+    let mut weak = subsets(graph, most_states, guards, budget)?;
+    let components = weak.components();
+    let mut accepting = vec![false; components.count];
+    for (state, _) in Product::of(&weak, graph, guards, budget)?.recurring() {
+        accepting[components.of[state]] = true;
+    }
+
+    // Ranks never rise along a transition, and a cycle's rank is even exactly if it accepts. With
+    // the lowest such ranks, equivalent states have equal ones. The missing sink has rank 1.
+    let mut ranks = vec![0; components.count];
+    for members in components.bottom_up().chunk_by(|a, b| components.joins(*a, *b)) {
+        let component = components.of[members[0]];
+        let (mut rank, mut has_cycle) = (0, false);
+        for row in members.iter().map(|state| &weak.rows[*state]) {
+            let enabled = row.iter().fold(Guard::FALSE, |letters, to| guards.or(letters, to.guard));
+            rank = row.iter().map(|to| ranks[components.of[to.target]]).fold(rank, usize::max);
+            rank = rank.max(usize::from(enabled != Guard::TRUE));
+            has_cycle |= row.iter().any(|to| components.of[to.target] == component);
+        }
+        ranks[component] =
+            rank + usize::from(has_cycle && rank.is_multiple_of(2) != accepting[component]);
+    }
+    let ranks: Vec<_> = components.of.iter().map(|component| ranks[*component]).collect();
+    for (state, rank) in ranks.iter().enumerate() {
+        weak.set_accepting(state, rank.is_multiple_of(2));
+    }
+    if let Some(heir) = bisimulation::classes(&weak, ranks, guards, budget) {
+        weak.redirect(&heir, guards);
+    }
+    prune::trim(&mut weak);
+    Some(weak)
+}

@@ -1,0 +1,144 @@
+//! From written formulas to terms.
+//!
+//! The past is reduced to memory: a hidden atom for each formula whose value one step ago is asked
+//! for. `Y a` is such an atom, and `a S b` is `b | (a & m)`, where `m` remembers `a S b` itself.
+
+use hashbrown::HashMap;
+
+use super::{Strength, Term, Terms};
+use crate::automata::guard::AtomId;
+use crate::ltl::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
+
+/// A hidden atom that is false at first, and then has the value that `of` had a step before.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::automata) struct Memory {
+    pub atom: AtomId,
+    pub of: Term,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::automata) struct Lowered {
+    pub root: Term,
+    /// The written atoms. The hidden ones are numbered after them.
+    pub atoms: Vec<String>,
+    pub memories: Vec<Memory>,
+}
+
+impl Lowered {
+    pub(in crate::automata) fn first_hidden(&self) -> AtomId {
+        AtomId::new(self.atoms.len())
+    }
+
+    pub(in crate::automata) fn negated(&self) -> Self {
+        Self { root: !self.root, ..self.clone() }
+    }
+}
+
+impl Terms {
+    pub(in crate::automata) fn lower(&mut self, formula: &Formula) -> Lowered {
+        let atoms = formula.atoms();
+        let numbers = atoms.iter().enumerate().map(|(at, atom)| (*atom, AtomId::new(at))).collect();
+        let mut lowering =
+            Lowering { terms: self, numbers, memories: vec![], past: HashMap::new() };
+        let root = lowering.term(formula);
+        let memories = lowering.memories;
+        Lowered { root, atoms: atoms.into_iter().map(str::to_owned).collect(), memories }
+    }
+}
+
+struct Lowering<'a> {
+    terms: &'a mut Terms,
+    numbers: HashMap<&'a str, AtomId>,
+    memories: Vec<Memory>,
+    /// `Y b` under `(None, b)`, and `a S b` under `(Some(a), b)`.
+    past: HashMap<(Option<Term>, Term), Term>,
+}
+
+impl Lowering<'_> {
+    fn term(&mut self, formula: &Formula) -> Term {
+        let mut operands = vec![];
+        for operand in formula.operands() {
+            operands.push(self.term(operand));
+        }
+        self.combine(formula.node(), operands)
+    }
+
+    #[inline(never)] // Keeps its locals out of the recursion's frames.
+    fn combine(&mut self, node: &Node, operands: Vec<Term>) -> Term {
+        match node {
+            Node::Constant(value) => Term::TRUE.negated_if(!value),
+            Node::Atom(text) => self.atom(self.numbers[&**text]),
+            Node::Unary(operator, _) => self.unary(*operator, operands[0]),
+            Node::Binary(operator, ..) => self.binary(*operator, operands[0], operands[1]),
+            Node::Junction(Junction::And, _) => self.terms.and(operands),
+            Node::Junction(Junction::Or, _) => self.terms.or(operands),
+            Node::Bounded(operator, _) => {
+                let (from, window) = match *operator {
+                    Bounded::Next(steps) => (steps, operands[0]),
+                    Bounded::Eventually(from, to) => {
+                        (from, self.terms.within(to - from, operands[0]))
+                    }
+                    Bounded::Always(from, to) => {
+                        (from, !self.terms.within(to - from, !operands[0]))
+                    }
+                };
+                self.terms.next(from, window)
+            }
+        }
+    }
+
+    fn atom(&mut self, atom: AtomId) -> Term {
+        let guard = self.terms.guards.literal(atom, true);
+        self.terms.guard(guard)
+    }
+
+    fn unary(&mut self, operator: Unary, a: Term) -> Term {
+        match operator {
+            Unary::Not => !a,
+            Unary::Next => self.terms.next(1, a),
+            Unary::Eventually => self.terms.eventually(a),
+            Unary::Always => self.terms.always(a),
+            Unary::Yesterday => self.past(None, a),
+            Unary::WeakYesterday => !self.past(None, !a),
+            Unary::Once => self.past(Some(Term::TRUE), a),
+            Unary::Historically => !self.past(Some(Term::TRUE), !a),
+        }
+    }
+
+    fn binary(&mut self, operator: Binary, a: Term, b: Term) -> Term {
+        match operator {
+            Binary::Implies => self.terms.or([!a, b]),
+            Binary::Equivalent => self.equivalence(a, b),
+            Binary::Xor => self.equivalence(a, !b),
+            Binary::Until => self.terms.until(Strength::Strong, a, b),
+            Binary::WeakUntil => self.terms.until(Strength::Weak, a, b),
+            Binary::Release => self.terms.release(Strength::Weak, a, b),
+            Binary::StrongRelease => self.terms.release(Strength::Strong, a, b),
+            Binary::Since => self.past(Some(a), b),
+        }
+    }
+
+    fn equivalence(&mut self, a: Term, b: Term) -> Term {
+        let cases = [self.terms.and([a, b]), self.terms.and([!a, !b])];
+        self.terms.or(cases)
+    }
+
+    fn past(&mut self, meanwhile: Option<Term>, b: Term) -> Term {
+        if let Some(known) = self.past.get(&(meanwhile, b)) {
+            return *known;
+        }
+        let atom = AtomId::new(self.numbers.len() + self.memories.len());
+        let remembered = self.atom(atom);
+        let (term, of) = match meanwhile {
+            None => (remembered, b),
+            Some(a) => {
+                let goes_on = self.terms.and([a, remembered]);
+                let since = self.terms.or([b, goes_on]);
+                (since, since)
+            }
+        };
+        self.memories.push(Memory { atom, of });
+        self.past.insert((meanwhile, b), term);
+        term
+    }
+}

@@ -1,0 +1,445 @@
+//! The default tableau: GPVW's expansion, with states keyed by their obligations alone and
+//! acceptance on transitions, as in Couvreur's construction.
+//!
+//! A term expands to choices: a guard on the present letter, obligations for the next step, and
+//! the goals that are put off. A run accepts if no goal is put off for ever. Whenever a term holds,
+//! one of its choices has true obligations and puts off only goals that are false now and true
+//! later. Every pruning below keeps that so.
+
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::Bounds;
+use super::obligations::{Obligations, SetId};
+use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, overlap};
+use crate::automata::guard::{AtomId, Cube, Guard, Guards};
+use crate::automata::limits::Limit;
+use crate::automata::terms::{Lowered, Memory, Shape, Strength, Term, Terms};
+
+/// About 1 GiB.
+const MAX_CHOICES: usize = 12 << 20;
+
+/// Comparing every two choices is left to the reductions when there are more than these.
+const MOST_COMPARED: usize = 256;
+
+#[derive(Clone, Debug)]
+struct Choice {
+    guard: Guard,
+    next: SetId,
+    /// Goals in order, each with the letters on which it is put off. Those are never none.
+    delays: SmallVec<[(Term, Guard); 2]>,
+}
+
+impl Choice {
+    fn new(guard: Guard, next: SetId) -> Self {
+        Self { guard, next, delays: SmallVec::new() }
+    }
+
+    fn delay(&self, goal: Term) -> Guard {
+        self.delays.iter().find(|(own, _)| *own == goal).map_or(Guard::FALSE, |(_, when)| *when)
+    }
+
+    /// A choice with this guard that puts off each goal of `a` or `b` when `combine` says so.
+    fn combined(
+        guard: Guard,
+        next: SetId,
+        [a, b]: [&Self; 2],
+        mut combine: impl FnMut(Guard, Guard) -> Guard,
+    ) -> Self {
+        let mut delays: SmallVec<_> = a.delays.iter().chain(&b.delays).copied().collect();
+        delays.sort_unstable();
+        delays.dedup_by_key(|(goal, _)| *goal);
+        delays.retain(|(goal, when)| {
+            *when = combine(a.delay(*goal), b.delay(*goal));
+            *when != Guard::FALSE
+        });
+        Self { guard, next, delays }
+    }
+
+    fn change_guards(&mut self, mut change: impl FnMut(Guard) -> Guard) {
+        self.guard = change(self.guard);
+        self.delays.retain(|(_, when)| {
+            *when = change(*when);
+            *when != Guard::FALSE
+        });
+    }
+
+    /// The letters on which this choice is open and puts off no more than `other`.
+    fn no_later_than(&self, other: &Self, guards: &mut Guards) -> Guard {
+        self.delays.iter().fold(self.guard, |letters, (goal, when)| {
+            let later = guards.and(*when, !other.delay(*goal));
+            guards.and(letters, !later)
+        })
+    }
+}
+
+type Choices = Rc<[Choice]>;
+
+pub(super) fn build(terms: &mut Terms, formula: &Lowered, bounds: Bounds) -> Result<Graph, Limit> {
+    let mut tableau = Tableau {
+        passing: passing_terms(terms, formula.root),
+        terms,
+        formula,
+        bounds,
+        stored: 0,
+        sets: Obligations::new(),
+        of_term: HashMap::new(),
+        of_set: HashMap::new(),
+        hidden_atoms: HashMap::new(),
+    };
+    tableau.explore()
+}
+
+/// The `U`, `M` and `X` terms that no `G`, `R` or `W` renews, so that an accepting run leaves
+/// them behind.
+fn passing_terms(terms: &Terms, root: Term) -> HashSet<Term> {
+    let (mut seen, mut pending) = (HashSet::new(), vec![(root, false)]);
+    while let Some((term, is_renewed)) = pending.pop() {
+        if seen.insert((term, is_renewed)) {
+            let shape = terms.shape(term);
+            let renews = matches!(
+                shape,
+                Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..)
+            );
+            pending.extend(shape.operands().map(|operand| (operand, is_renewed || renews)));
+        }
+    }
+    let passes = |term: &Term| {
+        !seen.contains(&(*term, true))
+            && !terms.is_suspendable(*term)
+            && matches!(
+                terms.shape(*term),
+                Shape::Until(Strength::Strong, ..) | Shape::Release(Strength::Strong, ..)
+            )
+    };
+    seen.iter().map(|(term, _)| *term).filter(passes).collect()
+}
+
+struct Tableau<'a> {
+    terms: &'a mut Terms,
+    formula: &'a Lowered,
+    bounds: Bounds,
+    stored: usize,
+    passing: HashSet<Term>,
+    sets: Obligations,
+    of_term: HashMap<Term, Choices>,
+    of_set: HashMap<SetId, Choices>,
+    hidden_atoms: HashMap<SetId, Vec<AtomId>>,
+}
+
+impl Tableau<'_> {
+    fn explore(&mut self) -> Result<Graph, Limit> {
+        let first = self.sets.of(self.formula.root, self.terms).unwrap_or(SetId::IMPOSSIBLE);
+        let blank = self.needed_memories(first).into_iter().map(|atom| (atom, false)).collect();
+        let mut states = Numbering::starting_with((first, blank));
+        let mut goals = Numbering::new();
+        let mut found = vec![];
+        while let Some((set, memory)) = states.keys.get(found.len()).cloned() {
+            let mut row = vec![];
+            for (choice, memory) in self.successors(set, &memory)? {
+                for (goal, _) in &choice.delays {
+                    goals.number(*goal);
+                }
+                row.push((states.number((choice.next, memory)), choice));
+            }
+            self.account(row.len(), states.keys.len())?;
+            found.push(row);
+        }
+        let guards = &mut self.terms.guards;
+        if found.iter().map(Vec::len).sum::<usize>().saturating_mul(goals.keys.len())
+            > 16 * MAX_CHOICES
+        {
+            return Err(Limit::Memory);
+        }
+        let mut transition = |(target, choice): (usize, Choice)| {
+            let marks =
+                goals.keys.iter().map(|goal| guards.and(choice.guard, !choice.delay(*goal)));
+            Transition { target, guard: choice.guard, marks: marks.collect() }
+        };
+        let rows =
+            found.into_iter().map(|row| row.into_iter().map(&mut transition).collect()).collect();
+        let mut graph =
+            Graph { initial: 0, rows, acceptance: Acceptance::OnEdges(goals.keys.len()) };
+        graph.rows.iter_mut().for_each(|row| crate::automata::graph::unite(row, guards));
+        Ok(graph)
+    }
+
+    fn account(&mut self, choices: usize, states: usize) -> Result<(), Limit> {
+        self.stored += choices;
+        self.terms.guards.work.spend(8 * choices);
+        if self.stored > MAX_CHOICES {
+            return Err(Limit::Memory);
+        }
+        self.bounds.check(states, &self.terms.guards.work)
+    }
+
+    /// The choices of a state, each with what the next state remembers.
+    fn successors(&mut self, set: SetId, memory: &Cube) -> Result<Vec<(Choice, Cube)>, Limit> {
+        let choices = self.expand_state(set)?;
+        if self.formula.memories.is_empty() {
+            return Ok(choices.iter().map(|choice| (choice.clone(), vec![])).collect());
+        }
+        let mut successors = vec![];
+        for choice in self.recalling(&choices, memory) {
+            let needed = self.needed_memories(choice.next);
+            let mut cases = vec![(vec![choice], vec![])];
+            for atom in needed {
+                let of = self.memory(atom).of;
+                let mut finer = vec![];
+                for (value, term) in [(false, !of), (true, of)] {
+                    let evidence = self.expand(term)?;
+                    let evidence = self.recalling(&evidence, memory);
+                    for (choices, known) in &cases {
+                        finer.push((
+                            self.both(choices, &evidence)?,
+                            [known, &[(atom, value)][..]].concat(),
+                        ));
+                    }
+                }
+                finer.retain(|(choices, _)| !choices.is_empty());
+                cases = finer;
+                self.account(0, cases.len())?;
+            }
+            for (choices, known) in cases {
+                successors.extend(choices.into_iter().map(|choice| (choice, known.clone())));
+            }
+        }
+        Ok(successors)
+    }
+
+    fn memory(&self, atom: AtomId) -> Memory {
+        self.formula.memories[atom.index() - self.formula.first_hidden().index()]
+    }
+
+    /// The choices with the hidden atoms replaced by their values.
+    fn recalling(&mut self, choices: &[Choice], memory: &Cube) -> Vec<Choice> {
+        let guards = &mut self.terms.guards;
+        let literals = memory.iter().map(|&(atom, value)| guards.literal(atom, value)).collect();
+        let known = guards.all(literals);
+        let mut choices = choices.to_vec();
+        choices.retain_mut(|choice| {
+            choice.change_guards(|guard| {
+                let guard = guards.and(guard, known);
+                guards.forget_from(guard, self.formula.first_hidden())
+            });
+            choice.guard != Guard::FALSE
+        });
+        choices
+    }
+
+    /// The hidden atoms that these obligations can come to read, now or later.
+    fn needed_memories(&mut self, set: SetId) -> Vec<AtomId> {
+        if self.formula.memories.is_empty() {
+            return vec![];
+        }
+        if let Some(atoms) = self.hidden_atoms.get(&set) {
+            return atoms.clone();
+        }
+        let (mut pending, mut seen, mut atoms) =
+            (self.sets.terms(set).to_vec(), HashSet::new(), vec![]);
+        while let Some(term) = pending.pop() {
+            match self.terms.shape(term) {
+                _ if !seen.insert(term) => {}
+                Shape::Guard(guard) => {
+                    let read = self.terms.guards.support(guard);
+                    for atom in read.into_iter().filter(|atom| *atom >= self.formula.first_hidden())
+                    {
+                        atoms.push(atom);
+                        pending.push(self.memory(atom).of);
+                    }
+                }
+                shape => pending.extend(shape.operands()),
+            }
+        }
+        atoms.sort_unstable();
+        atoms.dedup();
+        self.hidden_atoms.insert(set, atoms.clone());
+        atoms
+    }
+
+    /// While a passing term is open no cycle accepts, so suspendable terms wait for it.
+    fn expand_state(&mut self, set: SetId) -> Result<Choices, Limit> {
+        let all = self.sets.terms(set);
+        let (waiting, active): (Vec<_>, Vec<_>) =
+            all.iter().partition(|term| self.terms.is_suspendable(**term));
+        let is_passing = |term: &Term| self.passing.contains(term);
+        let is_finite = |term: &Term| self.terms.is_safety(!*term);
+        let must_pass =
+            active.iter().any(is_passing) || (!active.is_empty() && active.iter().all(is_finite));
+        if waiting.is_empty() || !must_pass || set == SetId::IMPOSSIBLE {
+            return self.expand_set(set);
+        }
+        let (active, waiting) = (self.sets.subset(&active), self.sets.subset(&waiting));
+        let mut wait = Choice::new(Guard::TRUE, waiting);
+        wait.delays.push((Term::FALSE, Guard::TRUE));
+        let active = self.expand_set(active)?;
+        Ok(self.both(&active, &[wait])?.into())
+    }
+
+    /// Sets that end alike share the work for their common terms.
+    fn expand_set(&mut self, set: SetId) -> Result<Choices, Limit> {
+        let all = self.sets.terms(set);
+        let mut missing = vec![];
+        let mut choices: Choices = Rc::new([Choice::new(Guard::TRUE, SetId::EMPTY)]);
+        for length in (1..=all.len()).rev() {
+            let part = if length == all.len() { set } else { self.sets.subset(&all[..length]) };
+            if let Some(known) = self.of_set.get(&part) {
+                choices = Rc::clone(known);
+                break;
+            }
+            missing.push((part, all[length - 1]));
+        }
+        for (part, term) in missing.into_iter().rev() {
+            let more = self.expand(term)?;
+            choices = if term == all[0] { more } else { self.both(&choices, &more)?.into() };
+            self.of_set.insert(part, Rc::clone(&choices));
+        }
+        Ok(choices)
+    }
+
+    fn expand(&mut self, term: Term) -> Result<Choices, Limit> {
+        let mut pending = vec![term];
+        while let Some(&next) = pending.last() {
+            let shape = self.terms.shape(next);
+            if !matches!(shape, Shape::Next(..)) {
+                pending
+                    .extend(shape.operands().filter(|operand| !self.of_term.contains_key(operand)));
+            }
+            if pending.last() == Some(&next) {
+                pending.pop();
+                if !self.of_term.contains_key(&next) {
+                    let choices = self.unfold(next)?;
+                    self.of_term.insert(next, choices.into());
+                }
+            }
+        }
+        Ok(Rc::clone(&self.of_term[&term]))
+    }
+
+    /// The choices of a term whose operands have theirs.
+    fn unfold(&mut self, term: Term) -> Result<Vec<Choice>, Limit> {
+        let shape = self.terms.shape(term);
+        let parts: Vec<_> =
+            shape.operands().filter_map(|part| self.of_term.get(&part).cloned()).collect();
+        match shape {
+            Shape::Guard(Guard::FALSE) => Ok(vec![]),
+            Shape::Guard(guard) => Ok(vec![Choice::new(guard, SetId::EMPTY)]),
+            Shape::Or(_) => self.either(parts.concat()),
+            Shape::And(_) => {
+                parts[1..].iter().try_fold(parts[0].to_vec(), |all, part| self.both(&all, part))
+            }
+            Shape::Next(steps, a) => {
+                let later = self.terms.next(steps - 1, a);
+                Ok(self.oblige(later, None))
+            }
+            // a U b = b | (a & X(a U b))
+            Shape::Until(strength, _, b) => {
+                let goal = (strength == Strength::Strong).then(|| self.final_goal(b));
+                let again = self.oblige(term, goal);
+                let waits = self.both(&parts[0], &again)?;
+                self.either([&parts[1], &waits[..]].concat())
+            }
+            // a R b = b & (a | X(a R b))
+            Shape::Release(strength, ..) => {
+                let again = self.oblige(term, (strength == Strength::Strong).then_some(term));
+                let ends_or_waits = self.either([&parts[0], &again[..]].concat())?;
+                self.both(&parts[1], &ends_or_waits)
+            }
+            Shape::Within(steps, a) => {
+                let later = self.terms.within(steps - 1, a);
+                let later = self.oblige(later, None);
+                self.either([&parts[0], &later[..]].concat())
+            }
+            Shape::Throughout(steps, a) => {
+                let later = !self.terms.within(steps - 1, !a);
+                let later = self.oblige(later, None);
+                self.both(&parts[0], &later)
+            }
+        }
+    }
+
+    /// `a U (b U c)` waits for `c`, as `b U c` does, and the two share an acceptance set.
+    fn final_goal(&self, mut goal: Term) -> Term {
+        while let Shape::Until(Strength::Strong, _, inner) = self.terms.shape(goal) {
+            goal = inner;
+        }
+        goal
+    }
+
+    fn oblige(&mut self, next: Term, goal: Option<Term>) -> Vec<Choice> {
+        let delays = goal.map(|goal| (goal, Guard::TRUE)).into_iter().collect();
+        let next = self.sets.of(next, self.terms);
+        next.map(|next| Choice { guard: Guard::TRUE, next, delays }).into_iter().collect()
+    }
+
+    fn both(&mut self, first: &[Choice], second: &[Choice]) -> Result<Vec<Choice>, Limit> {
+        let mut choices = vec![];
+        for a in first {
+            for b in second {
+                let guard = self.terms.guards.and(a.guard, b.guard);
+                if guard != Guard::FALSE
+                    && let Some(next) = self.sets.union(a.next, b.next, self.terms)
+                {
+                    let guards = &mut self.terms.guards;
+                    choices.push(Choice::combined(guard, next, [a, b], |a, b| {
+                        let either = guards.or(a, b);
+                        guards.and(guard, either)
+                    }));
+                }
+            }
+            self.terms.guards.work.spend(second.len());
+            self.account(0, 0)?;
+            if choices.len() > MAX_CHOICES {
+                return Err(Limit::Memory);
+            }
+        }
+        self.either(choices)
+    }
+
+    /// Unites the choices with equal obligations, and prunes them.
+    fn either(&mut self, mut choices: Vec<Choice>) -> Result<Vec<Choice>, Limit> {
+        let guards = &mut self.terms.guards;
+        choices.sort_by_key(|choice| choice.next);
+        choices.dedup_by(|b, a| {
+            if a.next == b.next {
+                let guard = guards.or(a.guard, b.guard);
+                *a = Choice::combined(guard, a.next, [a, b], |a_delays, b_delays| {
+                    let prompt = [guards.and(a.guard, !a_delays), guards.and(b.guard, !b_delays)];
+                    let prompt = guards.or(prompt[0], prompt[1]);
+                    guards.and(guard, !prompt)
+                });
+            }
+            a.next == b.next
+        });
+        if (2..=MOST_COMPARED).contains(&choices.len()) {
+            self.prune(&mut choices);
+        }
+        self.account(choices.len(), choices.len())?;
+        Ok(choices)
+    }
+
+    /// Takes from each choice the letters on which another asks for less and puts off no more.
+    fn prune(&mut self, choices: &mut Vec<Choice>) {
+        let guards = &mut self.terms.guards;
+        let contested = overlap(choices.iter().map(|choice| choice.guard), guards);
+        let rivals: Vec<_> = (0..choices.len())
+            .filter(|at| guards.intersects(choices[*at].guard, contested))
+            .collect();
+        guards.work.spend(rivals.len() * rivals.len());
+        for &worse in &rivals {
+            for &better in rivals.iter().filter(|better| **better != worse) {
+                let (a, b) = (&choices[worse], &choices[better]);
+                if self.terms.guards.intersects(a.guard, b.guard)
+                    && self.sets.entails(a.next, b.next, self.terms)
+                {
+                    let guards = &mut self.terms.guards;
+                    let lost = b.no_later_than(a, guards);
+                    choices[worse].change_guards(|guard| guards.and(guard, !lost));
+                }
+            }
+        }
+        choices.retain(|choice| choice.guard != Guard::FALSE);
+    }
+}

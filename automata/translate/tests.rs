@@ -1,0 +1,98 @@
+use super::*;
+use crate::ltl::Trace;
+use crate::ltl::arbitrary::{Future, for_all};
+
+fn agrees(automaton: &Automaton, formula: &Formula, traces: &[Trace]) -> bool {
+    traces.iter().all(|trace| automaton.accepts(trace) == trace.satisfies(formula))
+}
+
+#[test]
+fn every_setting_agrees_with_the_direct_evaluator() {
+    for_all(1000, 6, |(formula, traces): (Formula, Vec<Trace>)| {
+        [Algorithm::Tuned, Algorithm::Gpvw].into_iter().all(|algorithm| {
+            [Effort::None, Effort::Low, Effort::High].into_iter().all(|effort| {
+                let translator = Translator::new().algorithm(algorithm).effort(effort);
+                agrees(&translator.generalised(&formula).unwrap(), &formula, &traces)
+                    && agrees(&translator.buchi(&formula).unwrap(), &formula, &traces)
+            })
+        })
+    });
+}
+
+#[test]
+fn larger_formulas_agree_with_the_direct_evaluator() {
+    for_all(2000, 11, |(formula, Future(future), traces): (Formula, Future, Vec<Trace>)| {
+        [formula, future]
+            .iter()
+            .all(|formula| agrees(&Translator::new().buchi(formula).unwrap(), formula, &traces))
+    });
+}
+
+#[test]
+fn an_automaton_has_a_lasso_that_satisfies_its_formula_or_the_negation_is_valid() {
+    for_all(2000, 8, |(formula, trace): (Formula, Trace)| {
+        let automaton = Translator::new().effort(Effort::Low).generalised(&formula).unwrap();
+        let Some((prefix, cycle)) = automaton.accepted_lasso() else {
+            return automaton.is_empty() && !trace.satisfies(&formula);
+        };
+        let named = |cubes: Vec<crate::automata::Cube>| {
+            let name = |(atom, value): (crate::automata::AtomId, _)| {
+                (automaton.atoms()[atom.index()].clone(), value)
+            };
+            cubes.into_iter().map(|cube| cube.into_iter().map(name).collect()).collect()
+        };
+        Trace::from_steps(named(prefix), named(cycle)).satisfies(&formula)
+    });
+}
+
+#[test]
+fn a_monitor_is_deterministic_and_lets_every_satisfying_run_pass() {
+    for_all(1000, 6, |(formula, traces): (Formula, Vec<Trace>)| {
+        let monitor = Translator::new().monitor(&formula).unwrap();
+        monitor.is_deterministic()
+            && traces.iter().all(|trace| monitor.accepts(trace) || !trace.satisfies(&formula))
+    });
+    let monitor = Translator::new().monitor(&"a U b".parse().unwrap()).unwrap();
+    assert!(monitor.accepts(&"cycle{a}".parse().unwrap()));
+    assert!(!monitor.accepts(&"a; -; cycle{b}".parse().unwrap()));
+}
+
+#[test]
+fn stutter_invariance_is_judged_by_meaning() {
+    for (formula, expected) in [
+        ("G(a -> O b)", true),
+        ("F(a & X(!a & b))", true),
+        ("G(a -> X(a | b | !b))", true),
+        ("G F(a & X !a)", true),
+        ("G((a & Y !a) -> b)", true),
+        ("X a", false),
+        ("G(a -> X b)", false),
+        ("G(a -> F[0..2] b)", false),
+        ("F(a & X a)", false),
+    ] {
+        let verdict = Translator::new().is_stutter_invariant(&formula.parse().unwrap());
+        assert_eq!(verdict, Some(expected), "{formula}");
+    }
+}
+
+#[test]
+fn simulation_keeps_the_run_that_spot_loses() {
+    let buchi = Translator::new().buchi(&"!a | b | (F d R X a)".parse().unwrap()).unwrap();
+    assert!(buchi.accepts(&"cycle{a & !b & !d}".parse().unwrap()));
+}
+
+#[test]
+fn the_deepest_formulas_fit_a_small_stack() {
+    let translate = || {
+        for (opening, depth) in [("X(", 999), ("(a & ", 999), ("G(a | X(", 300), ("!F(b & ", 300)] {
+            let closing = ")".repeat(opening.matches('(').count() * depth);
+            let formula: Formula = format!("{}c{closing}", opening.repeat(depth)).parse().unwrap();
+            assert_eq!(formula.to_string().parse::<Formula>().unwrap(), formula);
+            let trace: Trace = "cycle{a & c}".parse().unwrap();
+            if let Ok(buchi) = Translator::new().max_states(1500).buchi(&formula) {
+                assert_eq!(buchi.accepts(&trace), trace.satisfies(&formula));
+            }
+        }
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(translate).unwrap().join().unwrap();
+}

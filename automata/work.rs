@@ -1,0 +1,54 @@
+//! Work counted in steps, so that budgets give the same output on every machine.
+
+use super::limits::{Deadline, Limit};
+
+const STEPS_BETWEEN_CLOCK_READINGS: u64 = 1 << 14;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Work {
+    steps: u64,
+    next_reading: u64,
+    deadline: Deadline,
+    failure: Option<Limit>,
+}
+
+/// The step count at which an optional pass gives up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Budget(u64);
+
+impl Budget {
+    pub(super) const UNLIMITED: Self = Self(u64::MAX);
+}
+
+impl Work {
+    pub(super) fn until(deadline: Deadline) -> Self {
+        Self { deadline, ..Self::default() }
+    }
+
+    pub(super) fn spend(&mut self, steps: usize) {
+        self.steps += steps as u64;
+        if self.steps >= self.next_reading {
+            self.next_reading = self.steps + STEPS_BETWEEN_CLOCK_READINGS;
+            self.failure = self.failure.or(self.deadline.check().err());
+        }
+    }
+
+    pub(super) fn allow(&self, steps: usize) -> Budget {
+        Budget(self.steps + steps as u64)
+    }
+
+    /// `Some` while the budget lasts, for use with `?`.
+    pub(super) fn within(&self, budget: Budget) -> Option<()> {
+        (self.steps <= budget.0 && self.failure.is_none()).then_some(())
+    }
+
+    pub(super) fn fail(&mut self, limit: Limit) {
+        self.failure.get_or_insert(limit);
+    }
+
+    /// After a failure, operations on guards return at once with meaningless results. Whoever
+    /// hands out an automaton or a verdict calls this last.
+    pub(super) fn check(&self) -> Result<(), Limit> {
+        self.failure.map_or(Ok(()), Err)
+    }
+}

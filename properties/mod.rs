@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod lints;
+pub(crate) mod occurrences;
 pub(crate) mod quantity;
 pub(crate) mod results;
 pub(crate) mod settings;

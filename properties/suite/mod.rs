@@ -1,1 +1,121 @@
 //! Suites: the properties, models and settings in a `lariat.toml`.
+
+mod read;
+mod reading;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use reading::{Reader, Reading};
+
+use super::catalogue::Request;
+use super::results::{Expect, Finding};
+use super::settings::Settings;
+use crate::ltl::Formula;
+use crate::ltl::parse::Dialect;
+use crate::ltl::text::{Excerpt, Place, Result, Source};
+
+/// The suite that commands look for when they are given none.
+pub(crate) const DEFAULT_FILE: &str = "lariat.toml";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Suite {
+    /// What its paths are relative to. Empty for the current folder.
+    pub folder: PathBuf,
+    pub settings: Settings,
+    pub syntax: Dialect,
+    pub models: Vec<ModelEntry>,
+    pub atoms: Vec<NamedAtom>,
+    pub assumptions: Vec<Excerpt>,
+    pub properties: Vec<Property>,
+    pub waivers: Vec<Waiver>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ModelEntry {
+    /// As given, else the path or the command as written.
+    pub name: String,
+    pub place: Option<Place>,
+    /// Missing only where there is a command.
+    pub path: Option<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    pub include: Vec<PathBuf>,
+    pub kind: Option<Excerpt>,
+    /// A program and its arguments, to be run in the suite's folder.
+    pub command: Vec<String>,
+    pub never: Option<PathBuf>,
+    pub at_end: Option<Excerpt>,
+    /// These win over the suite's atoms of the same name.
+    pub atoms: Vec<NamedAtom>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NamedAtom {
+    pub name: String,
+    pub definition: Excerpt,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Property {
+    pub name: String,
+    /// Of the formula or the pattern.
+    pub place: Place,
+    pub description: Option<String>,
+    pub body: Body,
+    pub expect: Expect,
+    /// The names of the models that it is limited to.
+    pub models: Option<Vec<String>>,
+    pub accepts: Vec<Excerpt>,
+    pub rejects: Vec<Excerpt>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    Formula(Excerpt),
+    Pattern(Request),
+}
+
+/// Leave to keep the findings of one property that match all that the waiver gives.
+#[derive(Clone, Debug)]
+pub(crate) struct Waiver {
+    /// Without `ltl:`.
+    pub property: String,
+    pub subformula: Option<String>,
+    pub code: Option<String>,
+    pub model: Option<String>,
+    pub reason: String,
+    pub place: Place,
+}
+
+impl Suite {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        read::suite(&Source::read(path)?, path.parent().unwrap_or(Path::new("")))
+    }
+}
+
+impl Property {
+    pub(crate) fn applies_to(&self, model: &str) -> bool {
+        self.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
+    }
+}
+
+impl Waiver {
+    /// Whether it waives `finding` in the result called `result`, with or without its `ltl:`.
+    /// The results of `test` have no model, and a waiver for any one model reaches them.
+    pub(crate) fn covers(&self, result: &str, model: Option<&str>, finding: &Finding) -> bool {
+        let is_about = |wanted: &String| {
+            finding.subformula.as_ref().is_some_and(|found| is_same_formula(wanted, found))
+        };
+        self.property == result.strip_prefix("ltl:").unwrap_or(result)
+            && self.model.as_deref().zip(model).is_none_or(|(wanted, found)| wanted == found)
+            && self.code.as_ref().is_none_or(|code| *code == finding.code)
+            && self.subformula.as_ref().is_none_or(is_about)
+    }
+}
+
+/// Spacing, parentheses and the spelling of operators do not count.
+fn is_same_formula(a: &str, b: &str) -> bool {
+    a == b || matches!((a.parse::<Formula>(), b.parse::<Formula>()), (Ok(a), Ok(b)) if a == b)
+}

@@ -1,1 +1,54 @@
 //! Reports for continuous integration: JUnit and SARIF.
+
+mod junit;
+mod sarif;
+
+pub(in crate::cli) use junit::junit;
+pub(in crate::cli) use sarif::sarif;
+
+use crate::product::run::RunStep;
+use crate::properties::results::{CheckResult, Expect, Finding, Status};
+
+/// The findings that count against a result, the gravest first.
+fn objections(result: &CheckResult) -> Vec<&Finding> {
+    let mut findings: Vec<_> = result.findings.iter().filter(|found| !found.waived).collect();
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}
+
+/// The kind of trouble and a sentence about it, for a result that did not pass.
+fn trouble(result: &CheckResult) -> Option<(&'static str, String)> {
+    let first = || objections(result).first().map(|finding| finding.message.clone());
+    let (kind, headline, detail) = match (result.status, result.expect) {
+        (Status::Passed, _) => return None,
+        (Status::Vacuous, _) => ("vacuous", "is vacuous", first()),
+        (Status::Unknown, _) => ("no-answer", "has no answer", result.notes.first().cloned()),
+        (Status::Failed, _) if result.model.is_none() => ("failed", "fails its tests", first()),
+        (Status::Failed, Expect::Holds) => {
+            let summary = result.counterexample.as_ref().map(|run| run.summary.clone());
+            ("violated", "is violated", summary)
+        }
+        (Status::Failed, Expect::Violated) => ("failed", "holds, but should be violated", None),
+        (Status::Failed, Expect::Possible) => ("failed", "should be possible, but is not", None),
+    };
+    let mut sentence = format!("{} {headline}", title(result));
+    if let Some(detail) = detail.filter(|detail| !detail.is_empty()) {
+        sentence.extend([": ", &detail]);
+    }
+    Some((kind, sentence))
+}
+
+fn title(result: &CheckResult) -> String {
+    match &result.model {
+        Some(model) => format!("{} on {model}", result.name),
+        None => result.name.clone(),
+    }
+}
+
+/// Who did what, and what changed.
+fn step_text(step: &RunStep) -> String {
+    let mut words: Vec<_> = step.process.iter().chain(&step.text).cloned().collect();
+    let changes: Vec<_> = step.changes.iter().map(|(name, to)| format!("{name} = {to}")).collect();
+    words.push(format!("[{}]", changes.join(", ")));
+    words.join(" ")
+}

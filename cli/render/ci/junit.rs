@@ -1,0 +1,91 @@
+//! JUnit XML: a test suite for each model and a test case for each result.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString};
+
+use super::trouble;
+use crate::cli::render::snippet;
+use crate::product::run::Run;
+use crate::properties::results::{CheckResult, Finding, Report, Status};
+
+/// The suite of the results and findings that belong to no model.
+const NO_MODEL: &str = "suite";
+
+/// CI servers cut or refuse long texts, and a run's end matters most.
+const MOST_STEPS: usize = 200;
+
+pub(in crate::cli) fn junit(report: &Report) -> String {
+    let results = report.results.iter().map(|result| {
+        (result.model.as_deref().unwrap_or(NO_MODEL), result_case(result))
+    });
+    let findings = report.findings.iter().map(|finding| (NO_MODEL, finding_case(finding)));
+    let mut suites: Vec<TestSuite> = Vec::new();
+    for (model, mut case) in results.chain(findings) {
+        let name = xml(model);
+        case.set_classname(name.clone());
+        let known = suites.iter().rposition(|suite| suite.name == name);
+        let at = known.unwrap_or_else(|| {
+            suites.push(TestSuite::new(name));
+            suites.len() - 1
+        });
+        suites[at].add_test_case(case);
+    }
+    let mut document = quick_junit::Report::new("lariat");
+    document.add_test_suites(suites);
+    document.to_string().expect("writing to a string cannot fail")
+}
+
+/// `XmlString` drops the control characters that XML forbids, but not these two.
+fn xml(text: &str) -> XmlString {
+    XmlString::new(text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+}
+
+fn result_case(result: &CheckResult) -> TestCase {
+    let kind = match result.status {
+        Status::Unknown => NonSuccessKind::Error,
+        _ => NonSuccessKind::Failure,
+    };
+    let problem = trouble(result).map(|(code, sentence)| (kind, code, sentence));
+    let mut case = case(&result.name, problem, &details(result));
+    if let Some(at) = &result.location {
+        case.extra.insert("file".into(), xml(&at.file));
+        case.extra.insert("line".into(), at.line.to_string().into());
+    }
+    case
+}
+
+fn finding_case(finding: &Finding) -> TestCase {
+    let problem = (NonSuccessKind::Failure, finding.code.as_str(), finding.message.clone());
+    let name = format!("{}: {}", finding.code, finding.message);
+    case(&name, finding.is_error().then_some(problem), &snippet::finding(finding))
+}
+
+fn case(name: &str, problem: Option<(NonSuccessKind, &str, String)>, details: &str) -> TestCase {
+    let Some((kind, code, sentence)) = problem else {
+        let mut case = TestCase::new(xml(name), TestCaseStatus::success());
+        case.system_out = (!details.is_empty()).then(|| xml(details));
+        return case;
+    };
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_type(xml(code)).set_message(xml(&sentence)).set_description(xml(details));
+    TestCase::new(xml(name), status)
+}
+
+fn details(result: &CheckResult) -> String {
+    let mut parts: Vec<_> = result.description.iter().chain(&result.formula).cloned().collect();
+    parts.extend_from_slice(&result.notes);
+    parts.extend(result.findings.iter().map(snippet::finding));
+    parts.extend(result.counterexample.iter().map(steps));
+    parts.join("\n")
+}
+
+fn steps(run: &Run) -> String {
+    let skipped = run.steps().count().saturating_sub(MOST_STEPS);
+    let mut lines = Vec::from_iter((skipped > 0).then(|| format!("({skipped} steps left out)")));
+    for (number, step) in run.steps().enumerate().skip(skipped) {
+        if number == run.prefix.len() {
+            lines.push("-- then for ever:".to_owned());
+        }
+        lines.push(format!("{number}: {}", super::step_text(step)));
+    }
+    lines.join("\n")
+}

@@ -41,7 +41,7 @@ proctype client(byte me)
 	byte failures;
 
 	do
-	:: phase[me] == idle -> skip	/* a client need never join */
+	:: phase[me] == idle		/* a client need never join */
 	:: atomic { phase[me] == idle -> phase[me] = asking }
 	:: atomic { phase[me] == refused -> phase[me] = idle }
 	:: atomic { phase[me] == joining && up[target[me]] && target[me] == host ->
@@ -56,7 +56,7 @@ proctype client(byte me)
 		:: else
 		fi
 	   }
-	:: phase[me] == meeting -> skip	/* nor need it ever leave */
+	:: phase[me] == meeting		/* nor need it ever leave */
 	:: atomic { phase[me] == meeting ->
 		sessions[target[me]] = sessions[target[me]] & ~BIT(me);
 		phase[me] = idle
@@ -105,8 +105,8 @@ proctype manager()
 proctype link(byte server)
 {
 	do
-	:: up[server] = !up[server]
-	:: skip				/* it may also stay as it is */
+	:: up[server] = true
+	:: up[server] = false
 	od
 }
 

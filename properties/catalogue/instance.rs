@@ -91,9 +91,14 @@ impl Request {
 impl Entry {
     /// The instance that the example traces speak of: each argument is an atom of its own name.
     pub(crate) fn example(self) -> Instance {
+        self.example_with(None)
+    }
+
+    /// The same with another value for its numbers, which must be a bound that formulas allow.
+    pub(crate) fn example_with(self, number: Option<u32>) -> Instance {
         let value = |parameter: Parameter| {
-            let text = parameter.number.map_or(parameter.name.to_owned(), |n| n.to_string());
-            (parameter, Excerpt::named("<pattern>", &text))
+            let number = parameter.number.map(|usual| number.unwrap_or(usual).to_string());
+            (parameter, Excerpt::named("<pattern>", number.as_deref().unwrap_or(parameter.name)))
         };
         let arguments = self.parameters().into_iter().map(value).collect();
         Request { entry: self, arguments }

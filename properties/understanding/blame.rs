@@ -1,0 +1,117 @@
+//! The step at which a run makes a formula true or false.
+
+use super::Word;
+use crate::ltl::Formula;
+use crate::ltl::syntax::{Binary, Bounded, Junction, Node, Unary};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Blame {
+    /// A position in the unrolled run, from 0.
+    pub position: usize,
+    pub reason: String,
+}
+
+/// Follows the operands that decide `formula` on `word`, as far as one step is to blame.
+pub(crate) fn blame(formula: &Formula, word: &Word) -> Blame {
+    // Each past operator can take a further turn of the cycle to settle.
+    let turns = 1 + formula.occurrences().filter(|part| part.node().is_past()).count();
+    Inquiry { word, reach: word.steps.len() * turns }.at(formula, 0)
+}
+
+struct Inquiry<'a> {
+    word: &'a Word,
+    /// After this many steps from any position, nothing new happens.
+    reach: usize,
+}
+
+impl Inquiry<'_> {
+    fn at(&self, formula: &Formula, position: usize) -> Blame {
+        let holds = self.holds(formula, position);
+        let deeper = if formula.is_temporal() { self.below(formula, position, holds) } else { None };
+        deeper.unwrap_or_else(|| Blame {
+            position,
+            reason: format!("`{formula}` is {holds} at step {position}"),
+        })
+    }
+
+    fn below(&self, formula: &Formula, position: usize, holds: bool) -> Option<Blame> {
+        let end = position + self.reach;
+        match formula.node() {
+            Node::Unary(Unary::Not, operand) => Some(self.at(operand, position)),
+            Node::Unary(Unary::Next, operand) => Some(self.at(operand, position + 1)),
+            Node::Bounded(Bounded::Next(steps), operand) => {
+                Some(self.at(operand, position + *steps as usize))
+            }
+            Node::Unary(operator @ (Unary::Always | Unary::Eventually), operand) => {
+                let deciding = *operator == Unary::Eventually;
+                Some(match self.first(operand, deciding, position, end) {
+                    Some(step) => self.at(operand, step),
+                    None => self.throughout(operand, holds, position),
+                })
+            }
+            Node::Bounded(Bounded::Always(from, to) | Bounded::Eventually(from, to), operand) => {
+                let (from, to) = (position + *from as usize, position + *to as usize);
+                let is_decided_once = holds
+                    == matches!(formula.node(), Node::Bounded(Bounded::Eventually(..), _));
+                Some(if is_decided_once {
+                    self.at(operand, self.first(operand, holds, from, to)?)
+                } else {
+                    let reason = format!("`{operand}` is {holds} from step {from} to step {to}");
+                    Blame { position: to, reason }
+                })
+            }
+            Node::Junction(operator, operands) if holds == (*operator == Junction::Or) => {
+                let deciding = operands.iter().find(|it| self.holds(it, position) == holds)?;
+                Some(self.at(deciding, position))
+            }
+            Node::Binary(Binary::Implies, left, right) => Some(if self.holds(left, position) {
+                self.at(right, position).after(&format!("`{left}` is true at step {position}"))
+            } else {
+                self.at(left, position)
+            }),
+            Node::Binary(Binary::Until | Binary::WeakUntil, left, right) => {
+                let release = self.first(right, true, position, end);
+                let lapse = self.first(left, false, position, end);
+                Some(match (release, lapse) {
+                    (Some(step), _) if holds => self.at(right, step),
+                    (_, Some(step)) => {
+                        self.at(left, step).after(&format!("`{right}` has not come"))
+                    }
+                    _ if holds => self.throughout(left, true, position),
+                    _ => self.throughout(right, false, position),
+                })
+            }
+            Node::Binary(Binary::Release | Binary::StrongRelease, left, right) if !holds => {
+                Some(match self.first(right, false, position, end) {
+                    Some(step) => self.at(right, step).after(&format!("`{left}` has not come")),
+                    None => self.throughout(left, false, position),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn throughout(&self, formula: &Formula, value: bool, position: usize) -> Blame {
+        if let Node::Binary(Binary::Implies, trigger, _) = formula.node()
+            && self.first(trigger, true, position, position + self.reach).is_none()
+        {
+            return self.throughout(trigger, false, position);
+        }
+        Blame { position, reason: format!("`{formula}` is {value} from step {position} on") }
+    }
+
+    fn holds(&self, formula: &Formula, position: usize) -> bool {
+        self.word.values(formula).at(position)
+    }
+
+    fn first(&self, formula: &Formula, value: bool, from: usize, to: usize) -> Option<usize> {
+        let values = self.word.values(formula);
+        (from..=to).find(|&position| values.at(position) == value)
+    }
+}
+
+impl Blame {
+    fn after(self, context: &str) -> Self {
+        Self { reason: format!("{context}, and {}", self.reason), ..self }
+    }
+}

@@ -1,0 +1,160 @@
+//! Satisfiability with a short run as its proof.
+//!
+//! Most questions that lints ask have many answers, so a few random runs are tried before any
+//! automaton is built.
+
+use std::time::{Duration, Instant};
+
+use super::theory::{Literal, Theory};
+use super::word::{Letter, Word};
+use crate::automata::limits::{Deadline, Limit};
+use crate::automata::{Automaton, Cube, Effort, Translator};
+use crate::ltl::Formula;
+
+const SAMPLES: usize = 48;
+
+/// Shortening tries each step and each atom in turn, so it is only for runs that one could read.
+const LARGEST_SHORTENED: usize = 300;
+
+/// Above this, forbidding each pair of atoms would swamp the formula.
+const MOST_ATOMS_KEPT_APART: usize = 8;
+
+/// How much work a solver may do.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    /// For all questions together.
+    pub deadline: Deadline,
+    /// For each question.
+    pub time: Duration,
+    pub states: usize,
+}
+
+impl Budget {
+    /// For commands whose whole job is to ask such questions.
+    pub(crate) fn until(deadline: Deadline) -> Self {
+        Self { deadline, time: Duration::MAX, states: 1_000_000 }
+    }
+
+    /// The same budget, with no question taking longer than `time`.
+    pub(crate) fn each(&self, time: Duration) -> Self {
+        Self { time, ..self.clone() }
+    }
+}
+
+pub(crate) struct Solver<'a> {
+    pub theory: &'a Theory,
+    pub budget: Budget,
+}
+
+impl Solver<'_> {
+    pub(crate) fn is_satisfiable(&self, formula: &Formula) -> Result<bool, Limit> {
+        Ok(self.any_run(formula, &formula.atoms())?.is_some())
+    }
+
+    pub(crate) fn implies(&self, premise: &Formula, conclusion: &Formula) -> Result<bool, Limit> {
+        Ok(!self.is_satisfiable(&Formula::all([premise.clone(), conclusion.negated()]))?)
+    }
+
+    pub(crate) fn are_equivalent(&self, a: &Formula, b: &Formula) -> Result<bool, Limit> {
+        Ok(self.implies(a, b)? && self.implies(b, a)?)
+    }
+
+    /// A short run of `formula` with few true atoms. `atoms` includes the formula's own.
+    pub(crate) fn run(&self, formula: &Formula, atoms: &[&str]) -> Result<Option<Word>, Limit> {
+        Ok(self.any_run(formula, atoms)?.map(|word| self.shortened(word, formula, atoms)))
+    }
+
+    /// A run that is easy to read: if it can be, one thing happens at a time, and then no more.
+    pub(crate) fn plain_run(&self, formula: &Formula) -> Result<Option<Word>, Limit> {
+        let atoms = formula.atoms();
+        let Some(any) = self.run(formula, &atoms)? else { return Ok(None) };
+        if atoms.len() > MOST_ATOMS_KEPT_APART {
+            return Ok(Some(any));
+        }
+        let off: Vec<_> = atoms.iter().map(|atom| Formula::atom(atom).negated()).collect();
+        let pairs = (0..off.len()).flat_map(|a| (0..a).map(move |b| [a, b]));
+        let apart = Formula::all(pairs.map(|pair| Formula::any(pair.map(|at| off[at].clone()))));
+        let (apart, ends) = (apart.always(), Formula::all(off).always().eventually());
+        let wishes = [Formula::all([apart.clone(), ends.clone()]), apart, ends];
+        let granted = wishes.into_iter().find_map(|wish| {
+            self.run(&Formula::all([formula.clone(), wish]), &atoms).ok().flatten()
+        });
+        Ok(granted.or(Some(any)))
+    }
+
+    pub(crate) fn translator(&self) -> Translator {
+        let Budget { deadline, time, states } = &self.budget;
+        let until = deadline.until.into_iter().chain(Instant::now().checked_add(*time)).min();
+        let deadline = Deadline { until, ..deadline.clone() };
+        Translator::new().effort(Effort::Low).max_states(*states).deadline(deadline)
+    }
+
+    pub(super) fn any_run(&self, formula: &Formula, atoms: &[&str]) -> Result<Option<Word>, Limit> {
+        let mut random = fastrand::Rng::with_seed(0);
+        for number in 0..SAMPLES {
+            self.budget.deadline.check()?;
+            let word = self.sample(number, atoms, &mut random);
+            if word.satisfies(formula) {
+                return Ok(Some(word));
+            }
+        }
+        let automaton = self.translator().generalised(formula)?;
+        let is_possible = |cube: &Cube| self.theory.is_possible(&literals(&automaton, cube));
+        let letter = |cube: &Cube| {
+            let fixed = literals(&automaton, cube);
+            let free = atoms.iter().filter(|&atom| fixed.iter().all(|(other, _)| other != atom));
+            self.theory.nearest(&fixed, &free.map(|&atom| (atom, false)).collect::<Vec<_>>())
+        };
+        Ok(automaton.accepted_lasso_where(is_possible).map(|(prefix, cycle)| Word {
+            steps: prefix.iter().chain(&cycle).map(letter).collect(),
+            prefix: prefix.len(),
+        }))
+    }
+
+    /// Samples grow longer with their number. In each, an atom is rare, common or in between.
+    fn sample(&self, number: usize, atoms: &[&str], random: &mut fastrand::Rng) -> Word {
+        let len = 1 + number / 8;
+        let chance = |_| if number < 2 { 6 * number as u8 } else { random.u8(0..=2) * 2 + 1 };
+        let chances: Vec<_> = atoms.iter().map(chance).collect();
+        let letter = |_| -> Letter {
+            let draw = |(&atom, &chance)| (atom, random.u8(0..6) < chance);
+            self.theory.nearest(&[], &atoms.iter().zip(&chances).map(draw).collect::<Vec<_>>())
+        };
+        Word { steps: (0..len).map(letter).collect(), prefix: random.usize(0..len) }
+    }
+
+    fn shortened(&self, mut word: Word, formula: &Formula, atoms: &[&str]) -> Word {
+        if word.steps.len() > LARGEST_SHORTENED {
+            return word;
+        }
+        while self.budget.deadline.check().is_ok() {
+            let shorter = word.shorter().find(|shorter| shorter.satisfies(formula));
+            match shorter {
+                Some(shorter) => word = shorter,
+                None if self.thin(&mut word, formula, atoms) => {}
+                None => break,
+            }
+        }
+        word
+    }
+
+    /// Makes atoms false where `formula` does not need them, and says whether there were any.
+    fn thin(&self, word: &mut Word, formula: &Formula, atoms: &[&str]) -> bool {
+        let mut has_changed = false;
+        for step in (0..word.steps.len()).rev() {
+            for atom in word.steps[step].clone() {
+                word.steps[step].remove(&atom);
+                if word.satisfies(formula) && self.theory.allows(&word.steps[step], atoms) {
+                    has_changed = true;
+                } else {
+                    word.steps[step].insert(atom);
+                }
+            }
+        }
+        has_changed
+    }
+}
+
+fn literals<'a>(automaton: &'a Automaton, cube: &Cube) -> Vec<Literal<'a>> {
+    cube.iter().map(|&(atom, value)| (automaton.atoms()[atom.index()].as_str(), value)).collect()
+}

@@ -1,13 +1,98 @@
 //! The commands for writing and testing properties without a model.
 
-use crate::ltl::text::Result;
+mod compare;
+mod diagram;
+mod explain;
+mod init;
+mod merge;
+mod patterns;
+mod test;
+
+use std::time::Duration;
+
+use super::options::{self, ReportFormat};
+use super::output;
+use crate::ltl::Formula;
+use crate::ltl::parse::Dialect;
+use crate::ltl::text::{Excerpt, Result};
+use crate::properties::quantity;
 use crate::properties::results::Status;
+use crate::properties::suite::{Reading, Suite};
+use crate::properties::understanding::Budget;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Test(test::Arguments),
+    Init(init::Arguments),
+    Patterns(patterns::Arguments),
+    Explain(explain::Arguments),
+    Compare(compare::Arguments),
+    Merge(merge::Arguments),
+}
 
 impl Command {
     pub(super) fn run(self) -> Result<Status> {
-        match self {}
+        match self {
+            Self::Test(arguments) => test::run(&arguments),
+            Self::Init(arguments) => init::run(&arguments),
+            Self::Patterns(arguments) => patterns::run(&arguments),
+            Self::Explain(arguments) => explain::run(&arguments),
+            Self::Compare(arguments) => compare::run(&arguments),
+            Self::Merge(arguments) => merge::run(&arguments),
+        }
     }
+}
+
+/// The flags of the commands that reason about formulas given as arguments.
+#[derive(clap::Args)]
+struct FormulaFlags {
+    /// The dialect that formulas are written in
+    #[arg(long, value_enum, default_value = "default")]
+    syntax: Dialect,
+
+    /// Give up after this long, as in 30, 0.5s or 10m
+    #[arg(long, value_name = "TIME", value_parser = quantity::duration, default_value = "60s")]
+    timeout: Duration,
+
+    /// How to write the answer
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+}
+
+impl FormulaFlags {
+    fn read(&self, name: &str, text: &str) -> Result<Reading> {
+        let suite = Suite { syntax: self.syntax, ..Suite::default() };
+        suite.reader(None).formula(&Excerpt::named(name, text))
+    }
+
+    /// Reads a formula, and shows the parser's warnings at once.
+    fn formula(&self, name: &str, text: &str) -> Result<Formula> {
+        let reading = self.read(name, text)?;
+        reading.warnings.iter().for_each(output::complain);
+        Ok(reading.formula)
+    }
+
+    fn budget(&self) -> Budget {
+        Budget::until(options::deadline(Some(self.timeout)))
+    }
+}
+
+/// `text` beside a heading, wrapped at a width that every terminal has.
+fn paragraph(heading: &str, text: &str) -> String {
+    const INDENT: usize = 11;
+    const WIDTH: usize = 80;
+    let mut lines = vec![format!("{heading:INDENT$}")];
+    for word in text.split_whitespace() {
+        let used = lines.last().map_or(0, |line| line.chars().count());
+        if used > INDENT && used + word.chars().count() >= WIDTH {
+            lines.push(" ".repeat(INDENT));
+        }
+        lines.last_mut().into_iter().for_each(|line| line.extend([" ", word]));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// `text` beside a heading, on one line so that it can be copied.
+fn line(heading: &str, text: &str) -> String {
+    format!("{heading:11} {text}\n")
 }

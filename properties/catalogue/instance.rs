@@ -19,7 +19,7 @@ pub(crate) struct Instance {
     pub template: Formula,
     /// All but the numbers, which are part of the template.
     pub arguments: Vec<Argument>,
-    numbers: Vec<(&'static str, u32)>,
+    pub numbers: Vec<(&'static str, u32)>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,57 @@
+//! `lariat test`: all that needs no model.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::cli::options;
+use crate::cli::reports::ReportFlags;
+use crate::ltl::text::{Error, Result};
+use crate::properties::lints::{self, TestOptions};
+use crate::properties::quantity;
+use crate::properties::results::Status;
+use crate::properties::suite::{DEFAULT_FILE, Suite};
+
+/// Test a suite's properties without a model: example traces, lints, consistency
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lariat test
+  lariat test --mutate
+  lariat test specs/lariat.toml --strict --junit junit.xml")]
+pub(in crate::cli) struct Arguments {
+    /// A suite, or a folder that has a lariat.toml
+    #[arg(default_value = DEFAULT_FILE)]
+    suite: PathBuf,
+
+    /// Try the usual slips, and offer a trace for each that the examples would not catch
+    #[arg(long)]
+    mutate: bool,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+
+    /// Give up after this long in all [default: 5s for each question]
+    #[arg(long, value_name = "TIME", value_parser = quantity::duration)]
+    timeout: Option<Duration>,
+
+    #[command(flatten)]
+    report: ReportFlags,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let Arguments { suite, mutate, strict, timeout, report } = arguments;
+    let path = if suite.is_dir() { suite.join(DEFAULT_FILE) } else { suite.clone() };
+    let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+    let suite = Suite::read(&path).map_err(|error| match (is_toml, path.exists()) {
+        (true, true) => error,
+        (true, false) => error.note("`lariat init` writes a suite to start from"),
+        (false, _) => error.note("`test` takes a suite; `lariat check` lints a model's own formulas"),
+    })?;
+    if suite.properties.is_empty() && suite.assumptions.is_empty() {
+        return Err(Error::new(format!("{} has no property to test", path.display()))
+            .note("add a `[[property]]`; `lariat patterns` helps to write one"));
+    }
+    let deadline = options::deadline(*timeout);
+    report.deliver(&lints::test(&suite, &TestOptions { mutate: *mutate, strict: *strict, deadline })?)
+}

@@ -1,0 +1,111 @@
+//! Lints that ask which runs satisfy one formula.
+
+use super::{about, error};
+use crate::automata::limits::Limit;
+use crate::ltl::Formula;
+use crate::ltl::syntax::{Binary, Node, Unary};
+use crate::ltl::text::Diagnostic;
+use crate::properties::occurrences::{Occurrence, Polarity, occurrences};
+use crate::properties::results::Finding;
+use crate::properties::suite::Reading;
+use crate::properties::understanding::Solver;
+
+/// There is a question for each occurrence, and each is as large as the formula.
+const LARGEST_JUDGED: usize = 2000;
+
+/// No formula can be written with this atom.
+const FRESH: &str = "\"fresh\"";
+
+pub(super) fn lints(
+    reading: &Reading,
+    solver: &Solver,
+    findings: &mut Vec<Finding>,
+) -> Result<(), Limit> {
+    let formula = &reading.formula;
+    if formula.size() > LARGEST_JUDGED {
+        return Err(Limit::States);
+    }
+    if !solver.is_satisfiable(formula)? {
+        let error = error("unsatisfiable", "no run satisfies this formula, so no model can")
+            .note("look for a misplaced `!`, or two demands on one step that exclude each other");
+        findings.push(about(formula, error));
+    } else if !solver.is_satisfiable(&formula.negated())? {
+        let error = error("always-true", "this formula is true of every run of every model")
+            .note("the present step counts for `F`, `U` and `W`; for a later one, add an `X`")
+            .note("look for an atom or a comparison that stands for another");
+        findings.push(about(formula, error));
+    } else {
+        if reading.pattern.is_none() {
+            findings.extend(first_state_only(formula, solver)?);
+        }
+        redundant(reading, &occurrences(reading), solver, findings)?;
+    }
+    Ok(())
+}
+
+fn first_state_only(formula: &Formula, solver: &Solver) -> Result<Option<Finding>, Limit> {
+    let notation = formula.notation();
+    let mended = format!("did you mean `{}`?", formula.always().printed(notation));
+    let warning = |message: &str| Diagnostic::warning("initial-state-only", message);
+    let decided = warning("the first state alone decides this formula");
+    if !formula.is_temporal() {
+        return Ok(Some(about(formula, decided.note(mended))));
+    }
+    let frozen = frozen(formula);
+    if solver.are_equivalent(formula, &frozen)? {
+        let same = format!("it means the same as `{}`", frozen.printed(notation));
+        return Ok(Some(about(formula, decided.note(same).note(mended))));
+    }
+    Ok(match formula.node() {
+        Node::Binary(Binary::Implies, trigger, _)
+            if !trigger.is_temporal() && !trigger.atoms().is_empty() =>
+        {
+            let shown = trigger.printed(notation);
+            let message = format!("`{shown}` is tested in the first state only");
+            let effect = "if it is false there, the formula holds whatever happens later";
+            Some(about(trigger, warning(&message).note(effect).note(mended)))
+        }
+        _ => None,
+    })
+}
+
+/// What `formula` asks of a run that repeats its first state for ever. If that state alone
+/// decides the formula, the two are equivalent.
+fn frozen(formula: &Formula) -> Formula {
+    match formula.node() {
+        Node::Unary(Unary::Not, _) => formula.map_operands(|_, operand| frozen(operand)),
+        Node::Unary(Unary::Yesterday, _) => Formula::constant(false),
+        Node::Unary(Unary::WeakYesterday, _) => Formula::constant(true),
+        Node::Unary(_, operand)
+        | Node::Bounded(_, operand)
+        | Node::Binary(Binary::Until | Binary::Release | Binary::Since, _, operand) => {
+            frozen(operand)
+        }
+        Node::Binary(Binary::WeakUntil, ..) => Formula::any(formula.operands().map(frozen)),
+        Node::Binary(Binary::StrongRelease, ..) => Formula::all(formula.operands().map(frozen)),
+        _ => formula.map_operands(|_, operand| frozen(operand)),
+    }
+}
+
+fn redundant(
+    reading: &Reading,
+    parts: &[Occurrence],
+    solver: &Solver,
+    findings: &mut Vec<Finding>,
+) -> Result<(), Limit> {
+    for part in parts {
+        let mutant = part.mutant(reading, FRESH);
+        if !solver.implies(&reading.formula, &mutant)? {
+            redundant(reading, &part.children, solver, findings)?;
+            continue;
+        }
+        let stand_in = Formula::constant(part.polarity == Polarity::Negative);
+        let same = part.replaced(reading, &stand_in).printed(reading.formula.notation());
+        let message = format!("`{}` matters on no model", part.text(reading));
+        let warning = Diagnostic::warning("redundant-subformula", message)
+            .note(format!("the formula means the same as `{same}`"))
+            .note("remove this part, or mend the part that makes it needless");
+        findings.push(Finding { ranges: part.ranges(reading), ..about(&part.formula, warning) });
+    }
+    Ok(())
+}

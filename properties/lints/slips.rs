@@ -1,0 +1,163 @@
+//! Mutation testing: would a property's examples notice the usual slips?
+
+use super::traces::Example;
+use super::{about, walk};
+use crate::automata::limits::Limit;
+use crate::ltl::Formula;
+use crate::ltl::syntax::{Binary, Bounded, Junction, Node, Unary};
+use crate::ltl::text::Diagnostic;
+use crate::properties::catalogue::Instance;
+use crate::properties::results::Finding;
+use crate::properties::suite::Reading;
+use crate::properties::understanding::{Solver, Word};
+
+const LARGEST_MUTATED: usize = 500;
+
+/// What went wrong, and the formula that results.
+type Slip = (String, Formula);
+
+/// One finding for each trace to add, with the slips that it would catch.
+pub(super) fn uncaught(
+    reading: &Reading,
+    examples: &[Example],
+    solver: &Solver,
+) -> Result<Vec<Finding>, Limit> {
+    let formula = &reading.formula;
+    if formula.size() > LARGEST_MUTATED {
+        return Err(Limit::States);
+    }
+    let slips = reading.pattern.as_ref().map_or_else(|| of_formula(formula), of_pattern);
+    let mut offers: Vec<(Word, Vec<Slip>)> = Vec::new();
+    for (slip, mutant) in slips {
+        if examples.iter().any(|example| example.word.satisfies(&mutant) != example.should_hold) {
+            continue;
+        }
+        let tells_apart = |word: &Word| word.satisfies(&mutant) != word.satisfies(formula);
+        if let Some((_, caught)) = offers.iter_mut().find(|(word, _)| tells_apart(word)) {
+            caught.push((slip, mutant));
+            continue;
+        }
+        let differs = Formula::binary(Binary::Xor, formula.clone(), mutant.clone());
+        offers.extend(solver.plain_run(&differs)?.map(|word| (word, vec![(slip, mutant)])));
+    }
+    Ok(offers.iter().map(|(word, slips)| offer(formula, word, slips)).collect())
+}
+
+fn offer(formula: &Formula, word: &Word, slips: &[Slip]) -> Finding {
+    let list = if word.satisfies(formula) { "accepts" } else { "rejects" };
+    let count = if slips.len() == 1 { "a slip".into() } else { format!("{} slips", slips.len()) };
+    let message = format!("the examples would not catch {count}");
+    let mut warning = Diagnostic::warning("uncaught-slip", message);
+    for (slip, mutant) in slips {
+        warning = warning.note(format!("{slip}: `{}`", mutant.printed(formula.notation())));
+    }
+    let trace = toml::Value::from(word.to_string());
+    about(formula, warning.note(format!("if you agree with it, add to `{list}`: {trace}")))
+}
+
+/// A pattern's expansion is right by construction. Its user can misplace the arguments.
+fn of_pattern(instance: &Instance) -> Vec<Slip> {
+    let mut slips = Vec::new();
+    for (at, argument) in instance.arguments.iter().enumerate() {
+        let mut negated = instance.clone();
+        negated.arguments[at].formula = argument.formula.negated();
+        slips.push((format!("`{}` negated", argument.name), negated.formula()));
+        for (before, other) in instance.arguments[..at].iter().enumerate() {
+            let mut swapped = instance.clone();
+            swapped.arguments[at].formula = other.formula.clone();
+            swapped.arguments[before].formula = argument.formula.clone();
+            slips.push((format!("`{}` and `{}` swapped", other.name, argument.name), swapped.formula()));
+        }
+    }
+    slips
+}
+
+fn of_formula(formula: &Formula) -> Vec<Slip> {
+    let mut slips = Vec::new();
+    walk(formula, &mut |part, path| {
+        let whole = |(slip, mutant): Slip| (slip, formula.replaced(path, &mutant));
+        slips.extend(of_operator(part).into_iter().map(whole));
+    });
+    slips
+}
+
+fn of_operator(part: &Formula) -> Vec<Slip> {
+    let name = |node: &Node| crate::ltl::print::symbol(node, crate::ltl::print::Notation::Letters);
+    let own = name(part.node());
+    let instead = |node: Node| (format!("`{}` for `{own}`", name(&node)), Formula::new(node));
+    let mut slips = Vec::new();
+    match part.node() {
+        Node::Constant(_) | Node::Atom(_) => {}
+        Node::Unary(operator, operand) => {
+            slips.push((format!("`{own}` dropped"), operand.clone()));
+            let confused = confused_unary(*operator).iter();
+            slips.extend(confused.map(|&other| instead(Node::Unary(other, operand.clone()))));
+            slips.extend(misplaced(*operator, operand));
+        }
+        Node::Bounded(window, operand) => {
+            let others = off_by_one(*window).into_iter();
+            slips.extend(others.map(|other| instead(Node::Bounded(other, operand.clone()))));
+        }
+        Node::Binary(operator, left, right) => {
+            let swapped = Formula::binary(*operator, right.clone(), left.clone());
+            slips.push((format!("the sides of `{own}` swapped"), swapped));
+            let other = confused_binary(*operator);
+            slips.extend(other.map(|it| instead(Node::Binary(it, left.clone(), right.clone()))));
+        }
+        Node::Junction(operator, operands) => {
+            let other = if *operator == Junction::And { Junction::Or } else { Junction::And };
+            slips.push(instead(Node::Junction(other, operands.clone())));
+        }
+    }
+    slips
+}
+
+fn misplaced(operator: Unary, operand: &Formula) -> Option<Slip> {
+    let (slip, mutant) = match (operator, operand.node()) {
+        (Unary::Always, Node::Binary(Binary::Implies, left, right)) => {
+            ("the parentheses after `G` dropped", left.always().implies(right))
+        }
+        (Unary::Always, Node::Unary(Unary::Eventually, inner)) => {
+            ("`FG` for `GF`", inner.always().eventually())
+        }
+        (Unary::Eventually, Node::Unary(Unary::Always, inner)) => {
+            ("`GF` for `FG`", inner.eventually().always())
+        }
+        _ => return None,
+    };
+    Some((slip.to_owned(), mutant))
+}
+
+fn confused_unary(operator: Unary) -> &'static [Unary] {
+    match operator {
+        Unary::Not => &[],
+        Unary::Next | Unary::Always => &[Unary::Eventually],
+        Unary::Eventually => &[Unary::Always, Unary::Next],
+        Unary::Yesterday => &[Unary::WeakYesterday, Unary::Once],
+        Unary::WeakYesterday => &[Unary::Yesterday],
+        Unary::Once => &[Unary::Historically, Unary::Yesterday],
+        Unary::Historically => &[Unary::Once],
+    }
+}
+
+fn confused_binary(operator: Binary) -> Option<Binary> {
+    match operator {
+        Binary::Implies => Some(Binary::Equivalent),
+        Binary::Equivalent => Some(Binary::Implies),
+        Binary::Until => Some(Binary::WeakUntil),
+        Binary::WeakUntil => Some(Binary::Until),
+        Binary::Release => Some(Binary::StrongRelease),
+        Binary::StrongRelease => Some(Binary::Release),
+        Binary::Xor | Binary::Since => None,
+    }
+}
+
+fn off_by_one(window: Bounded) -> Vec<Bounded> {
+    let (from, to, ending_at): (_, _, fn(u32, u32) -> Bounded) = match window {
+        Bounded::Next(steps) => (0, steps, |_, steps| Bounded::Next(steps)),
+        Bounded::Eventually(from, to) => (from, to, Bounded::Eventually),
+        Bounded::Always(from, to) => (from, to, Bounded::Always),
+    };
+    let ends = [to.checked_sub(1), to.checked_add(1)].into_iter().flatten();
+    ends.filter(|&end| end >= from).map(|end| ending_at(from, end)).collect()
+}

@@ -1,0 +1,193 @@
+//! All the tests of a suite that need no model, as one report.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::together::{Jury, Member};
+use super::traces::{self, Example};
+use super::{SUITE_CODES, judge, slips};
+use crate::automata::limits::{Deadline, Limit};
+use crate::ltl::Formula;
+use crate::ltl::text::{Diagnostic, Result, Severity};
+use crate::properties::results::{CheckResult, Expect, Finding, Report, Status, Verdict};
+use crate::properties::suite::{Property, Reading, Suite};
+use crate::properties::understanding::{Budget, Solver, Theory};
+
+/// How long one question may take where the user sets no time limit.
+const USUAL_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TestOptions {
+    pub mutate: bool,
+    /// Whether warnings fail.
+    pub strict: bool,
+    pub deadline: Deadline,
+}
+
+/// An assumption, which has no `property`, or a property.
+struct Subject<'a> {
+    property: Option<&'a Property>,
+    reading: Reading,
+    examples: Vec<Example>,
+    result: CheckResult,
+    /// Whether it is known to be neither unsatisfiable nor always true.
+    is_sound: bool,
+}
+
+pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
+    let reader = suite.common_reader();
+    let named = reader.all_atoms()?;
+    let theory = Theory::new(named.definitions.clone());
+    let mut subjects = Vec::new();
+    for (number, text) in suite.assumptions.iter().enumerate() {
+        subjects.push(Subject::new(format!("assume:{}", number + 1), None, reader.formula(text)?));
+    }
+    for property in &suite.properties {
+        let name = format!("ltl:{}", property.name);
+        subjects.push(Subject::new(name, Some(property), reader.property(property)?));
+    }
+    let formulas = subjects.iter().map(|subject| &subject.reading.formula).chain([&named.formula]);
+    let vocabulary = Formula::all(formulas.chain(named.definitions.values()).cloned());
+    let known = vocabulary.atoms();
+    for subject in &mut subjects {
+        if let Some(property) = subject.property {
+            subject.examples = traces::read(property, &subject.reading, &known, &theory)?;
+        }
+    }
+
+    let mut budget = Budget::until(options.deadline.clone());
+    if options.deadline.until.is_none() {
+        budget = budget.each(USUAL_PATIENCE);
+    }
+    let solver = Solver { theory: &theory, budget };
+    subjects.iter_mut().for_each(|subject| subject.test_alone(&solver, options.mutate));
+    let consistency = test_together(suite, &mut subjects, &solver);
+    let mut results: Vec<_> = subjects.into_iter().map(|subject| subject.result).collect();
+    results.extend(consistency);
+    let stale = waive(suite, &mut results, options.mutate);
+    results.iter_mut().for_each(|result| conclude(result, options.strict));
+    Ok(Report::new(results, stale))
+}
+
+impl<'a> Subject<'a> {
+    fn new(name: String, property: Option<&'a Property>, reading: Reading) -> Self {
+        let result = CheckResult {
+            description: property.and_then(|property| property.description.clone()),
+            expect: property.map(|property| property.expect).unwrap_or_default(),
+            formula: Some(reading.text()),
+            location: reading.formula.place().as_ref().map(Into::into),
+            ..passing(name)
+        };
+        Self { property, reading, examples: Vec::new(), result, is_sound: false }
+    }
+
+    fn test_alone(&mut self, solver: &Solver, mutate: bool) {
+        let failures = self.examples.iter().filter_map(|example| example.failure(&self.reading));
+        self.result.findings.extend(failures);
+        let (lints, outcome) = judge(&self.reading, solver);
+        self.is_sound = outcome.is_ok() && !lints.iter().any(Finding::is_error);
+        self.result.findings.extend(lints);
+        record(&mut self.result, "the lints", outcome.map(|()| Vec::new()));
+        if mutate && self.property.is_some() {
+            let uncaught = slips::uncaught(&self.reading, &self.examples, solver);
+            record(&mut self.result, "the search for slips", uncaught);
+        }
+    }
+}
+
+fn passing(name: String) -> CheckResult {
+    CheckResult { name, status: Status::Passed, ..CheckResult::default() }
+}
+
+/// Adds what `task` found, or else says that it had no answer.
+fn record(result: &mut CheckResult, task: &str, outcome: Result<Vec<Finding>, Limit>) {
+    match outcome {
+        Ok(findings) => result.findings.extend(findings),
+        Err(limit) => {
+            let message = format!("{task} did not finish: {limit}");
+            let mut warning = Diagnostic::warning("undecided", message);
+            if limit == Limit::Time {
+                warning = warning.note("`--timeout` allows more");
+            }
+            result.findings.push(Finding { location: result.location.clone(), ..warning.into() });
+        }
+    }
+}
+
+/// Adds to each property what the others reveal about it, and judges their consistency.
+fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Option<CheckResult> {
+    if subjects.len() < 2 {
+        return None;
+    }
+    let models = suite.models.len().max(1);
+    let (mut members, mut results) = (Vec::new(), Vec::new());
+    for Subject { property, reading, result, .. } in subjects.iter_mut().filter(|it| it.is_sound) {
+        let is_for = |&model: &usize| {
+            property.zip(suite.models.get(model)).is_none_or(|(it, on)| it.applies_to(&on.name))
+        };
+        members.push(Member {
+            title: match property {
+                Some(property) => format!("`{}`", property.name),
+                None => format!("the assumption `{}`", reading.text()),
+            },
+            reading,
+            expect: result.expect,
+            models: (0..models).filter(is_for).collect::<BTreeSet<_>>(),
+            variables: solver.theory.variables(&reading.formula),
+        });
+        results.push(property.is_some_and(|it| it.expect == Expect::Holds).then_some(result));
+    }
+    let jury = Jury { members: &members, solver };
+    let mut consistency = passing("consistency".to_owned());
+    record(&mut consistency, "the search for conflicts", jury.conflicts(models));
+    if !consistency.findings.is_empty() {
+        return Some(consistency);
+    }
+    // Of two equivalent properties the later is the needless one.
+    let mut dropped = Vec::new();
+    for (at, result) in results.into_iter().enumerate().rev() {
+        let Some(result) = result else { continue };
+        let findings = jury.forbidden_triggers(at).and_then(|forbidden| {
+            let implied = if forbidden.is_empty() { jury.implied(at, &dropped)? } else { None };
+            dropped.extend(implied.is_some().then_some(at));
+            Ok(forbidden.into_iter().chain(implied).collect())
+        });
+        record(result, "the comparison with the other properties", findings);
+    }
+    Some(consistency)
+}
+
+/// Applies the waivers, and warns of those for `test` alone that waive nothing.
+fn waive(suite: &Suite, results: &mut [CheckResult], mutate: bool) -> Vec<Finding> {
+    let mut stale = Vec::new();
+    for waiver in &suite.waivers {
+        let mut is_used = false;
+        for CheckResult { name, findings, .. } in &mut *results {
+            // An example that fails is mended or removed, never waived.
+            let lints = findings.iter_mut().filter(|found| !found.code.starts_with("trace-"));
+            for finding in lints.filter(|found| waiver.covers(name, None, found)) {
+                (finding.waived, is_used) = (true, true);
+            }
+        }
+        let is_ours = |code| SUITE_CODES.contains(&code) && (mutate || code != "uncaught-slip");
+        if !is_used && waiver.code.as_deref().is_some_and(is_ours) {
+            let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
+            stale.push(warning.at(waiver.place.clone()).note("remove it").into());
+        }
+    }
+    stale
+}
+
+fn conclude(result: &mut CheckResult, strict: bool) {
+    let gravest = if strict { Severity::Warning } else { Severity::Error };
+    let counted = result.findings.iter().filter(|finding| !finding.waived);
+    let (open, decided): (Vec<_>, Vec<_>) = counted.partition(|found| found.code == "undecided");
+    (result.status, result.verdict, result.passed) =
+        if decided.iter().any(|finding| finding.severity <= gravest) {
+            (Status::Failed, Verdict::Violated, Some(false))
+        } else if open.is_empty() {
+            (Status::Passed, Verdict::Holds, Some(true))
+        } else {
+            (Status::Unknown, Verdict::Unknown, None)
+        };
+}

@@ -9,7 +9,7 @@ use crate::cli::output;
 use crate::ltl::Formula;
 use crate::ltl::text::Result;
 use crate::properties::results::{SCHEMA, Status};
-use crate::properties::understanding::{Comparison, Relation, Solver, Theory, Word};
+use crate::properties::understanding::{Comparison, Relation, Solver, Word};
 
 /// Say whether A is equivalent to B, stronger, weaker or neither, with a trace for each difference
 #[derive(clap::Args)]
@@ -33,7 +33,8 @@ pub(in crate::cli) struct Arguments {
 
 pub(super) fn run(Arguments { a, b, flags }: &Arguments) -> Result<Status> {
     let (a, b) = (flags.formula("<A>", a)?, flags.formula("<B>", b)?);
-    let solver = Solver { theory: &Theory::default(), budget: flags.budget() };
+    let theory = super::theory_for(&Formula::all([a.clone(), b.clone()]));
+    let solver = Solver { theory: &theory, budget: flags.budget() };
     let outcome = Comparison::of(&a, &b, &solver);
     match (flags.format, &outcome) {
         (ReportFormat::Text, Ok(comparison)) => output::print(&text(&a, &b, comparison))?,

@@ -17,7 +17,7 @@ use crate::properties::catalogue::Instance;
 use crate::properties::lints;
 use crate::properties::results::{Finding, SCHEMA, Status};
 use crate::properties::understanding::{
-    Class, Solver, Theory, Word, classify, english, equal_pattern, examples,
+    Class, Solver, Word, classify, english, equal_pattern, examples,
 };
 
 /// One hard question must not keep the other answers from the user.
@@ -54,7 +54,8 @@ struct Explanation {
 pub(super) fn run(Arguments { formula, flags }: &Arguments) -> Result<Status> {
     let reading = flags.read("<formula>", formula)?;
     let patience: Duration = flags.timeout / PATIENCE_SHARE;
-    let solver = Solver { theory: &Theory::default(), budget: flags.budget().each(patience) };
+    let theory = super::theory_for(&reading.formula);
+    let solver = Solver { theory: &theory, budget: flags.budget().each(patience) };
     let formula = &reading.formula;
     let explanation = Explanation {
         findings: lints::of_formula(&reading),

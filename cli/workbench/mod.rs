@@ -8,6 +8,7 @@ mod merge;
 mod patterns;
 mod test;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::options::{self, ReportFormat};
@@ -18,7 +19,7 @@ use crate::ltl::text::{Excerpt, Result};
 use crate::properties::quantity;
 use crate::properties::results::Status;
 use crate::properties::suite::{Reading, Suite};
-use crate::properties::understanding::Budget;
+use crate::properties::understanding::{Budget, Names, Theory};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -75,6 +76,15 @@ impl FormulaFlags {
     fn budget(&self) -> Budget {
         Budget::until(options::deadline(Some(self.timeout)))
     }
+}
+
+/// The theory for `formula` where there is no model to ask. It says what it takes for granted.
+fn theory_for(formula: &Formula) -> Theory {
+    for names in Theory::distinguished_names(formula) {
+        let names = Vec::from_iter(names).join("`, `");
+        output::remark(&format!("note: `{names}` are taken to be different constants"));
+    }
+    Theory::new(BTreeMap::new(), Names::Differ)
 }
 
 /// `text` beside a heading, wrapped at a width that every terminal has.

@@ -16,7 +16,7 @@ pub(crate) use testing::{TestOptions, test};
 
 use super::results::Finding;
 use super::suite::Reading;
-use super::understanding::{Budget, Solver, Theory};
+use super::understanding::{Budget, Names, Solver, Theory};
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Severity};
@@ -33,7 +33,7 @@ const QUICK_STATES: usize = 500;
 pub(crate) fn of_formula(reading: &Reading) -> Vec<Finding> {
     let deadline = Deadline { until: Some(Instant::now() + QUICK_TIME), ..Deadline::default() };
     let budget = Budget { states: QUICK_STATES, ..Budget::until(deadline) };
-    let theory = Theory::new(reading.definitions.clone());
+    let theory = Theory::new(reading.definitions.clone(), Names::MayBeEqual);
     let (mut findings, _) = judge(reading, &Solver { theory: &theory, budget });
     for finding in &mut findings {
         finding.severity = finding.severity.max(Severity::Warning);

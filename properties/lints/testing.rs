@@ -11,7 +11,7 @@ use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::properties::results::{CheckResult, Expect, Finding, Report, Status, Verdict};
 use crate::properties::suite::{Property, Reading, Suite};
-use crate::properties::understanding::{Budget, Solver, Theory};
+use crate::properties::understanding::{Budget, Names, Solver, Theory};
 
 /// How long one question may take where the user sets no time limit.
 const USUAL_PATIENCE: Duration = Duration::from_secs(5);
@@ -37,7 +37,7 @@ struct Subject<'a> {
 pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
     let reader = suite.common_reader();
     let named = reader.all_atoms()?;
-    let theory = Theory::new(named.definitions.clone());
+    let theory = Theory::new(named.definitions.clone(), Names::MayBeEqual);
     let mut subjects = Vec::new();
     for (number, text) in suite.assumptions.iter().enumerate() {
         subjects.push(Subject::new(format!("assume:{}", number + 1), None, reader.formula(text)?));
@@ -60,7 +60,15 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
         budget = budget.each(USUAL_PATIENCE);
     }
     let solver = Solver { theory: &theory, budget };
-    subjects.iter_mut().for_each(|subject| subject.test_alone(&solver, options.mutate));
+    subjects.iter_mut().for_each(|subject| subject.test_alone(&solver));
+    if options.mutate {
+        let theory = Theory::new(named.definitions.clone(), Names::Differ);
+        let solver = Solver { theory: &theory, budget: solver.budget.clone() };
+        for subject in subjects.iter_mut().filter(|subject| subject.property.is_some()) {
+            let uncaught = slips::uncaught(&subject.reading, &subject.examples, &solver);
+            record(&mut subject.result, "the search for slips", uncaught);
+        }
+    }
     let consistency = test_together(suite, &mut subjects, &solver);
     let mut results: Vec<_> = subjects.into_iter().map(|subject| subject.result).collect();
     results.extend(consistency);
@@ -81,17 +89,13 @@ impl<'a> Subject<'a> {
         Self { property, reading, examples: Vec::new(), result, is_sound: false }
     }
 
-    fn test_alone(&mut self, solver: &Solver, mutate: bool) {
+    fn test_alone(&mut self, solver: &Solver) {
         let failures = self.examples.iter().filter_map(|example| example.failure(&self.reading));
         self.result.findings.extend(failures);
         let (lints, outcome) = judge(&self.reading, solver);
         self.is_sound = outcome.is_ok() && !lints.iter().any(Finding::is_error);
         self.result.findings.extend(lints);
         record(&mut self.result, "the lints", outcome.map(|()| Vec::new()));
-        if mutate && self.property.is_some() {
-            let uncaught = slips::uncaught(&self.reading, &self.examples, solver);
-            record(&mut self.result, "the search for slips", uncaught);
-        }
     }
 }
 

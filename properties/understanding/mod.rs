@@ -19,5 +19,5 @@ pub(crate) use english::english;
 pub(crate) use examples::examples;
 pub(crate) use matching::equal_pattern;
 pub(crate) use solver::{Budget, Solver};
-pub(crate) use theory::Theory;
+pub(crate) use theory::{Names, Theory};
 pub(crate) use word::Word;

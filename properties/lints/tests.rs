@@ -1,0 +1,87 @@
+use super::{judge, of_formula, rebound};
+use crate::automata::limits::Deadline;
+use crate::ltl::arbitrary::for_all;
+use crate::ltl::{Formula, Trace};
+use crate::properties::catalogue::entries;
+use crate::properties::results::Finding;
+use crate::properties::suite::Reading;
+use crate::properties::understanding::{Budget, Solver, Theory};
+
+fn findings(reading: &Reading) -> Vec<Finding> {
+    let solver = Solver { theory: &Theory::default(), budget: Budget::until(Deadline::default()) };
+    let (findings, outcome) = judge(reading, &solver);
+    outcome.unwrap();
+    findings
+}
+
+fn reading(text: &str) -> Reading {
+    text.parse::<Formula>().unwrap().into()
+}
+
+#[test]
+fn each_slip_has_its_code_and_sound_formulas_have_none() {
+    for (text, codes) in [
+        ("G a & F !a", "unsatisfiable"),
+        ("F(n > 4 & n < 3)", "unsatisfiable"),
+        ("G(a -> F a)", "always-true"),
+        ("G(n > 4 -> n > 3)", "always-true"),
+        ("G a & F a", "redundant-subformula"),
+        ("x == 0", "initial-state-only"),
+        ("a -> F b", "initial-state-only"),
+        ("[] p -> <> q", "always-binds-tighter"),
+        ("[] (p) && r -> <> q", "always-binds-tighter"),
+        ("F(p -> q)", "eventually-implies"),
+        ("GF p -> F q", ""),
+        ("([] p) -> <> q", ""),
+        ("G(a -> F b) -> G(c -> F d)", ""),
+        ("a U b", ""),
+        ("G(a <-> X b)", ""),
+    ] {
+        let found: Vec<_> = findings(&reading(text)).into_iter().map(|it| it.code).collect();
+        assert_eq!(found.join(" "), codes, "{text}");
+    }
+}
+
+#[test]
+fn a_temporal_formula_can_be_decided_by_the_first_state() {
+    assert_eq!(findings(&reading("a U a"))[0].code, "initial-state-only");
+    assert_eq!(findings(&reading("O a"))[0].code, "initial-state-only");
+}
+
+#[test]
+fn no_catalogue_pattern_raises_a_lint() {
+    for entry in entries() {
+        let found = findings(&entry.example().into());
+        assert!(found.is_empty(), "{}: {found:?}", entry.form.ltl);
+    }
+}
+
+#[test]
+fn no_trace_contradicts_a_lint() {
+    for_all(400, 6, |(formula, traces): (Formula, Vec<Trace>)| {
+        let is_borne_out = |finding: &Finding, trace: &Trace| match finding.code.as_str() {
+            "unsatisfiable" => !trace.satisfies(&formula),
+            "always-true" => trace.satisfies(&formula),
+            "redundant-subformula" => {
+                let same = finding.notes[0].split('`').nth(1).unwrap().parse().unwrap();
+                trace.satisfies(&same) == trace.satisfies(&formula)
+            }
+            _ => true,
+        };
+        let found = findings(&formula.clone().into());
+        found.iter().all(|finding| traces.iter().all(|trace| is_borne_out(finding, trace)))
+    });
+}
+
+#[test]
+fn in_a_check_no_lint_is_an_error() {
+    let found = of_formula(&reading("G a & F !a"));
+    assert!(found.len() == 1 && !found[0].is_error());
+}
+
+#[test]
+fn the_rewrite_widens_the_always() {
+    let rewritten = |text| rebound(&reading(text).formula).map(|formula| formula.to_string());
+    assert_eq!(rewritten("GF c -> (G a -> F b)").unwrap(), "G F c -> G(a -> F b)");
+    assert_eq!(rewritten("G(a -> F b)"), None);
+}

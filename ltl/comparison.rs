@@ -166,7 +166,7 @@ pub(crate) fn consistent(literals: &[(&str, bool)]) -> bool {
 }
 
 /// Any atom as a comparison with a true constant: `p` is `p != 0`, and `x < y` is `x - y < 0`.
-pub(super) fn constraint(atom: &str) -> Comparison {
+pub(crate) fn constraint(atom: &str) -> Comparison {
     let (variable, relation) = match Comparison::of(atom) {
         Some(comparison) if !comparison.is_symbol => return comparison,
         Some(Comparison { variable, relation, value, .. }) => {
@@ -177,7 +177,7 @@ pub(super) fn constraint(atom: &str) -> Comparison {
     Comparison { variable, relation, value: Value::Number(0.0), is_symbol: false }
 }
 
-pub(super) fn satisfiable<'a>(constraints: impl Iterator<Item = (&'a Comparison, bool)>) -> bool {
+pub(crate) fn satisfiable<'a>(constraints: impl Iterator<Item = (&'a Comparison, bool)>) -> bool {
     let mut by_variable: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for (comparison, truth) in constraints {
         by_variable.entry(&comparison.variable).or_default().push((comparison, truth));

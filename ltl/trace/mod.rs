@@ -73,6 +73,11 @@ impl Trace {
         step::truths(atom, &[self.step(position)])[0]
     }
 
+    /// For each written step, the value of an atom if the step names or settles it.
+    pub(crate) fn settled(&self, atom: &str) -> Vec<Option<bool>> {
+        step::settled(atom, &self.steps.iter().collect::<Vec<_>>())
+    }
+
     /// Whether the formula holds on this run.
     pub fn satisfies(&self, formula: &Formula) -> bool {
         self.values(formula).at(0)

@@ -72,11 +72,14 @@ impl Step {
         })
     }
 
-    fn implies(&self, comparison: &Comparison) -> bool {
+    /// The truth of `comparison`, if the step's facts leave it only one.
+    fn decides(&self, comparison: &Comparison) -> Option<bool> {
         let related =
             self.constraints.iter().filter(|(known, _)| known.variable == comparison.variable);
         let related = related.map(|(known, truth)| (known, *truth));
-        related.clone().next().is_some() && !satisfiable(related.chain([(comparison, false)]))
+        related.clone().next()?;
+        let is_forced = |truth: &bool| !satisfiable(related.clone().chain([(comparison, !truth)]));
+        [true, false].into_iter().find(is_forced)
     }
 
     /// The value of an expression, if the step gives a value to each of its variables.
@@ -109,13 +112,18 @@ impl Step {
     }
 }
 
-/// The truth of `atom` at each of `steps`.
+/// The truth of `atom` at each of `steps`. What a step does not settle is false.
 pub(super) fn truths(atom: &str, steps: &[&Step]) -> Vec<bool> {
+    settled(atom, steps).into_iter().map(Option::unwrap_or_default).collect()
+}
+
+/// The truth of `atom` at each of `steps` that names or settles it.
+pub(super) fn settled(atom: &str, steps: &[&Step]) -> Vec<Option<bool>> {
     let comparison = constraint(atom);
     let judge = |compute: &dyn Fn(&Step) -> Option<Value>| {
         let truth = |step: &&Step| {
             let settled = step.named(atom).or_else(|| Some(compute(step)?.is_true()));
-            settled.unwrap_or_else(|| step.implies(&comparison))
+            settled.or_else(|| step.decides(&comparison))
         };
         steps.iter().map(truth).collect()
     };

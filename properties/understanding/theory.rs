@@ -101,9 +101,10 @@ impl Theory {
             meaning.atoms().into_iter().chain([name.as_str()])
         });
         let relevant: BTreeSet<_> = defined.chain(atoms.iter().copied()).collect();
+        let columns: Vec<_> = relevant.iter().map(|&atom| (atom, trace.settled(atom))).collect();
         let letter = |step: usize| {
-            let settled = |&atom| Some((atom, trace.settled(atom, step)?));
-            let given: Vec<Literal> = relevant.iter().filter_map(settled).collect();
+            let given = columns.iter().filter_map(|(atom, values)| Some((*atom, values[step]?)));
+            let given: Vec<Literal> = given.collect();
             if !self.is_possible(&given) {
                 return Err(Error::at(text.whole(), format!("step {step} is impossible"))
                     .note("by their definitions and comparisons, its atoms exclude each other"));

@@ -196,12 +196,7 @@ mod tests {
     fn the_replacement_follows_the_polarity() {
         assert_eq!(
             mutants(&reading("!a -> (b <-> true)")),
-            [
-                "true -> (b <-> true)",
-                "!false -> (b <-> true)",
-                "!a -> false",
-                "!a -> (x <-> true)"
-            ]
+            ["true -> (b <-> true)", "!false -> (b <-> true)", "!a -> false", "!a -> (x <-> true)"]
         );
     }
 

@@ -69,7 +69,8 @@ fn text(a: &Formula, b: &Formula, comparison: &Comparison) -> String {
     .to_owned();
     text.extend(["\n\n", &super::line("A", &a.to_string()), &super::line("B", &b.to_string())]);
     let both = Formula::all([a.clone(), b.clone()]);
-    for (heading, word) in [("only A", &comparison.only_first), ("only B", &comparison.only_second)] {
+    for (heading, word) in [("only A", &comparison.only_first), ("only B", &comparison.only_second)]
+    {
         text.extend(word.iter().map(|word| format!("\n{}", diagram(heading, word, &both.atoms()))));
     }
     text

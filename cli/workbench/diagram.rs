@@ -23,7 +23,8 @@ pub(super) fn diagram(heading: &str, word: &Word, atoms: &[&str]) -> String {
     };
     text += &row("", &|step| format!("{step:^3}"));
     for (name, &atom) in names.iter().zip(atoms) {
-        text += &row(name, &|step| if word.steps[step].contains(atom) { "███" } else { "___" }.into());
+        text +=
+            &row(name, &|step| if word.steps[step].contains(atom) { "███" } else { "___" }.into());
     }
     text
 }

@@ -107,13 +107,18 @@ impl Explanation {
         }
         text += &paragraph("reads", &english(&self.formula));
         text += &paragraph("class", &self.class.as_ref().map_or_else(unknown, class_text));
-        text += &paragraph("stuttering", match self.is_stutter_invariant {
-            Some(true) => "stutter-invariant: repeating a step never changes the verdict",
-            Some(false) => "stutter-sensitive: repeating a step can change the verdict",
-            None => "not known",
-        });
+        text += &paragraph(
+            "stuttering",
+            match self.is_stutter_invariant {
+                Some(true) => "stutter-invariant: repeating a step never changes the verdict",
+                Some(false) => "stutter-sensitive: repeating a step can change the verdict",
+                None => "not known",
+            },
+        );
         text += &match &self.pattern {
-            Ok(Some(found)) => line("pattern", &found.to_toml()) + &paragraph("", &found.sentence()),
+            Ok(Some(found)) => {
+                line("pattern", &found.to_toml()) + &paragraph("", &found.sentence())
+            }
             Ok(None) => line("pattern", "none in the catalogue"),
             Err(limit) => line("pattern", &unknown(limit)),
         };

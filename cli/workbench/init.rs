@@ -32,7 +32,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         None => (STARTER.to_owned(), "`lariat test` tests its example"),
     };
     output::write_file(suite, &text)?;
-    output::print(&format!("Wrote {DEFAULT_FILE}. {next}; `lariat patterns` helps to add properties.\n"))?;
+    output::print(&format!(
+        "Wrote {DEFAULT_FILE}. {next}; `lariat patterns` helps to add properties.\n"
+    ))?;
     Ok(Status::Passed)
 }
 
@@ -51,7 +53,9 @@ fn for_model(model: &Path) -> Result<String> {
         match line {
             "# [[model]]" => text += "[[model]]",
             r#"# path = "model.pml""# => text += &format!("path = {path}"),
-            _ if in_example && !line.is_empty() && !line.starts_with('#') => text.extend(["# ", line]),
+            _ if in_example && !line.is_empty() && !line.starts_with('#') => {
+                text.extend(["# ", line])
+            }
             _ => text += line,
         }
         text.push('\n');

@@ -53,7 +53,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         };
         (page(pattern, &entries), entries_json(entries))
     } else {
-        let in_scope = |pattern: &&'static Pattern| scope.is_none_or(|it| pattern.in_scope(it).is_ok());
+        let in_scope =
+            |pattern: &&'static Pattern| scope.is_none_or(|it| pattern.in_scope(it).is_ok());
         let found = patterns().iter().filter(|pattern| pattern.matches(&words));
         let found: Vec<_> = found.filter(in_scope).collect();
         if found.is_empty() {

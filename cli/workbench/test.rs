@@ -46,12 +46,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let suite = Suite::read(&path).map_err(|error| match (is_toml, path.exists()) {
         (true, true) => error,
         (true, false) => error.note("`lariat init` writes a suite to start from"),
-        (false, _) => error.note("`test` takes a suite; `lariat check` lints a model's own formulas"),
+        (false, _) => {
+            error.note("`test` takes a suite; `lariat check` lints a model's own formulas")
+        }
     })?;
     if suite.properties.is_empty() && suite.assumptions.is_empty() {
         return Err(Error::new(format!("{} has no property to test", path.display()))
             .note("add a `[[property]]`; `lariat patterns` helps to write one"));
     }
     let deadline = options::deadline(*timeout);
-    report.deliver(&lints::test(&suite, &TestOptions { mutate: *mutate, strict: *strict, deadline })?)
+    report
+        .deliver(&lints::test(&suite, &TestOptions { mutate: *mutate, strict: *strict, deadline })?)
 }

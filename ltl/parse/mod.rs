@@ -25,6 +25,7 @@ pub(crate) const MAX_DEPTH: usize = 1000;
 pub(crate) const MAX_BOUND: u32 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Dialect {
     #[default]
     Default,

@@ -66,7 +66,10 @@ fn of_pattern(instance: &Instance) -> Vec<Slip> {
             let mut swapped = instance.clone();
             swapped.arguments[at].formula = other.formula.clone();
             swapped.arguments[before].formula = argument.formula.clone();
-            slips.push((format!("`{}` and `{}` swapped", other.name, argument.name), swapped.formula()));
+            slips.push((
+                format!("`{}` and `{}` swapped", other.name, argument.name),
+                swapped.formula(),
+            ));
         }
     }
     slips

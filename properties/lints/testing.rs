@@ -126,6 +126,7 @@ fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Op
     let models = suite.models.len().max(1);
     let (mut members, mut results) = (Vec::new(), Vec::new());
     for Subject { property, reading, result, .. } in subjects.iter_mut().filter(|it| it.is_sound) {
+        let property = *property;
         let is_for = |&model: &usize| {
             property.zip(suite.models.get(model)).is_none_or(|(it, on)| it.applies_to(&on.name))
         };

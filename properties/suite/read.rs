@@ -133,8 +133,11 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
     table.allow("a model", &MODEL_KEYS)?;
     let resolved = |path: &Excerpt| folder.join(path.text());
     let command = command(table)?;
-    let path =
-        if command.is_empty() { Some(table.required("a model", "path")?) } else { table.text("path")? };
+    let path = if command.is_empty() {
+        Some(table.required("a model", "path")?)
+    } else {
+        table.text("path")?
+    };
     let name = table.text("name")?.or(path.clone());
     let define = |field: Field| Ok((owned(field.key.clone()), owned(field.scalar()?)));
     Ok(ModelEntry {
@@ -153,8 +156,11 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
 
 fn command(table: &Table) -> Result<Vec<String>> {
     if let Some(line) = table.get("command").and_then(|field| field.text().ok()) {
-        return Err(Error::at(line.whole(), "a command is a list of arguments, not a shell string")
-            .note(r#"for example: command = ["python3", "model.py"]"#));
+        return Err(Error::at(
+            line.whole(),
+            "a command is a list of arguments, not a shell string",
+        )
+        .note(r#"for example: command = ["python3", "model.py"]"#));
     }
     Ok(table.texts("command")?.into_iter().map(owned).collect())
 }
@@ -163,8 +169,11 @@ fn atoms(table: &Table) -> Result<Vec<NamedAtom>> {
     let atom = |field: Field| {
         let name = owned(field.key.clone());
         if ["assume", "fairness", "vacuity"].contains(&name.as_str()) {
-            return Err(Error::at(field.key.whole(), format!("`{name}` is a setting, not an atom"))
-                .note(format!("put `{name}` above the first `[table]`")));
+            return Err(Error::at(
+                field.key.whole(),
+                format!("`{name}` is a setting, not an atom"),
+            )
+            .note(format!("put `{name}` above the first `[table]`")));
         }
         Ok(NamedAtom { name, definition: field.scalar()? })
     };

@@ -69,7 +69,12 @@ impl Suite {
     ) -> Reader<'a> {
         let own = model.iter().flat_map(|(entry, _)| &entry.atoms);
         let atoms = self.atoms.iter().chain(own).map(|atom| (&*atom.name, &atom.definition));
-        Reader { dialect: self.syntax, atoms: atoms.collect(), opaque: BTreeSet::new(), model: model.map(|model| model.1) }
+        Reader {
+            dialect: self.syntax,
+            atoms: atoms.collect(),
+            opaque: BTreeSet::new(),
+            model: model.map(|model| model.1),
+        }
     }
 
     /// A reader for all models at once. An atom that some model defines in its own way is known

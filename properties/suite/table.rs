@@ -25,7 +25,11 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<DeTable<'_>> {
         let place = source.place(error.span().unwrap_or_default());
         let is_escape = place.before().ends_with('\\');
         let error = Error::at(place, error.message());
-        if is_escape { error.note("within 'single quotes' a `\\` stands for itself") } else { error }
+        if is_escape {
+            error.note("within 'single quotes' a `\\` stands for itself")
+        } else {
+            error
+        }
     })
 }
 
@@ -134,7 +138,9 @@ impl<'a> Field<'a> {
 
     fn items(&self) -> Vec<Self> {
         match self.value.get_ref().as_array() {
-            Some(items) => items.iter().map(|value| Self { key: self.key.clone(), value }).collect(),
+            Some(items) => {
+                items.iter().map(|value| Self { key: self.key.clone(), value }).collect()
+            }
             None => vec![self.clone()],
         }
     }

@@ -27,7 +27,8 @@ struct Inquiry<'a> {
 impl Inquiry<'_> {
     fn at(&self, formula: &Formula, position: usize) -> Blame {
         let holds = self.holds(formula, position);
-        let deeper = if formula.is_temporal() { self.below(formula, position, holds) } else { None };
+        let deeper =
+            if formula.is_temporal() { self.below(formula, position, holds) } else { None };
         deeper.unwrap_or_else(|| Blame {
             position,
             reason: format!("`{formula}` is {holds} at step {position}"),
@@ -51,8 +52,8 @@ impl Inquiry<'_> {
             }
             Node::Bounded(Bounded::Always(from, to) | Bounded::Eventually(from, to), operand) => {
                 let (from, to) = (position + *from as usize, position + *to as usize);
-                let is_decided_once = holds
-                    == matches!(formula.node(), Node::Bounded(Bounded::Eventually(..), _));
+                let is_decided_once =
+                    holds == matches!(formula.node(), Node::Bounded(Bounded::Eventually(..), _));
                 Some(if is_decided_once {
                     self.at(operand, self.first(operand, holds, from, to)?)
                 } else {

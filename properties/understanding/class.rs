@@ -70,7 +70,8 @@ impl Table {
             let mut steps = Vec::new();
             for edge in automaton.edges(state) {
                 for (number, letter) in letters.iter().enumerate() {
-                    let value = |atom: AtomId| Some(letter.contains(&automaton.atoms()[atom.index()]));
+                    let value =
+                        |atom: AtomId| Some(letter.contains(&automaton.atoms()[atom.index()]));
                     if automaton.admits(edge.guard, value) {
                         steps.push((edge.target, (number, edge.marks.clone())));
                     }

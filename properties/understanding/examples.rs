@@ -24,7 +24,8 @@ pub(crate) fn examples(formula: &Formula, solver: &Solver) -> Result<Vec<Word>, 
     }
     let mut found: Vec<Word> = Vec::new();
     for leaf in leaves.iter().take(MOST_TRIED) {
-        let without = leaf.replaced(&reading, &Formula::constant(leaf.polarity == Polarity::Negative));
+        let without =
+            leaf.replaced(&reading, &Formula::constant(leaf.polarity == Polarity::Negative));
         if found.len() < MOST_EXAMPLES && found.iter().all(|word| word.satisfies(&without)) {
             let needs_it = Formula::all([formula.clone(), without.negated()]);
             found.extend(solver.plain_run(&needs_it).ok().flatten());

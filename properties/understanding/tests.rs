@@ -39,7 +39,8 @@ fn a_run_is_found_if_there_is_one_and_satisfies_the_formula_as_printed() {
 #[test]
 fn runs_over_comparisons_are_possible_and_read_back() {
     for_all(200, 7, |formula: Formula| {
-        let atom = |name: &str| ["n > 3", "n <= 4", "n == 4"][usize::from(name.as_bytes()[0] - b'a')];
+        let atom =
+            |name: &str| ["n > 3", "n <= 4", "n == 4"][usize::from(name.as_bytes()[0] - b'a')];
         let formula = formula.substituted(&|name| Some(Formula::atom(atom(name))));
         let words = examples(&formula, &solver(&Theory::default())).unwrap();
         words.iter().all(|word| holds_as_printed(word, &formula))
@@ -101,7 +102,8 @@ fn only_a_valid_formula_is_both_safety_and_liveness() {
 #[test]
 fn a_pattern_is_recognised_in_any_spelling() {
     let theory = Theory::default();
-    let found = |text| equal_pattern(&formula(text), &solver(&theory)).unwrap().map(|it| it.sentence());
+    let found =
+        |text| equal_pattern(&formula(text), &solver(&theory)).unwrap().map(|it| it.sentence());
     let response = "every `a` is followed by `b`, later or at the same step";
     assert_eq!(found("!F(G !b & a)").unwrap(), response);
     assert!(found("G(a & c -> F(b | d))").unwrap().starts_with("every `a & c`"));
@@ -116,7 +118,12 @@ fn a_pattern_is_recognised_in_any_spelling() {
 #[test]
 fn blame_falls_on_the_deciding_step() {
     for (text, trace, position, reason) in [
-        ("G(a -> F b)", "a; b; a; cycle{-}", 2, "`a` is true at step 2, and `b` is false from step 2 on"),
+        (
+            "G(a -> F b)",
+            "a; b; a; cycle{-}",
+            2,
+            "`a` is true at step 2, and `b` is false from step 2 on",
+        ),
         ("G(a -> F b)", "cycle{b}", 0, "`a` is false from step 0 on"),
         ("G(a -> X b)", "b; cycle{-; a}", 3, "`a` is true at step 2, and `b` is false at step 3"),
         ("a U b", "a; -; cycle{b}", 1, "`b` has not come, and `a` is false at step 1"),

@@ -97,9 +97,10 @@ impl Theory {
     /// The values of `atoms` along the trace that was read from `text`. An atom that a step
     /// neither names nor settles, directly or through definitions, is false.
     pub(crate) fn word(&self, trace: &Trace, text: &Excerpt, atoms: &[&str]) -> Result<Word> {
-        let defined = self.definitions.iter().flat_map(|(name, meaning)| {
-            meaning.atoms().into_iter().chain([name.as_str()])
-        });
+        let defined = self
+            .definitions
+            .iter()
+            .flat_map(|(name, meaning)| meaning.atoms().into_iter().chain([name.as_str()]));
         let relevant: BTreeSet<_> = defined.chain(atoms.iter().copied()).collect();
         let columns: Vec<_> = relevant.iter().map(|&atom| (atom, trace.settled(atom))).collect();
         let letter = |step: usize| {

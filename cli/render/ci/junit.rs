@@ -14,9 +14,10 @@ const NO_MODEL: &str = "suite";
 const MOST_STEPS: usize = 200;
 
 pub(in crate::cli) fn junit(report: &Report) -> String {
-    let results = report.results.iter().map(|result| {
-        (result.model.as_deref().unwrap_or(NO_MODEL), result_case(result))
-    });
+    let results = report
+        .results
+        .iter()
+        .map(|result| (result.model.as_deref().unwrap_or(NO_MODEL), result_case(result)));
     let findings = report.findings.iter().map(|finding| (NO_MODEL, finding_case(finding)));
     let mut suites: Vec<TestSuite> = Vec::new();
     for (model, mut case) in results.chain(findings) {

@@ -25,7 +25,7 @@ fn each_slip_has_its_code_and_sound_formulas_have_none() {
         ("F(n > 4 & n < 3)", "unsatisfiable"),
         ("G(a -> F a)", "always-true"),
         ("G(n > 4 -> n > 3)", "always-true"),
-        ("G a & F a", "redundant-subformula"),
+        ("G a | F a", "redundant-subformula"),
         ("x == 0", "initial-state-only"),
         ("a -> F b", "initial-state-only"),
         ("[] p -> <> q", "always-binds-tighter"),

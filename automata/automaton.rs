@@ -53,18 +53,18 @@ pub struct Automaton {
     atoms: Vec<String>,
     sets: usize,
     pub(super) kind: Kind,
-    /// What the writers say about the automaton.
+
     pub(super) name: Option<String>,
-    pub(super) is_stutter_invariant: Option<bool>,
 }
 
 /// A Büchi automaton with accepting states: an [`Automaton`] with one set, which holds the edges
-/// that leave them.
+/// that leave them. In a monitor every state accepts, and there is no set.
 #[derive(Clone, Debug)]
 pub struct Buchi(Automaton);
 
 /// An automaton as read from a file, which a translator can reduce.
 pub(crate) struct Imported {
+    pub name: Option<String>,
     pub(super) graph: Graph,
     pub(super) guards: Guards,
     pub(super) atoms: Vec<String>,
@@ -91,16 +91,12 @@ impl Automaton {
         }
         from.work.check()?;
         let (sets, kind) = (source.sets(), Kind::Generalised);
-        Ok(Self { graph, guards, atoms, sets, kind, name: None, is_stutter_invariant: None })
+        Ok(Self { graph, guards, atoms, sets, kind, name: None })
     }
 
-    /// Gives the writers a name to show, and what is known about stuttering.
-    pub(crate) fn described(
-        self,
-        name: Option<String>,
-        is_stutter_invariant: Option<bool>,
-    ) -> Self {
-        Self { name, is_stutter_invariant, ..self }
+    /// Gives the writers a name to show.
+    pub(crate) fn named(self, name: Option<String>) -> Self {
+        Self { name, ..self }
     }
 
     /// The text of each atom.
@@ -229,14 +225,6 @@ impl Buchi {
         atoms: Vec<String>,
     ) -> Result<Self, Limit> {
         Ok(Self(Automaton { kind: Kind::Monitor, ..Automaton::new(graph, guards, atoms)? }))
-    }
-
-    pub(crate) fn described(
-        self,
-        name: Option<String>,
-        is_stutter_invariant: Option<bool>,
-    ) -> Self {
-        Self(self.0.described(name, is_stutter_invariant))
     }
 
     pub(crate) fn is_accepting(&self, state: StateId) -> bool {

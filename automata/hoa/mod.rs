@@ -6,7 +6,7 @@ mod write;
 
 use std::ops::Range;
 
-pub(crate) use self::read::read;
+pub(crate) use self::read::{is_hoa, read};
 use super::automaton::Imported;
 use super::graph::{Acceptance, Graph, Transition, unite};
 use super::guard::{Guard, Guards};
@@ -94,6 +94,6 @@ impl Document {
         graph.set_accepting(joint, false);
         graph.rows.iter_mut().for_each(|row| unite(row, &mut self.guards));
         graph.retain(|_| true);
-        Ok(Imported { graph, guards: self.guards, atoms: self.atoms })
+        Ok(Imported { name: self.name, graph, guards: self.guards, atoms: self.atoms })
     }
 }

@@ -10,6 +10,10 @@ use crate::automata::guard::{AtomId, Guard, Guards};
 use crate::ltl::parse::{MAX_DEPTH, too_deep};
 use crate::ltl::text::{Error, Result, Source};
 
+pub(crate) fn is_hoa(source: &Arc<Source>) -> bool {
+    Lexer::new(source).is_ok_and(|lexer| lexer.token == Token::Header("HOA"))
+}
+
 /// Reads a file that holds one automaton without universal branching.
 pub(crate) fn read(source: &Arc<Source>) -> Result<Document> {
     let lexer = Lexer::new(source)?;

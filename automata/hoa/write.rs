@@ -41,7 +41,7 @@ impl Automaton {
         let name =
             self.name.as_ref().map_or_else(String::new, |name| format!("name: {}\n", quoted(name)));
         let atoms: String = self.atoms().iter().map(|atom| format!(" {}", quoted(atom))).collect();
-        let sets = if self.kind == Kind::Monitor { 0 } else { self.set_count() };
+        let sets = self.set_count();
         let condition = (0..sets).map(|set| format!("Inf({set})")).collect::<Vec<_>>().join("&");
         let (kind, condition) = match sets {
             0 => ("all".to_owned(), "t"),
@@ -50,12 +50,10 @@ impl Automaton {
         };
         let marks = if self.kind == Kind::Generalised { "trans-acc" } else { "state-acc" };
         let determinism = if self.is_deterministic() { " deterministic" } else { "" };
-        let stuttering =
-            if self.is_stutter_invariant == Some(true) { " stutter-invariant" } else { "" };
         format!(
             "HOA: v1\n{name}States: {}\nStart: 0\nAP: {}{atoms}\nacc-name: {kind}\n\
              Acceptance: {sets} {condition}\n\
-             properties: trans-labels explicit-labels {marks}{determinism}{stuttering}\n--BODY--\n",
+             properties: trans-labels explicit-labels {marks}{determinism}\n--BODY--\n",
             self.state_count(),
             self.atoms().len(),
         )

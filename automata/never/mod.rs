@@ -1,3 +1,8 @@
 //! Spin's never claims.
 
+mod read;
+#[cfg(test)]
+mod tests;
 mod write;
+
+pub(crate) use self::read::read;

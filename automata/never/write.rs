@@ -4,6 +4,8 @@ use crate::automata::automaton::{Buchi, StateId};
 use crate::automata::guard::{AtomId, Label};
 use crate::automata::limits::Limit;
 use crate::automata::spelling::{Spelling, is_simple};
+use crate::ltl::Formula;
+use crate::ltl::print::quoted;
 
 const PROMELA: Spelling = Spelling { truth: "1", falsity: "0", not: "!", and: " && ", or: " || " };
 
@@ -12,12 +14,21 @@ impl Buchi {
     ///
     /// Fails with [`Limit::Memory`] if a guard takes more than a million literals to write.
     pub fn to_never_claim(&self) -> Result<String, Limit> {
-        let stuttering = match self.is_stutter_invariant {
+        self.to_claim(None, None)
+    }
+
+    /// The claim, under a comment that says what is known about its formula.
+    pub(crate) fn to_claim(
+        &self,
+        formula: Option<&Formula>,
+        is_stutter_invariant: Option<bool>,
+    ) -> Result<String, Limit> {
+        let stuttering = match is_stutter_invariant {
             Some(true) => "",
             Some(false) => "\n * It is not stutter-invariant: compile pan.c with -DNOREDUCE.",
             None => "\n * Unless it is stutter-invariant, compile pan.c with -DNOREDUCE.",
         };
-        let runs = match &self.name {
+        let runs = match formula {
             Some(formula) => format!("the runs that satisfy {formula}"),
             None => "the runs that its automaton accepts".to_owned(),
         };
@@ -66,7 +77,8 @@ impl Buchi {
     fn condition(&self, label: &Label) -> String {
         let atom = |atom: AtomId, _| match &self.atoms()[atom.index()] {
             text if is_simple(text) => text.clone(),
-            text => format!("({text})"),
+            text if is_self_contained(text) => format!("({text})"),
+            text => format!("({})", quoted(text).replace(char::is_control, " ")),
         };
         let products = match label {
             Label::Any(products) => products,
@@ -81,4 +93,23 @@ impl Buchi {
 /// Text that cannot end the comment that it stands in.
 fn commented(text: &str) -> String {
     text.replace("*/", "* /").replace("/*", "/ *").replace("\\\n", "\\ \n")
+}
+
+/// Whether the text, in parentheses, can be nothing but one expression. Any other atom is written
+/// as a string, which Spin refuses where it stands.
+fn is_self_contained(atom: &str) -> bool {
+    let mut open = vec![];
+    let fits = |c| match c {
+        '(' | '[' | '{' => {
+            open.push(c);
+            true
+        }
+        ')' | ']' | '}' => {
+            matches!((open.pop(), c), (Some('('), ')') | (Some('['), ']') | (Some('{'), '}'))
+        }
+        _ => !c.is_control() && c != '"' && c != '\\',
+    };
+    atom.chars().all(fits)
+        && open.is_empty()
+        && !["/*", "*/", "//"].iter().any(|mark| atom.contains(mark))
 }

@@ -72,7 +72,8 @@ impl Reducer<'_> {
         let budget = self.guards.work.allow(MONITOR_STEPS);
         let mut monitor =
             powerset::monitor(&graph, self.bounds.states, self.guards, budget).unwrap_or(graph);
-        (0..monitor.len()).for_each(|state| monitor.set_accepting(state, true));
+        monitor.acceptance = Acceptance::OnEdges(0);
+        monitor.transitions_mut().for_each(|(_, to)| to.marks.clear());
         monitor
     }
 

@@ -5,8 +5,8 @@
 
 use hashbrown::HashMap;
 
-use super::{Strength, Term, Terms};
-use crate::automata::guard::AtomId;
+use super::{Rewriting, Strength, Term, Terms};
+use crate::automata::guard::{AtomId, Guard, Guards};
 use crate::ltl::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
 
 /// A hidden atom that is false at first, and then has the value that `of` had a step before.
@@ -36,14 +36,29 @@ impl Lowered {
 
 impl Terms {
     pub(in crate::automata) fn lower(&mut self, formula: &Formula) -> Lowered {
-        let atoms = formula.atoms();
-        let numbers = atoms.iter().enumerate().map(|(at, atom)| (*atom, AtomId::new(at))).collect();
-        let mut lowering =
-            Lowering { terms: self, numbers, memories: vec![], past: HashMap::new() };
+        let mut lowering = Lowering::new(self, formula);
         let root = lowering.term(formula);
-        let memories = lowering.memories;
-        Lowered { root, atoms: atoms.into_iter().map(str::to_owned).collect(), memories }
+        Lowered { root, atoms: atoms_of(formula), memories: lowering.memories }
     }
+}
+
+/// A guard for each formula, which has no temporal operator, with their store and their atoms.
+pub(in crate::automata) fn guards_of(formulas: Vec<Formula>) -> (Guards, Vec<String>, Vec<Guard>) {
+    let (mut terms, all) =
+        (Terms::new(Guards::default(), Rewriting::On), Formula::all(formulas.clone()));
+    let lowered: Vec<_> = {
+        let mut lowering = Lowering::new(&mut terms, &all);
+        formulas.iter().map(|formula| lowering.term(formula)).collect()
+    };
+    let guards = lowered
+        .iter()
+        .map(|term| terms.as_guard(*term).expect("Boolean terms are guards"))
+        .collect();
+    (terms.guards, atoms_of(&all), guards)
+}
+
+fn atoms_of(formula: &Formula) -> Vec<String> {
+    formula.atoms().into_iter().map(str::to_owned).collect()
 }
 
 struct Lowering<'a> {
@@ -54,7 +69,17 @@ struct Lowering<'a> {
     past: HashMap<(Option<Term>, Term), Term>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(terms: &'a mut Terms, formula: &'a Formula) -> Self {
+        let numbers = formula
+            .atoms()
+            .into_iter()
+            .enumerate()
+            .map(|(at, atom)| (atom, AtomId::new(at)))
+            .collect();
+        Self { terms, numbers, memories: vec![], past: HashMap::new() }
+    }
+
     fn term(&mut self, formula: &Formula) -> Term {
         let mut operands = vec![];
         for operand in formula.operands() {

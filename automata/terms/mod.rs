@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-pub(super) use self::lower::{Lowered, Memory};
+pub(super) use self::lower::{Lowered, Memory, guards_of};
 pub(crate) use self::raise::simplified;
 use super::guard::{Guard, Guards};
 

@@ -2,6 +2,7 @@
 
 mod gpvw;
 mod obligations;
+mod renewal;
 mod steps;
 mod tableau;
 #[cfg(test)]
@@ -22,6 +23,7 @@ const STUTTER_STEPS: usize = 20_000_000;
 
 /// The tableau that a translation starts from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Algorithm {
     /// GPVW's expansion, with states keyed by their obligations and acceptance on edges.
@@ -190,7 +192,7 @@ impl Translator {
     }
 
     fn unpack(&self, imported: Imported) -> Result<(Graph, Guards, Vec<String>), Limit> {
-        let Imported { graph, mut guards, atoms } = imported;
+        let Imported { graph, mut guards, atoms, .. } = imported;
         self.bounds(Budget::UNLIMITED).check(graph.len(), &guards.work)?;
         guards.work = Work::until(self.deadline.clone());
         Ok((graph, guards, atoms))

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::Bounds;
 use super::obligations::{Obligations, SetId};
+use super::renewal::Renewed;
 use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, overlap};
 use crate::automata::guard::{AtomId, Cube, Guard, Guards};
 use crate::automata::limits::Limit;
@@ -79,7 +80,7 @@ type Choices = Rc<[Choice]>;
 
 pub(super) fn build(terms: &mut Terms, formula: &Lowered, bounds: Bounds) -> Result<Graph, Limit> {
     let mut tableau = Tableau {
-        passing: passing_terms(terms, formula.root),
+        renewed: Renewed::within(terms, formula),
         terms,
         formula,
         bounds,
@@ -92,37 +93,12 @@ pub(super) fn build(terms: &mut Terms, formula: &Lowered, bounds: Bounds) -> Res
     tableau.explore()
 }
 
-/// The `U`, `M` and `X` terms that no `G`, `R` or `W` renews, so that an accepting run leaves
-/// them behind.
-fn passing_terms(terms: &Terms, root: Term) -> HashSet<Term> {
-    let (mut seen, mut pending) = (HashSet::new(), vec![(root, false)]);
-    while let Some((term, is_renewed)) = pending.pop() {
-        if seen.insert((term, is_renewed)) {
-            let shape = terms.shape(term);
-            let renews = matches!(
-                shape,
-                Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..)
-            );
-            pending.extend(shape.operands().map(|operand| (operand, is_renewed || renews)));
-        }
-    }
-    let passes = |term: &Term| {
-        !seen.contains(&(*term, true))
-            && !terms.is_suspendable(*term)
-            && matches!(
-                terms.shape(*term),
-                Shape::Until(Strength::Strong, ..) | Shape::Release(Strength::Strong, ..)
-            )
-    };
-    seen.iter().map(|(term, _)| *term).filter(passes).collect()
-}
-
 struct Tableau<'a> {
     terms: &'a mut Terms,
     formula: &'a Lowered,
     bounds: Bounds,
     stored: usize,
-    passing: HashSet<Term>,
+    renewed: Renewed,
     sets: Obligations,
     of_term: HashMap<Term, Choices>,
     of_set: HashMap<SetId, Choices>,
@@ -264,11 +240,7 @@ impl Tableau<'_> {
         let all = self.sets.terms(set);
         let (waiting, active): (Vec<_>, Vec<_>) =
             all.iter().partition(|term| self.terms.is_suspendable(**term));
-        let is_passing = |term: &Term| self.passing.contains(term);
-        let is_finite = |term: &Term| self.terms.is_safety(!*term);
-        let must_pass =
-            active.iter().any(is_passing) || (!active.is_empty() && active.iter().all(is_finite));
-        if waiting.is_empty() || !must_pass || set == SetId::IMPOSSIBLE {
+        if waiting.is_empty() || !active.iter().any(|term| self.renewed.passes(*term, self.terms)) {
             return self.expand_set(set);
         }
         let (active, waiting) = (self.sets.subset(&active), self.sets.subset(&waiting));

@@ -1,18 +1,28 @@
 //! The commands that work on one formula or automaton at a time.
 
+mod eval;
+mod input;
+mod simplify;
+mod stand_in;
+mod translate;
+
+pub(super) use self::stand_in::stand_in;
 use crate::ltl::text::Result;
 use crate::properties::results::Status;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Translate(translate::Arguments),
+    Eval(eval::Arguments),
+    Simplify(simplify::Arguments),
+}
 
 impl Command {
     pub(super) fn run(self) -> Result<Status> {
-        match self {}
+        match self {
+            Self::Translate(arguments) => translate::run(&arguments),
+            Self::Eval(arguments) => eval::run(&arguments),
+            Self::Simplify(arguments) => simplify::run(&arguments),
+        }
     }
-}
-
-/// Acts as `ltl2ba` if `words`, the whole command line, is one of its calls.
-pub(super) fn stand_in(_words: &[std::ffi::OsString]) -> Option<Result<Status>> {
-    None
 }

@@ -27,12 +27,14 @@ pub(crate) const MAX_BOUND: u32 = 1_000_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Dialect {
+    /// Spot's binding, with predicates such as x > 3 as atoms
     #[default]
     Default,
-    /// An `ltl` block of a Promela model.
+    /// As in an ltl block of a Promela model
     Promela,
-    /// The argument of `spin -f` or `ltl2ba -f`.
+    /// As spin -f and ltl2ba read their argument
     Spin,
+    /// As Spot reads it, which splits Fault into F ault
     Spot,
 }
 

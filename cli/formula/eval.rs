@@ -1,0 +1,57 @@
+//! `lariat eval`
+
+use serde_json::json;
+
+use super::input;
+use crate::cli::options::ReportFormat;
+use crate::cli::output;
+use crate::ltl::Trace;
+use crate::ltl::parse::Dialect;
+use crate::ltl::text::{Diagnostic, Excerpt, Result, Severity};
+use crate::properties::results::{SCHEMA, Status};
+
+/// Say whether a formula is true of one run. The exit status is 1 if it is false
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lariat eval 'G(req -> F ack)' 'req; -; ack; cycle{-}'
+  lariat eval 'F G(n > 3)' 'n = 1; cycle{n = 4; n = 5}'")]
+pub(in crate::cli) struct Arguments {
+    /// The formula
+    formula: String,
+
+    /// The run: steps, then a cycle that repeats for ever. An atom that a step leaves out is false
+    #[arg(allow_hyphen_values = true)]
+    trace: String,
+
+    /// The dialect that the formula is written in
+    #[arg(long, value_enum, default_value = "default")]
+    syntax: Dialect,
+
+    /// How to write the answer
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let formula =
+        input::formula(&Excerpt::named("<formula>", &arguments.formula), arguments.syntax)?;
+    let trace = Trace::read(&Excerpt::named("<trace>", &arguments.trace))?;
+    // One run often serves several formulas, so an unknown name is only a likely slip.
+    if let Err(unknown) = trace.check_names(&formula.atoms()) {
+        output::complain(&Diagnostic {
+            severity: Severity::Warning,
+            ..unknown.diagnostic().clone()
+        });
+    }
+    let value = trace.satisfies(&formula);
+    match arguments.format {
+        ReportFormat::Text => output::print(&format!("{value}\n"))?,
+        ReportFormat::Json => output::print_json(&json!({
+            "schema": SCHEMA,
+            "formula": formula.to_string(),
+            "trace": trace.to_string(),
+            "value": value,
+        }))?,
+    }
+    Ok(if value { Status::Passed } else { Status::Failed })
+}

@@ -1,0 +1,57 @@
+//! `lariat -f FORMULA` and `lariat -F FILE`, for scripts that call `ltl2ba` or `spin -f`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use super::{input, translate};
+use crate::automata::Translator;
+use crate::cli::output;
+use crate::ltl::parse::Dialect;
+use crate::ltl::text::{Excerpt, Result};
+use crate::properties::results::Status;
+
+/// ltl2ba's switches for its diagnostics and for its own reductions, which change nothing here.
+const IGNORED: [&str; 7] = ["-d", "-s", "-l", "-p", "-o", "-c", "-a"];
+
+/// Print a never claim as ltl2ba and spin -f do: in their syntax, and without negating
+#[derive(Parser)]
+#[command(
+    name = "lariat",
+    after_help = "ltl2ba's flags -d -s -l -p -o -c -a are accepted and ignored."
+)]
+#[group(required = true, multiple = false)]
+struct Arguments {
+    /// The formula
+    #[arg(short = 'f')]
+    formula: Option<String>,
+
+    /// A file that holds one formula, or - for standard input
+    #[arg(short = 'F')]
+    file: Option<PathBuf>,
+}
+
+/// Acts as `ltl2ba` if `words`, the whole command line, is one of its calls.
+pub(in crate::cli) fn stand_in(words: &[OsString]) -> Option<Result<Status>> {
+    let words: Vec<_> =
+        words.iter().filter(|word| !IGNORED.iter().any(|flag| word == flag)).collect();
+    let is_call = words.get(1).is_some_and(|first| *first == "-f" || *first == "-F");
+    is_call.then(|| run(Arguments::parse_from(words)))
+}
+
+fn run(arguments: Arguments) -> Result<Status> {
+    let excerpt = match arguments.file {
+        Some(path) => {
+            let source = input::source(&path)?;
+            Excerpt::of(source.place(0..source.text().trim_end().len()))
+        }
+        None => Excerpt::named("<formula>", &arguments.formula.unwrap_or_default()),
+    };
+    let formula = input::formula(&excerpt, Dialect::Spin)?;
+    match Translator::new().buchi(&formula).and_then(|buchi| buchi.to_ltl2ba_claim(excerpt.text()))
+    {
+        Ok(claim) => output::deliver(None, &claim).map(|()| Status::Passed),
+        Err(limit) => Ok(translate::give_up(limit, formula.place())),
+    }
+}

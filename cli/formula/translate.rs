@@ -1,0 +1,241 @@
+//! `lariat translate`
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use serde_json::json;
+
+use super::input::{self, Formulas};
+use crate::automata::{Algorithm, Automaton, Effort, Imported, Limit, Translator, hoa, never};
+use crate::cli::render::picture;
+use crate::cli::{options, output};
+use crate::ltl::Formula;
+use crate::ltl::text::{Diagnostic, Error, Place, Result, Severity};
+use crate::properties::results::{SCHEMA, Status};
+
+/// Translate formulas to automata that accept them
+#[derive(clap::Args)]
+#[command(group = Formulas::group(), after_help = "Examples:
+  lariat translate --negate 'G(req -> F ack)' -o claim.pml
+  lariat translate 'G(grant -> O request)' --format svg -o grant.svg
+  lariat translate -F properties.ltl --format stats
+  lariat translate 'a U b' --algorithm gpvw --steps
+  lariat translate --from claim.pml --format hoa")]
+pub(in crate::cli) struct Arguments {
+    #[command(flatten)]
+    formulas: Formulas,
+
+    /// Start from a never claim or a generalised Büchi automaton in HOA
+    #[arg(long, value_name = "FILE", group = "input")]
+    #[arg(conflicts_with_all = ["plain", "flagged", "files", "negate", "steps", "algorithm"])]
+    from: Option<PathBuf>,
+
+    /// What to write [default: never, or hoa for --type tgba]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    /// The kind of automaton
+    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t)]
+    kind: Kind,
+
+    /// Translate the negation, which is the claim with which Spin checks the formula
+    #[arg(long)]
+    negate: bool,
+
+    /// The tableau to start from
+    #[arg(long, value_enum, default_value = "tuned")]
+    algorithm: Algorithm,
+
+    /// Leave out rewriting and every reduction
+    #[arg(long)]
+    no_simplify: bool,
+
+    /// Print each step of the GPVW tableau's expansion in place of the automaton
+    #[arg(long, conflicts_with_all = ["format", "kind"])]
+    steps: bool,
+
+    /// Give up on an automaton with more states, even before its reduction
+    #[arg(long, value_name = "N", value_parser = options::count)]
+    #[arg(default_value_t = Translator::DEFAULT_MAX_STATES)]
+    max_states: usize,
+
+    /// Give up after this long, as in 30, 0.5s or 10m
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    timeout: Option<Duration>,
+
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A never claim for Spin
+    Never,
+    /// The Hanoi Omega-Automata format
+    Hoa,
+    /// Graphviz's language
+    Dot,
+    /// A picture
+    Svg,
+    /// A line of sizes
+    Stats,
+    /// The sizes as JSON
+    Json,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Kind {
+    /// Büchi, with accepting states
+    #[default]
+    Ba,
+    /// Generalised Büchi, with acceptance sets on edges
+    Tgba,
+    /// Deterministic, and without a move once no continuation can satisfy the formula
+    Monitor,
+}
+
+enum Subject {
+    Formula(Formula),
+    Automaton(Box<Imported>),
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let subjects = arguments.subjects()?;
+    arguments.check(subjects.len())?;
+    let translator = Translator::new()
+        .algorithm(arguments.algorithm)
+        .effort(if arguments.no_simplify { Effort::None } else { Effort::High })
+        .max_states(arguments.max_states)
+        .deadline(options::deadline(arguments.timeout));
+    let (mut texts, mut status) = (vec![], Status::Passed);
+    for (subject, place) in subjects {
+        match arguments.write(subject, &translator) {
+            Ok(text) => texts.push(text),
+            Err(limit) => {
+                status = give_up(limit, place);
+                if matches!(limit, Limit::Time | Limit::Interrupted) {
+                    break;
+                }
+            }
+        }
+    }
+    // A file with some of the automata would pass for a whole one.
+    if status == Status::Passed || (arguments.output.is_none() && !texts.is_empty()) {
+        let text = match arguments.format() {
+            Format::Svg => picture::svg(&texts.concat())?,
+            Format::Json => {
+                format!("{{\"schema\": {SCHEMA}, \"automata\": [\n{}\n]}}\n", texts.join(",\n"))
+            }
+            _ => texts.concat(),
+        };
+        output::deliver(arguments.output.as_deref(), &text)?;
+    }
+    Ok(status)
+}
+
+/// Says that there is no automaton for what stands at `place`.
+pub(super) fn give_up(limit: Limit, place: Option<Place>) -> Status {
+    let diagnostic =
+        Diagnostic { place, ..Diagnostic::new(Severity::Error, format!("no automaton: {limit}")) };
+    output::complain(&match limit {
+        Limit::States => diagnostic.note("`translate --max-states` sets the limit"),
+        _ => diagnostic,
+    });
+    Status::Unknown
+}
+
+impl Arguments {
+    fn format(&self) -> Format {
+        self.format.unwrap_or(if self.kind == Kind::Tgba { Format::Hoa } else { Format::Never })
+    }
+
+    fn subjects(&self) -> Result<Vec<(Subject, Option<Place>)>> {
+        if let Some(path) = &self.from {
+            return Ok(vec![(Subject::Automaton(Box::new(import(path)?)), None)]);
+        }
+        let subject = |formula: Formula| {
+            let place = formula.place();
+            (Subject::Formula(if self.negate { formula.negated() } else { formula }), place)
+        };
+        Ok(self.formulas.read()?.into_iter().map(subject).collect())
+    }
+
+    fn check(&self, subjects: usize) -> Result<()> {
+        match self.format() {
+            _ if self.steps && self.algorithm != Algorithm::Gpvw => {
+                Err(Error::new("`--steps` shows the GPVW tableau").note("add `--algorithm gpvw`"))
+            }
+            Format::Never if self.kind == Kind::Tgba => {
+                Err(Error::new("a never claim cannot have acceptance sets on its edges")
+                    .note("use `--type ba`, or another `--format`"))
+            }
+            Format::Svg if subjects > 1 => Err(Error::new(format!(
+                "a picture shows one automaton, and there are {subjects} formulas"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The subject's part of the output. For a picture that is its DOT.
+    fn write(&self, subject: Subject, translator: &Translator) -> Result<String, Limit> {
+        let (name, formula) = match &subject {
+            Subject::Formula(formula) if self.steps => return translator.steps(formula),
+            Subject::Formula(formula) => (Some(formula.to_string()), Some(formula.clone())),
+            Subject::Automaton(imported) => (imported.name.clone(), None),
+        };
+        let with_states = match (subject, self.kind) {
+            (Subject::Formula(formula), Kind::Ba) => translator.buchi(&formula)?,
+            (Subject::Formula(formula), Kind::Monitor) => translator.monitor(&formula)?,
+            (Subject::Formula(formula), Kind::Tgba) => {
+                return self.show(translator.generalised(&formula)?, name);
+            }
+            (Subject::Automaton(imported), Kind::Ba) => translator.buchi_from(*imported)?,
+            (Subject::Automaton(imported), Kind::Monitor) => translator.monitor_from(*imported)?,
+            (Subject::Automaton(imported), Kind::Tgba) => {
+                return self.show(translator.generalised_from(*imported)?, name);
+            }
+        };
+        match self.format() {
+            Format::Never => {
+                let is_stutter_invariant =
+                    formula.as_ref().and_then(|formula| translator.is_stutter_invariant(formula));
+                with_states.to_claim(formula.as_ref(), is_stutter_invariant)
+            }
+            _ => self.show(with_states.into(), name),
+        }
+    }
+
+    /// The automaton in a format that any kind can have.
+    fn show(&self, automaton: Automaton, name: Option<String>) -> Result<String, Limit> {
+        let automaton = automaton.named(name.clone());
+        let (states, edges, sets) =
+            (automaton.state_count(), automaton.edge_count(), automaton.set_count());
+        match self.format() {
+            Format::Never | Format::Hoa => automaton.to_hoa(),
+            Format::Dot | Format::Svg => Ok(automaton.to_dot()),
+            Format::Stats => Ok(format!(
+                "states={states} edges={edges} acceptance_sets={sets} deterministic={}{}\n",
+                automaton.is_deterministic(),
+                name.map_or_else(String::new, |name| format!(
+                    "  {}",
+                    name.replace(char::is_control, " ")
+                )),
+            )),
+            Format::Json => Ok(json!({
+                "formula": name,
+                "states": states,
+                "edges": edges,
+                "acceptance_sets": sets,
+                "deterministic": automaton.is_deterministic(),
+            })
+            .to_string()),
+        }
+    }
+}
+
+fn import(path: &Path) -> Result<Imported> {
+    let source = input::source(path)?;
+    if hoa::is_hoa(&source) { hoa::read(&source)?.into_automaton() } else { never::read(&source) }
+}

@@ -1,0 +1,81 @@
+//! The automata of a report's formulas, their pictures, and their states along runs.
+
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+
+use crate::automata::limits::Deadline;
+use crate::automata::{AtomId, Buchi, Translator};
+use crate::cli::render::picture;
+use crate::ltl::Formula;
+use crate::product::run::Run;
+
+/// A larger automaton tells a reader nothing.
+const MOST_EDGES: usize = 120;
+
+/// The translation gives up at this many states before reduction.
+const MOST_STATES: usize = 2000;
+
+/// For all the translations of one page, which must not hold up the verdicts.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Finding an automaton's path costs memory for each pair of a state and a step.
+const MOST_PAIRS: usize = 2_000_000;
+
+/// The runs that an automaton accepts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Satisfying,
+    Violating,
+}
+
+pub(super) struct Drawing {
+    automaton: Buchi,
+    pub svg: String,
+}
+
+pub(super) struct Gallery<'a>(HashMap<(&'a str, Side), Drawing>);
+
+impl<'a> Gallery<'a> {
+    pub(super) fn new(wanted: impl Iterator<Item = (&'a str, Side)>) -> Self {
+        let deadline = Deadline { until: Some(Instant::now() + PATIENCE), ..Deadline::default() };
+        let translator = Translator::new().max_states(MOST_STATES).deadline(deadline);
+        let translate = |text: &str, side| {
+            let formula: Formula = text.parse().ok()?;
+            let formula = if side == Side::Violating { formula.negated() } else { formula };
+            translator.buchi(&formula).ok().filter(|buchi| buchi.edge_count() <= MOST_EDGES)
+        };
+        let mut seen = hashbrown::HashSet::new();
+        let distinct = wanted.filter(|key| seen.insert(*key));
+        let found: Vec<_> = distinct.filter_map(|key| Some((key, translate(key.0, key.1)?))).collect();
+        let graphs: Vec<_> = found.iter().map(|(_, automaton)| automaton.to_dot()).collect();
+        let drawings = found.into_iter().zip(picture::svgs(&graphs).unwrap_or_default());
+        Self(drawings.map(|((key, automaton), svg)| (key, Drawing { automaton, svg })).collect())
+    }
+
+    pub(super) fn get(&self, formula: &'a str, side: Side) -> Option<&Drawing> {
+        self.0.get(&(formula, side))
+    }
+}
+
+impl Drawing {
+    pub(super) fn size(&self) -> String {
+        match self.automaton.state_count() {
+            1 => "1 state".to_owned(),
+            states => format!("{states} states"),
+        }
+    }
+
+    /// For each step, the states that the automaton is in once it has read it, turn after turn.
+    pub(super) fn states_along(&self, run: &Run) -> Option<Vec<Vec<usize>>> {
+        let steps: Vec<_> = run.steps().collect();
+        let atoms = self.automaton.atoms();
+        let has_atoms = atoms.iter().all(|atom| steps.iter().all(|it| it.atoms.contains_key(atom)));
+        if !has_atoms || steps.len() * self.automaton.state_count() > MOST_PAIRS {
+            return None;
+        }
+        let value = |atom: AtomId, step: usize| steps[step].atoms[&atoms[atom.index()]].as_bool();
+        let states = self.automaton.states_along(run.prefix.len(), steps.len(), value)?;
+        Some(states.iter().map(|turns| turns.iter().map(|state| state.index()).collect()).collect())
+    }
+}

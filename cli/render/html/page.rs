@@ -1,0 +1,269 @@
+//! A report arranged for the page: a table of properties against models, then a card for each.
+
+use askama::Template;
+use hashbrown::HashMap;
+
+use super::automata::{Drawing, Gallery, Side};
+use super::markup::{Piece, marked, prose, script_data};
+use super::playback::Playback;
+use super::stretch::MOST_STEPS;
+use super::{sequence, timing};
+use crate::ltl::text::Severity;
+use crate::product::run::Run;
+use crate::properties::results::{CheckResult, Expect, Finding, Report, Status};
+
+/// The most steps that a page draws in all, unless that leaves a run fewer than `FEWEST_STEPS`.
+const MOST_STEPS_IN_ALL: usize = 100_000;
+const FEWEST_STEPS: usize = 100;
+
+/// How many results that did not pass are open when the page loads.
+const MOST_OPEN: usize = 3;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+pub(super) struct Page<'a> {
+    report: &'a Report,
+    /// The table's columns. The results of `test` have no model.
+    models: Vec<Option<&'a str>>,
+    /// The worst first.
+    cards: Vec<Card<'a>>,
+    gallery: Gallery<'a>,
+    most_steps: usize,
+}
+
+/// The results that share a name.
+struct Card<'a> {
+    name: &'a str,
+    /// The worst first.
+    entries: Vec<Entry<'a>>,
+}
+
+struct Entry<'a> {
+    /// The result's place in the report, which links point to.
+    id: usize,
+    result: &'a CheckResult,
+    is_open: bool,
+}
+
+/// One of a card's formulas. A model's macros can give one name several.
+struct Form<'a> {
+    text: &'a str,
+    pieces: Vec<Piece<'a>>,
+    /// The models on which a marked part does not matter.
+    marked_on: Vec<&'a str>,
+}
+
+/// How a result looks, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Tone {
+    Failed,
+    Vacuous,
+    Unknown,
+    Warned,
+    Passed,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn new(report: &'a Report) -> Self {
+        let (mut models, mut cards, mut card_of) = (Vec::new(), Vec::new(), HashMap::new());
+        for (id, result) in report.results.iter().enumerate() {
+            if !models.contains(&result.model.as_deref()) {
+                models.push(result.model.as_deref());
+            }
+            let at = *card_of.entry(&result.name).or_insert_with(|| {
+                cards.push(Card { name: &result.name, entries: Vec::new() });
+                cards.len() - 1
+            });
+            cards[at].entries.push(Entry { id, result, is_open: false });
+        }
+        cards.iter_mut().for_each(|card| card.entries.sort_by_key(Entry::tone));
+        cards.sort_by_key(Card::tone);
+        for card in cards.iter_mut().take(MOST_OPEN) {
+            card.entries[0].is_open = card.tone() < Tone::Warned;
+        }
+        let automata = report.results.iter().flat_map(|result| {
+            let sides = runs(result).map(|(_, _, side)| side).chain([Side::Satisfying]);
+            sides.filter_map(|side| Some((result.formula.as_deref()?, side)))
+        });
+        Self { report, models, cards, gallery: Gallery::new(automata), most_steps: share(report) }
+    }
+
+    fn tone(&self) -> Tone {
+        Tone::of(self.report.status())
+    }
+
+    fn headline(&self) -> String {
+        let all = self.report.results.len();
+        let troubled = self.report.results.iter().filter(|it| it.status != Status::Passed).count();
+        match (troubled, all) {
+            (0, _) if self.tone() == Tone::Failed => "The suite has an error".to_owned(),
+            (0, 0) => "Nothing was checked".to_owned(),
+            (0, 1) => "The check passed".to_owned(),
+            (0, _) => format!("All {all} checks passed"),
+            (_, 1) => "The check did not pass".to_owned(),
+            _ => format!("{troubled} of {all} checks did not pass"),
+        }
+    }
+
+    /// How many results have each tone.
+    fn tallies(&self) -> Vec<(Tone, usize)> {
+        let mut tones: Vec<_> = self.cards.iter().flat_map(|card| &card.entries).map(Entry::tone).collect();
+        tones.sort_unstable();
+        tones.chunk_by(|a, b| a == b).map(|equal| (equal[0], equal.len())).collect()
+    }
+
+    fn automaton(&self, form: &Form<'a>) -> Option<&Drawing> {
+        self.gallery.get(form.text, Side::Satisfying)
+    }
+
+    fn playbacks(&self, entry: &Entry<'a>) -> Vec<Playback<'_>> {
+        let playback = |(title, run, side)| {
+            let automaton = entry.result.formula.as_ref().and_then(|it| self.gallery.get(it, side));
+            Playback::new(title, run, self.most_steps, side, automaton)
+        };
+        runs(entry.result).map(playback).collect()
+    }
+}
+
+fn runs(result: &CheckResult) -> impl Iterator<Item = (&'static str, &Run, Side)> {
+    let against = result.counterexample.iter().map(|run| ("Counterexample", run, Side::Violating));
+    let witnesses = result.witness.iter().chain(&result.more_witnesses);
+    let all = against.chain(witnesses.map(|run| ("Witness", run, Side::Satisfying)));
+    all.filter(|(_, run, _)| run.steps().next().is_some())
+}
+
+/// The most steps of each run that keep the page within its total.
+fn share(report: &Report) -> usize {
+    let runs = report.results.iter().flat_map(runs);
+    let mut lengths: Vec<_> = runs.map(|(_, run, _)| run.steps().count()).collect();
+    lengths.sort_unstable();
+    let mut left = MOST_STEPS_IN_ALL;
+    for (at, &length) in lengths.iter().enumerate() {
+        let even = left / (lengths.len() - at);
+        if length > even {
+            return even.clamp(FEWEST_STEPS, MOST_STEPS);
+        }
+        left -= length;
+    }
+    MOST_STEPS
+}
+
+impl<'a> Card<'a> {
+    fn tone(&self) -> Tone {
+        self.entries[0].tone()
+    }
+
+    fn title(&self) -> &'a str {
+        self.name.strip_prefix("ltl:").unwrap_or(self.name)
+    }
+
+    fn description(&self) -> Option<&'a str> {
+        self.entries.iter().find_map(|entry| entry.result.description.as_deref())
+    }
+
+    fn on(&self, model: &Option<&str>) -> Vec<&Entry<'a>> {
+        self.entries.iter().filter(|entry| entry.result.model.as_deref() == *model).collect()
+    }
+
+    fn forms(&self) -> Vec<Form<'a>> {
+        let results = self.entries.iter().map(|entry| entry.result);
+        let mut forms: Vec<Form> = Vec::new();
+        for text in results.clone().filter_map(|result| result.formula.as_deref()) {
+            if forms.iter().any(|form| form.text == text) {
+                continue;
+            }
+            let ranges = |result: &'a CheckResult| result.findings.iter().flat_map(|it| it.ranges.clone());
+            let own = results.clone().filter(|result| result.formula.as_deref() == Some(text));
+            let marking = own.filter(|result| ranges(result).next().is_some());
+            forms.push(Form {
+                text,
+                pieces: marked(text, marking.clone().flat_map(ranges).collect()),
+                marked_on: marking.map(|it| it.model.as_deref().unwrap_or("any model")).collect(),
+            });
+        }
+        forms
+    }
+}
+
+impl Entry<'_> {
+    fn tone(&self) -> Tone {
+        let is_warning = |finding: &Finding| !finding.waived && finding.severity != Severity::Note;
+        match Tone::of(self.result.status) {
+            Tone::Passed if self.result.findings.iter().any(is_warning) => Tone::Warned,
+            tone => tone,
+        }
+    }
+
+    fn word(&self) -> &'static str {
+        let result = self.result;
+        match (result.status, result.expect) {
+            (Status::Vacuous, _) => "vacuous",
+            (Status::Unknown, _) => "unknown",
+            (Status::Failed, _) if result.model.is_none() => "fails",
+            (Status::Passed, _) if result.model.is_none() => "passes",
+            (Status::Failed, Expect::Holds) => "violated",
+            (Status::Failed, Expect::Violated) => "holds, unexpectedly",
+            (Status::Failed, Expect::Possible) => "impossible",
+            (_, Expect::Holds) if result.findings.iter().any(|it| it.waived) => "holds, waived",
+            (_, Expect::Holds) => "holds",
+            (_, Expect::Violated) => "violated, as expected",
+            (_, Expect::Possible) => "possible",
+        }
+    }
+
+    /// The line that stands for the result while it is closed.
+    fn gist(&self) -> &str {
+        let result = self.result;
+        let run = runs(result).next().map(|(_, run, _)| &run.summary);
+        let finding = result.findings.iter().min_by_key(|it| (it.waived, it.severity));
+        let finding = finding.map(|finding| &finding.message);
+        let (first, second) = if result.status == Status::Failed { (run, finding) } else { (finding, run) };
+        first.or(second).or(result.notes.first()).map_or("", String::as_str)
+    }
+
+    fn has_details(&self) -> bool {
+        runs(self.result).next().is_some() || !self.result.findings.is_empty() || !self.result.notes.is_empty()
+    }
+
+    /// The number of states, in groups of three digits.
+    fn states(&self) -> String {
+        let digits: Vec<_> = self.result.states.to_string().chars().collect();
+        let groups: Vec<_> = digits.rchunks(3).rev().map(String::from_iter).collect();
+        groups.join(",") + if self.result.states == 1 { " state" } else { " states" }
+    }
+}
+
+impl Tone {
+    fn of(status: Status) -> Self {
+        match status {
+            Status::Failed => Self::Failed,
+            Status::Vacuous => Self::Vacuous,
+            Status::Unknown => Self::Unknown,
+            Status::Passed => Self::Passed,
+        }
+    }
+
+    /// Its class in the stylesheet.
+    fn class(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Vacuous => "vacuous",
+            Self::Unknown => "unknown",
+            Self::Warned => "warned",
+            Self::Passed => "passed",
+        }
+    }
+
+    fn caption(self) -> &'static str {
+        if self == Self::Warned { "passed with warnings" } else { self.class() }
+    }
+}
+
+fn severity(finding: &Finding) -> &'static str {
+    match finding.severity {
+        _ if finding.waived => "waived",
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}

@@ -1,0 +1,81 @@
+//! One run on the page: its charts, and what the script shows at each step.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::automata::{Drawing, Side};
+use super::markup::script_data;
+use super::sequence::Sequence;
+use super::stretch::Stretch;
+use super::timing::Timing;
+use crate::product::run::Run;
+
+pub(super) struct Playback<'a> {
+    pub title: &'static str,
+    pub summary: &'a str,
+    /// The number of steps at the start that are not drawn.
+    pub skipped: usize,
+    pub count: usize,
+    pub timing: Option<Timing>,
+    pub sequence: Option<Sequence>,
+    pub side: Side,
+    pub automaton: Option<&'a Drawing>,
+    pub data: String,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    process: Option<&'a str>,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    text: Option<&'a str>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    output: &'a str,
+    changes: Cow<'a, Map<String, Value>>,
+}
+
+impl<'a> Playback<'a> {
+    pub(super) fn new(
+        title: &'static str,
+        run: &'a Run,
+        most_steps: usize,
+        side: Side,
+        automaton: Option<&'a Drawing>,
+    ) -> Self {
+        let stretch = Stretch::new(run, most_steps);
+        let states = automaton.and_then(|drawing| drawing.states_along(run));
+        let data = json!({
+            "first": stretch.first,
+            "cycle": stretch.cycle,
+            "states": states.as_ref().map(|states| &states[stretch.first..]),
+            "steps": steps(run, &stretch),
+        });
+        Self {
+            title,
+            summary: &run.summary,
+            skipped: stretch.first,
+            count: stretch.steps.len(),
+            timing: Timing::new(&stretch),
+            sequence: Sequence::new(&stretch),
+            side,
+            automaton,
+            data: script_data(&data),
+        }
+    }
+}
+
+/// The first step that is drawn takes on the changes of those before it.
+fn steps<'a>(run: &'a Run, stretch: &Stretch<'a>) -> Vec<Step<'a>> {
+    let so_far = || run.steps().take(stretch.first + 1).flat_map(|step| step.changes.clone());
+    let steps = stretch.steps.iter().enumerate().map(|(at, step)| Step {
+        process: step.process.as_deref(),
+        file: step.file.as_deref(),
+        line: step.line,
+        text: step.text.as_deref(),
+        output: &step.output,
+        changes: if at == 0 { Cow::Owned(so_far().collect()) } else { Cow::Borrowed(&step.changes) },
+    });
+    steps.collect()
+}

@@ -1,0 +1,163 @@
+//! The layout of a sequence chart: a lane for each process, a row for each step.
+
+use std::collections::VecDeque;
+
+use hashbrown::HashMap;
+
+use super::markup::{label, width};
+use super::stretch::Stretch;
+use crate::product::model::Transfer;
+use crate::product::run::RunStep;
+
+pub(super) const HEAD: usize = 34;
+pub(super) const ROW: usize = 28;
+
+/// Left of the lanes stand the loop's arrow and the step numbers.
+pub(super) const GUTTER: usize = 72;
+const NARROWEST_LANE: usize = 84;
+const LONGEST_NAME: usize = 24;
+const LONGEST_TEXT: usize = 56;
+
+/// The length of the arrow for a message whose other end is not in the chart.
+const STUB: usize = 30;
+
+/// The lane of steps that no process takes, as in a graph or a log.
+const NO_PROCESS: &str = "model";
+
+/// Lanes take the stylesheet's colours in turn.
+const COLOURS: usize = 6;
+
+type Point = (usize, usize);
+
+#[derive(Default)]
+pub(super) struct Sequence {
+    pub width: usize,
+    pub height: usize,
+    pub lanes: Vec<Lane>,
+    pub rows: Vec<Row>,
+    pub arrows: Vec<Arrow>,
+    /// The top of the cycle.
+    pub cycle: Option<usize>,
+}
+
+pub(super) struct Lane {
+    pub name: String,
+    pub x: usize,
+    pub width: usize,
+    pub colour: usize,
+}
+
+pub(super) struct Row {
+    pub number: usize,
+    pub x: usize,
+    pub y: usize,
+    /// None for a step of no lane, such as the initial state.
+    pub colour: Option<usize>,
+    pub text: String,
+    pub messages: String,
+}
+
+pub(super) struct Arrow {
+    pub from: Point,
+    pub to: Point,
+}
+
+impl Sequence {
+    /// Nothing, for a run that does not say what its steps do.
+    pub(super) fn new(stretch: &Stretch) -> Option<Self> {
+        if stretch.steps.iter().all(|step| step.process.is_none() && step.text.is_none()) {
+            return None;
+        }
+        let mut chart = Self {
+            width: GUTTER,
+            height: stretch.steps.len() * ROW + 4,
+            cycle: stretch.cycle.map(|start| start * ROW),
+            ..Self::default()
+        };
+        let has_processes = stretch.steps.iter().any(|step| step.process.is_some());
+        let (mut lanes, mut post) = (HashMap::new(), Post::default());
+        for (at, step) in stretch.steps.iter().enumerate() {
+            let (number, y) = (stretch.first + at, at * ROW + ROW * 2 / 3);
+            let mut lane = |name| *lanes.entry(name).or_insert_with(|| chart.add_lane(name));
+            let mover = step.process.as_deref().or((!has_processes).then_some(NO_PROCESS));
+            let place = mover.map(&mut lane);
+            for transfer in &step.messages {
+                let mut point = |name| (lane(name).0, y);
+                let from = transfer.sender.as_deref().map(&mut point);
+                post.carry(transfer, from, transfer.receiver.as_deref().map(point));
+            }
+            chart.rows.push(Row::new(number, step, place, y));
+        }
+        chart.arrows = post.arrows;
+        let ends = chart.rows.iter().map(|row| row.x + width(&row.text) + width(&row.messages) + 32);
+        chart.width = ends.fold(chart.width + 8, usize::max);
+        Some(chart)
+    }
+
+    /// Gives the new lane's middle and its colour.
+    fn add_lane(&mut self, name: &str) -> (usize, usize) {
+        let name = label(name, LONGEST_NAME);
+        let width = (width(&name) + 24).max(NARROWEST_LANE);
+        let (x, colour) = (self.width + width / 2, self.lanes.len() % COLOURS);
+        self.lanes.push(Lane { name, x, width: width - 8, colour });
+        self.width += width;
+        (x, colour)
+    }
+}
+
+impl Row {
+    fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
+        let text = step.text.as_deref().unwrap_or(if number == 0 { "initial state" } else { "" });
+        let messages = step.messages.iter().map(|it| format!("{}: {}", it.channel, it.message));
+        Self {
+            number,
+            x: lane.map_or(GUTTER - 4, |(x, _)| x),
+            y,
+            colour: lane.map(|(_, colour)| colour),
+            text: label(text, LONGEST_TEXT),
+            messages: label(&messages.collect::<Vec<_>>().join("; "), LONGEST_TEXT),
+        }
+    }
+}
+
+/// Pairs each message that is received with the oldest like it in its channel.
+#[derive(Default)]
+struct Post<'a> {
+    arrows: Vec<Arrow>,
+    under_way: HashMap<(&'a str, &'a str), VecDeque<usize>>,
+}
+
+impl<'a> Post<'a> {
+    fn carry(&mut self, transfer: &'a Transfer, from: Option<Point>, to: Option<Point>) {
+        let queue = self.under_way.entry((&transfer.channel, &transfer.message)).or_default();
+        match (from, to) {
+            (Some(from), Some(to)) => self.arrows.push(Arrow { from, to }),
+            (Some(from), None) => {
+                queue.push_back(self.arrows.len());
+                self.arrows.push(Arrow { from, to: (from.0 + STUB, from.1 + STUB / 4) });
+            }
+            (None, Some(to)) => match queue.pop_front() {
+                Some(sent) => self.arrows[sent].to = to,
+                None => self.arrows.push(Arrow { from: (to.0 - STUB, to.1 - STUB / 4), to }),
+            },
+            (None, None) => {}
+        }
+    }
+}
+
+impl Arrow {
+    /// The line and its head as one path, since markers need identifiers that are unique in a page.
+    pub(super) fn path(&self) -> String {
+        let [x, y, to_x, to_y] = [self.from.0, self.from.1, self.to.0, self.to.1].map(|n| n as f64);
+        // A message to oneself bows out to the left of the lane.
+        let bow = if self.from.0 == self.to.0 { STUB as f64 } else { 0.0 };
+        let (via_x, via_y) = ((x + to_x) / 2.0 - bow, (y + to_y) / 2.0);
+        let angle = (to_y - via_y).atan2(to_x - via_x);
+        let back = |length: f64, turn: f64| {
+            let (sin, cos) = (angle + turn).sin_cos();
+            format!("{:.1} {:.1}", to_x - length * cos, to_y - length * sin)
+        };
+        let (tip, left, right) = (back(5.0, 0.0), back(13.0, 0.3), back(13.0, -0.3));
+        format!("M{x} {y}Q{via_x} {via_y} {tip}M{left}L{tip} {right}")
+    }
+}

@@ -1,0 +1,181 @@
+"use strict";
+
+const sources = new Map(Object.entries(JSON.parse(document.getElementById("sources").textContent)));
+const CONTEXT_LINES = 3;
+const PAGE_STEPS = 10;
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** One of the two charts: a cursor on the current step, and a click to choose another. */
+function chart(pane, isHorizontal, choose) {
+  if (!pane) return () => {};
+  const [size, moving, cursor] = [Number(pane.dataset.size), pane.querySelector(".moving"), pane.querySelector(".cursor")];
+  const [extent, scroll, room, edge, pointer, axis] = isHorizontal
+    ? ["width", "scrollLeft", "clientWidth", "left", "clientX", "X"]
+    : ["height", "scrollTop", "clientHeight", "top", "clientY", "Y"];
+  const covered = Number(pane.querySelector(".fixed").getAttribute(extent));
+  cursor.style[extent] = `${size}px`;
+  moving.addEventListener("click", (event) => {
+    choose(Math.floor((event[pointer] - moving.getBoundingClientRect()[edge]) / size));
+  });
+  return (at) => {
+    cursor.style.transform = `translate${axis}(${at * size}px)`;
+    const [offset, visible] = [at * size - pane[scroll], pane[room] - covered];
+    if (offset < 0 || offset + size > visible) pane[scroll] = at * size - visible / 2;
+  };
+}
+
+function showSource(run, step, number) {
+  const lines = sources.get(step.file) ?? {};
+  const row = (line, text, isHere) => {
+    const made = element("div", isHere ? "here" : "", text);
+    made.dataset.line = line;
+    return made;
+  };
+  const rows = [];
+  if (step.line in lines) {
+    for (let line = step.line - CONTEXT_LINES; line <= step.line + CONTEXT_LINES; line++) {
+      if (line in lines) rows.push(row(line, lines[line], line === step.line));
+    }
+  } else {
+    rows.push(row(step.line ?? "", step.text ?? (number === 0 ? "initial state" : ""), true));
+  }
+  if (step.output) rows.push(row("out", step.output, false));
+  const place = step.file && `${step.file}:${step.line}`;
+  run.querySelector(".place").textContent = [step.process, place].filter(Boolean).join(" · ");
+  run.querySelector(".source").replaceChildren(...rows);
+}
+
+function showVariables(pane, steps, at) {
+  const values = new Map();
+  for (const step of steps.slice(0, at + 1)) {
+    for (const [name, value] of Object.entries(step.changes)) {
+      if (value === null) values.delete(name);
+      else values.set(name, value);
+    }
+  }
+  const chips = document.createDocumentFragment();
+  for (const [name, value] of values) {
+    const hasChanged = at > 0 && Object.hasOwn(steps[at].changes, name);
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    chips.append(element("span", hasChanged ? "changed" : "", `${name} = `, element("b", "", text)));
+  }
+  pane.replaceChildren(chips);
+  const changed = pane.querySelector(".changed");
+  if (changed) pane.scrollTop = changed.offsetTop - pane.clientHeight / 2;
+}
+
+/** The circles of each state, found by its number, since layout engines name nothing alike. */
+function circles(picture) {
+  const number = (node, name) => Number(node.getAttribute(name));
+  const texts = [...picture.querySelectorAll("text[x]")];
+  return [...picture.querySelectorAll("ellipse")].map((circle) => {
+    const isNear = (text, axis) =>
+      Math.abs(number(text, axis) - number(circle, `c${axis}`)) <= number(circle, `r${axis}`) + 2;
+    const name = texts.find((text) => /^\s*\d+\s*$/.test(text.textContent) && isNear(text, "x") && isNear(text, "y"));
+    return [circle, Number(name?.textContent)];
+  });
+}
+
+function animate(run) {
+  const { first, cycle, states, steps } = JSON.parse(run.querySelector("script").textContent);
+  const last = steps.length - 1;
+  const slider = run.querySelector("input");
+  const cursors = [chart(run.querySelector(".timing"), true, show), chart(run.querySelector(".sequence"), false, show)];
+  const nodes = states ? circles(run.querySelector(".automaton")) : [];
+  let at = 0;
+
+  function show(wanted) {
+    at = Math.max(0, Math.min(last, wanted));
+    slider.value = at;
+    const remark = cycle === null ? (at === last ? " · the end" : "") : at >= cycle ? " · in the loop" : "";
+    run.querySelector("output").textContent = `step ${first + at} of ${first + last}${remark}`;
+    cursors.forEach((move) => move(at));
+    if (run.querySelector(".source")) {
+      showSource(run, steps[at], first + at);
+      showVariables(run.querySelector(".variables"), steps, at);
+    }
+    if (states) {
+      nodes.forEach(([circle, state]) => circle.classList.toggle("here", states[at].includes(state)));
+      const [now, ...later] = states[at];
+      run.querySelector(".state").textContent = `in state ${now}` + (later.length ? `; on later turns ${later.join(", ")}` : "");
+    }
+  }
+
+  const onward = () => (at === last ? (cycle ?? last) : at + 1);
+  const moves = new Map([
+    ["ArrowRight", onward], ["ArrowDown", onward],
+    ["ArrowLeft", () => at - 1], ["ArrowUp", () => at - 1],
+    ["PageDown", () => at + PAGE_STEPS], ["PageUp", () => at - PAGE_STEPS],
+    ["Home", () => 0], ["End", () => last], ["l", () => cycle ?? at],
+  ]);
+  run.addEventListener("keydown", (event) => {
+    const move = moves.get(event.key === "L" ? "l" : event.key);
+    if (!move || event.ctrlKey || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    show(move());
+  });
+  for (const button of run.querySelectorAll("[data-move]")) {
+    button.addEventListener("click", () => show(moves.get(button.dataset.move)()));
+  }
+  run.querySelector("[data-move=l]").hidden = cycle === null;
+  slider.addEventListener("input", () => show(Number(slider.value)));
+  show(cycle ?? last);
+}
+
+function startFilters() {
+  const search = document.querySelector(".filters input");
+  const buttons = [...document.querySelectorAll("[data-tone]")];
+  const rows = document.querySelectorAll("tbody tr");
+  const cards = [...document.querySelectorAll("article")];
+  const texts = cards.map((card) =>
+    [...card.querySelectorAll("h2, .about > p, .formula, .outcome")].map((part) => part.textContent).join(" ").toLowerCase());
+  function apply() {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const tones = buttons.filter((button) => button.ariaPressed === "true").map((button) => `td .${button.dataset.tone}`);
+    cards.forEach((card, at) => {
+      const hasTone = tones.length === 0 || rows[at].querySelector(tones.join());
+      card.hidden = rows[at].hidden = !(hasTone && words.every((word) => texts[at].includes(word)));
+    });
+    document.querySelector(".nothing").hidden = cards.some((card) => !card.hidden);
+  }
+  search.addEventListener("input", apply);
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      button.ariaPressed = String(button.ariaPressed !== "true");
+      apply();
+    });
+  }
+}
+
+/** Runs come to life when their result is first opened, so a large page loads quickly. */
+function wake(result) {
+  if (!result.open || result.dataset.awake) return;
+  result.dataset.awake = "true";
+  result.querySelectorAll(".run").forEach(animate);
+}
+
+function reveal(hash) {
+  const result = document.getElementById(hash.slice(1));
+  if (!result?.matches("details")) return;
+  result.open = true;
+  wake(result);
+  result.scrollIntoView();
+  // The browser moves the focus itself once it has followed the link.
+  setTimeout(() => result.querySelector(".run")?.focus({ preventScroll: true }));
+}
+
+document.documentElement.classList.add("live");
+startFilters();
+for (const result of document.querySelectorAll("details.result")) {
+  result.addEventListener("toggle", () => wake(result));
+  wake(result);
+}
+document.querySelector("table").addEventListener("click", (event) => reveal(event.target.hash ?? ""));
+addEventListener("hashchange", () => reveal(location.hash));
+reveal(location.hash);

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::automaton::{Automaton, Edge, Marks, StateId};
 use super::graph::{Components, Numbering};
-use super::guard::{Cube, Guard};
+use super::guard::{AtomId, Cube, Guard};
 use crate::ltl::{Formula, Trace};
 
 /// How many cubes of one guard are offered to a caller that rejects some.
@@ -70,8 +70,8 @@ impl<'a> Paths<'a> {
         None
     }
 
-    /// The guards along a short path from node 0 into an accepting cycle, and around it.
-    fn lasso(&self) -> Option<(Vec<Guard>, Vec<Guard>)> {
+    /// The edges along a short path from node 0 into an accepting cycle, and around it.
+    fn lasso(&self) -> Option<(Vec<Edge<'a>>, Vec<Edge<'a>>)> {
         let (components, accepting) = self.components();
         let recurs = |node: usize| accepting[components.of[node]];
         let prefix = if recurs(0) { vec![] } else { self.path(0, |_| true, |to, _| recurs(to))? };
@@ -84,11 +84,11 @@ impl<'a> Paths<'a> {
             };
             for (node, edge) in self.path(at, inside, wanted)? {
                 met.union_with(edge.marks);
-                cycle.push(edge.guard);
+                cycle.push(edge);
                 at = node;
             }
         }
-        Some((prefix.iter().map(|(_, edge)| edge.guard).collect(), cycle))
+        Some((prefix.iter().map(|(_, edge)| *edge).collect(), cycle))
     }
 }
 
@@ -119,6 +119,29 @@ impl Automaton {
         paths.components().1.contains(&true)
     }
 
+    /// For each of the `len` steps of a run, the states that one accepting path enters by reading
+    /// it, turn after turn. The steps after `prefix` repeat; if there are none, anything may follow.
+    pub(crate) fn states_along(
+        &self,
+        prefix: usize,
+        len: usize,
+        value: impl Fn(AtomId, usize) -> Option<bool>,
+    ) -> Option<Vec<Vec<StateId>>> {
+        let next = |step: usize| if step + 1 < len { step + 1 } else { prefix };
+        let paths = self.paths(|step, guard| {
+            (step == len || self.admits(guard, |atom| value(atom, step))).then_some(next(step))
+        });
+        let (stem, cycle) = paths.lasso()?;
+        let mut states = vec![Vec::new(); len];
+        let steps = std::iter::successors(Some(0), |&step| Some(next(step)));
+        for (edge, step) in stem.iter().chain(&cycle).zip(steps.take_while(|&step| step < len)) {
+            if !states[step].contains(&edge.target) {
+                states[step].push(edge.target);
+            }
+        }
+        Some(states)
+    }
+
     /// Whether the automaton accepts no run at all.
     pub fn is_empty(&self) -> bool {
         !self.paths(|_, _| Some(0)).components().1.contains(&true)
@@ -146,8 +169,8 @@ impl Automaton {
             chosen.entry(guard).or_insert_with(|| choose(guard)).as_ref().map(|_| 0)
         });
         let (prefix, cycle) = paths.lasso()?;
-        let cubes = |guards: Vec<Guard>| {
-            guards.iter().map(|guard| chosen[guard].clone()).collect::<Option<Vec<_>>>()
+        let cubes = |edges: Vec<Edge<'_>>| {
+            edges.iter().map(|edge| chosen[&edge.guard].clone()).collect::<Option<Vec<_>>>()
         };
         let (mut prefix, mut cycle) = (cubes(prefix)?, cubes(cycle)?);
         while !prefix.is_empty() && prefix.last() == cycle.last() {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use super::model::{Transfer, Value};
+use crate::ltl::text::Place;
 
 /// A prefix, whose first step is the initial state, and then a cycle that repeats for ever.
 /// With no cycle, whatever follows the prefix will do.
@@ -28,6 +29,9 @@ pub(crate) struct RunStep {
     pub process: Option<String>,
     pub file: Option<String>,
     pub line: Option<usize>,
+    /// Where the statement stands, so that a report can quote the lines around it.
+    #[serde(skip)]
+    pub place: Option<Place>,
     pub text: Option<String>,
     /// The variables that changed; all of them in the initial state. One that is gone is null.
     pub changes: Map<String, Value>,

@@ -1,6 +1,8 @@
 //! What `check` and `test` found. Its serialised form is their JSON, and every other report is
 //! drawn from it, so that the merged results of shards render like those of one run.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ltl::text::{Diagnostic, Place, Severity, abridged};
@@ -12,6 +14,12 @@ pub(crate) const SCHEMA: u32 = 1;
 /// How much of a source line a location keeps on each side of its place.
 const CONTEXT_CHARACTERS: usize = 160;
 
+/// How many lines a report quotes on each side of a step's own.
+const CONTEXT_LINES: usize = 3;
+
+/// Lines of text, by their file and number.
+pub(crate) type Sources = BTreeMap<String, BTreeMap<usize, String>>;
+
 /// The results of a run of checks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -22,6 +30,9 @@ pub struct Report {
     pub(crate) findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<Shard>,
+    /// The lines at and around the steps of the results' runs.
+    #[serde(default, skip_serializing_if = "Sources::is_empty")]
+    pub(crate) sources: Sources,
 }
 
 /// Which part of a suite a report covers.
@@ -126,7 +137,7 @@ pub(crate) struct Location {
 
 impl Report {
     pub(crate) fn new(results: Vec<CheckResult>, findings: Vec<Finding>) -> Self {
-        Self { schema: SCHEMA, results, findings, shard: None }
+        Self { schema: SCHEMA, sources: quoted(&results), results, findings, shard: None }
     }
 
     /// The worst status of any result. An error among the report's own findings is a failure.
@@ -134,6 +145,25 @@ impl Report {
         let own = self.findings.iter().any(Finding::is_error).then_some(Status::Failed);
         self.results.iter().map(|result| result.status).chain(own).min().unwrap_or(Status::Passed)
     }
+}
+
+fn quoted(results: &[CheckResult]) -> Sources {
+    let runs = results.iter().flat_map(|result| {
+        result.counterexample.iter().chain(&result.witness).chain(&result.more_witnesses)
+    });
+    let mut sources = Sources::new();
+    for place in runs.flat_map(Run::steps).filter_map(|step| step.place.as_ref()) {
+        let (source, line) = (place.source(), place.line());
+        let lines = sources.entry(source.name().to_owned()).or_default();
+        for number in line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES {
+            if let Some(text) = source.line(number) {
+                lines
+                    .entry(number)
+                    .or_insert_with(|| abridged(text, 2 * CONTEXT_CHARACTERS).into());
+            }
+        }
+    }
+    sources
 }
 
 impl Finding {

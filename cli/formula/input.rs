@@ -49,7 +49,7 @@ impl Formulas {
 }
 
 /// Reads a formula, and shows the parser's warnings at once.
-pub(super) fn formula(excerpt: &Excerpt, dialect: Dialect) -> Result<Formula> {
+pub(in crate::cli) fn formula(excerpt: &Excerpt, dialect: Dialect) -> Result<Formula> {
     let reading = parse::read(excerpt, dialect, &|_| false)?;
     reading.warnings.iter().for_each(output::complain);
     Ok(reading.formula)

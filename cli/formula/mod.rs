@@ -1,7 +1,7 @@
 //! The commands that work on one formula or automaton at a time.
 
 mod eval;
-mod input;
+pub(super) mod input;
 mod simplify;
 mod stand_in;
 mod translate;

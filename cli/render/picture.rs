@@ -22,14 +22,23 @@ pub(in crate::cli) fn svg(dot: &str) -> Result<String> {
         ))
         .note("`--format dot` has no limit"));
     }
-    let document = match graphviz_rust::exec_dot(dot.to_owned(), vec![Format::Svg.into()]) {
+    svgs(&[dot.to_owned()])?.pop().ok_or_else(|| Error::new("Graphviz's `dot` gave no picture"))
+}
+
+/// The same for several small graphs. Starting `dot` costs more than laying one out.
+pub(in crate::cli) fn svgs(graphs: &[String]) -> Result<Vec<String>> {
+    if graphs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let documents = match graphviz_rust::exec_dot(graphs.concat(), vec![Format::Svg.into()]) {
         Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => without_graphviz(dot)?,
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            graphs.iter().map(|dot| without_graphviz(dot)).collect::<Result<_>>()?
+        }
         Err(cause) => return Err(Error::new(format!("Graphviz's `dot` failed: {cause}"))),
     };
-    let start =
-        document.find("<svg").ok_or_else(|| Error::new("Graphviz's `dot` gave no picture"))?;
-    Ok(document[start..].trim_end().to_owned() + "\n")
+    let element = |document: &str| Some(format!("{}\n", &document[document.find("<svg")?..]));
+    Ok(documents.split_inclusive("</svg>").filter_map(element).collect())
 }
 
 fn without_graphviz(dot: &str) -> Result<String> {

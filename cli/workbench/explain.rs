@@ -99,7 +99,7 @@ impl Explanation {
 
     fn text(&self) -> String {
         let unknown = |limit: &Limit| format!("not known: {limit}");
-        let mut text = line("formula", &self.formula.to_string());
+        let mut text = line("formula", &self.formula.printed(self.formula.notation()));
         if self.formula.size() <= LARGEST_TREE {
             for (at, row) in tree(&self.formula, self.formula.notation()).iter().enumerate() {
                 text += &line(if at == 0 { "parse" } else { "" }, row);

@@ -97,6 +97,9 @@ fn joined(reports: impl Iterator<Item = Report>) -> Report {
         // Every shard repeats what it finds about the suite itself.
         report.findings.retain(|finding| seen.insert(serde_json::json!(finding).to_string()));
         whole.findings.append(&mut report.findings);
+        for (file, lines) in report.sources {
+            whole.sources.entry(file).or_default().extend(lines);
+        }
     }
     whole
 }

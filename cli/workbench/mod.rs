@@ -9,6 +9,7 @@ mod patterns;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::formula::input;
 use super::options::{self, ReportFormat};
 use super::output;
 use crate::ltl::Formula;
@@ -60,11 +61,8 @@ impl FormulaFlags {
         suite.reader(None).formula(&Excerpt::named(name, text))
     }
 
-    /// Reads a formula, and shows the parser's warnings at once.
     fn formula(&self, name: &str, text: &str) -> Result<Formula> {
-        let reading = self.read(name, text)?;
-        reading.warnings.iter().for_each(output::complain);
-        Ok(reading.formula)
+        input::formula(&Excerpt::named(name, text), self.syntax)
     }
 
     fn budget(&self) -> Budget {

@@ -3,12 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use super::{line, paragraph};
+use crate::cli::formula::input;
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
+use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::properties::catalogue::{Entry, Instance, Pattern, Request, patterns};
 use crate::properties::results::{SCHEMA, Status};
-use crate::properties::suite::Suite;
 
 /// List or search the catalogue of patterns, show one, or fill one in
 #[derive(clap::Args)]
@@ -78,12 +79,8 @@ fn filled(entry: Entry, given: &[&str]) -> Result<Instance> {
     let pairs = given.iter().filter_map(|word| word.split_once('=')).map(|(name, value)| {
         (Excerpt::named("<argument>", name.trim()), Excerpt::named(&format!("<{name}>"), value))
     });
-    let suite = Suite::default();
-    Request::new(entry, &pairs.collect::<Vec<_>>())?.instance(|text| {
-        let reading = suite.reader(None).formula(text)?;
-        reading.warnings.iter().for_each(output::complain);
-        Ok(reading.formula)
-    })
+    Request::new(entry, &pairs.collect::<Vec<_>>())?
+        .instance(|text| input::formula(text, Dialect::Default))
 }
 
 /// An entry for a suite, which can be appended to one.

@@ -57,14 +57,26 @@ impl Source {
         Place { source: Arc::clone(self), span: start..end }
     }
 
+    /// The line with this number, from 1.
+    pub(crate) fn line(&self, number: usize) -> Option<&str> {
+        let starts = self.line_starts();
+        let start = *starts.get(number.checked_sub(1)?)?;
+        let end = starts.get(number).copied().unwrap_or(self.text.len());
+        (start < end).then(|| self.text[start..end].trim_end_matches(['\r', '\n']))
+    }
+
     /// The number, from 1, of the line that holds `offset`, and where that line starts.
     fn line_at(&self, offset: usize) -> (usize, usize) {
-        let starts = self.line_starts.get_or_init(|| {
-            let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
-            std::iter::once(0).chain(later).collect()
-        });
+        let starts = self.line_starts();
         let number = starts.partition_point(|&start| start <= offset);
         (number, starts[number - 1])
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
+            std::iter::once(0).chain(later).collect()
+        })
     }
 }
 

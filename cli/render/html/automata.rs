@@ -47,7 +47,8 @@ impl<'a> Gallery<'a> {
         };
         let mut seen = hashbrown::HashSet::new();
         let distinct = wanted.filter(|key| seen.insert(*key));
-        let found: Vec<_> = distinct.filter_map(|key| Some((key, translate(key.0, key.1)?))).collect();
+        let found: Vec<_> =
+            distinct.filter_map(|key| Some((key, translate(key.0, key.1)?))).collect();
         let graphs: Vec<_> = found.iter().map(|(_, automaton)| automaton.to_dot()).collect();
         let drawings = found.into_iter().zip(picture::svgs(&graphs).unwrap_or_default());
         Self(drawings.map(|((key, automaton), svg)| (key, Drawing { automaton, svg })).collect())

@@ -40,7 +40,8 @@ pub(super) fn marked(text: &str, mut ranges: Vec<(usize, usize)>) -> Vec<Piece<'
 
 /// One line of at most about `most` characters, with none that XML forbids.
 pub(super) fn label(text: &str, most: usize) -> String {
-    let is_gap = |c: char| c.is_whitespace() || c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c);
+    let is_gap =
+        |c: char| c.is_whitespace() || c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c);
     let words: Vec<_> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
     abridged(&words.join(" "), most).into_owned()
 }

@@ -15,8 +15,8 @@ mod timing;
 
 use askama::Template;
 
-use self::stretch::{Stretch, MOST_STEPS};
 use self::sequence::Sequence;
+use self::stretch::{MOST_STEPS, Stretch};
 use self::timing::Timing;
 use crate::product::run::Run;
 use crate::properties::results::Report;

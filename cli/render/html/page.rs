@@ -107,7 +107,8 @@ impl<'a> Page<'a> {
 
     /// How many results have each tone.
     fn tallies(&self) -> Vec<(Tone, usize)> {
-        let mut tones: Vec<_> = self.cards.iter().flat_map(|card| &card.entries).map(Entry::tone).collect();
+        let mut tones: Vec<_> =
+            self.cards.iter().flat_map(|card| &card.entries).map(Entry::tone).collect();
         tones.sort_unstable();
         tones.chunk_by(|a, b| a == b).map(|equal| (equal[0], equal.len())).collect()
     }
@@ -172,7 +173,8 @@ impl<'a> Card<'a> {
             if forms.iter().any(|form| form.text == text) {
                 continue;
             }
-            let ranges = |result: &'a CheckResult| result.findings.iter().flat_map(|it| it.ranges.clone());
+            let ranges =
+                |result: &'a CheckResult| result.findings.iter().flat_map(|it| it.ranges.clone());
             let own = results.clone().filter(|result| result.formula.as_deref() == Some(text));
             let marking = own.filter(|result| ranges(result).next().is_some());
             forms.push(Form {
@@ -217,12 +219,15 @@ impl Entry<'_> {
         let run = runs(result).next().map(|(_, run, _)| &run.summary);
         let finding = result.findings.iter().min_by_key(|it| (it.waived, it.severity));
         let finding = finding.map(|finding| &finding.message);
-        let (first, second) = if result.status == Status::Failed { (run, finding) } else { (finding, run) };
+        let (first, second) =
+            if result.status == Status::Failed { (run, finding) } else { (finding, run) };
         first.or(second).or(result.notes.first()).map_or("", String::as_str)
     }
 
     fn has_details(&self) -> bool {
-        runs(self.result).next().is_some() || !self.result.findings.is_empty() || !self.result.notes.is_empty()
+        runs(self.result).next().is_some()
+            || !self.result.findings.is_empty()
+            || !self.result.notes.is_empty()
     }
 
     /// The number of states, in groups of three digits.

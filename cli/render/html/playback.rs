@@ -75,7 +75,11 @@ fn steps<'a>(run: &'a Run, stretch: &Stretch<'a>) -> Vec<Step<'a>> {
         line: step.line,
         text: step.text.as_deref(),
         output: &step.output,
-        changes: if at == 0 { Cow::Owned(so_far().collect()) } else { Cow::Borrowed(&step.changes) },
+        changes: if at == 0 {
+            Cow::Owned(so_far().collect())
+        } else {
+            Cow::Borrowed(&step.changes)
+        },
     });
     steps.collect()
 }

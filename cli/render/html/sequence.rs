@@ -89,7 +89,8 @@ impl Sequence {
             chart.rows.push(Row::new(number, step, place, y));
         }
         chart.arrows = post.arrows;
-        let ends = chart.rows.iter().map(|row| row.x + width(&row.text) + width(&row.messages) + 32);
+        let ends =
+            chart.rows.iter().map(|row| row.x + width(&row.text) + width(&row.messages) + 32);
         chart.width = ends.fold(chart.width + 8, usize::max);
         Some(chart)
     }

@@ -46,7 +46,8 @@ impl Timing {
         let column = (ROOM / count).clamp(COLUMN.0, COLUMN.1);
         let wave = |(row, atom): (usize, &String)| {
             let base = HEAD + row * ROW + WAVE + 4;
-            let values = stretch.steps.iter().map(|step| step.atoms.get(atom) == Some(&true.into()));
+            let values =
+                stretch.steps.iter().map(|step| step.atoms.get(atom) == Some(&true.into()));
             let path = path(values, base, column);
             Wave { name: label(atom, LONGEST_NAME), base, path, end: count * column }
         };

@@ -6,7 +6,7 @@
 //! infinitely often can take each of those edges in turn. So `G F p1 & ... & G F p20` has one
 //! transition where edges with fixed marks need a million.
 
-use petgraph::algo::kosaraju_scc;
+use petgraph::algo::{TarjanScc, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::SmallVec;
 
@@ -122,7 +122,18 @@ impl Graph {
         })
     }
 
-    pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
+    pub(super) fn is_deterministic(&self, guards: &mut Guards) -> bool {
+self.rows.iter().all(|row| overlap(row.iter().map(|to| to.guard), guards) == Guard::FALSE)
+}
+
+/// Whether acceptance is on states, and each component accepts in all of them or in none.
+pub(super) fn is_weak(&self) -> bool {
+let components = self.components();
+let is_even = |(from, to): (usize, &Transition)| !components.joins(from, to.target) || self.is_accepting(from) == self.is_accepting(to.target);
+self.acceptance == Acceptance::OnStates && self.transitions().all(is_even)
+}
+
+pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
         self.rows
             .iter()
             .filter(|row| overlap(row.iter().map(|to| to.guard), guards) != Guard::FALSE)
@@ -219,18 +230,29 @@ pub(super) struct Components {
 
 impl Components {
     pub(super) fn of(states: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
+        /// Tarjan's algorithm is the quicker, but it recurses.
+        const DEEPEST_RECURSION: usize = 2000;
+        if states == 1 {
+            return Self { of: vec![0], count: 1 };
+        }
         let mut graph = DiGraph::<(), ()>::with_capacity(states, 4 * states);
         for _ in 0..states {
             graph.add_node(());
         }
-        for (from, to) in edges {
+        edges.for_each(|(from, to)| {
             graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+        });
+        let mut components = Self { of: vec![0; states], count: 0 };
+        let mut add = |members: &[NodeIndex]| {
+            members.iter().for_each(|state| components.of[state.index()] = components.count);
+            components.count += 1;
+        };
+        if states <= DEEPEST_RECURSION {
+            TarjanScc::new().run(&graph, add);
+        } else {
+            kosaraju_scc(&graph).iter().for_each(|members| add(members));
         }
-        let (all, mut of) = (kosaraju_scc(&graph), vec![0; states]);
-        for (number, members) in all.iter().enumerate() {
-            members.iter().for_each(|state| of[state.index()] = number);
-        }
-        Self { of, count: all.len() }
+        components
     }
 
     pub(super) fn joins(&self, a: usize, b: usize) -> bool {

@@ -1,96 +1,168 @@
 //! The synchronous product of two automata, for questions about their common words.
+//!
+//! Couvreur's search finds its components on the fly, so no edge is stored and the first accepting
+//! cycle can end it.
 
-use super::graph::{Components, Graph, Transition};
+use super::graph::{Graph, Transition};
 use super::guard::Guards;
 use super::work::Budget;
 
 /// The table of pairs is dense, so it has a limit of its own.
 const MAX_PAIRS: usize = 1 << 22;
 
-pub(super) struct Product {
-    /// A state of each automaton.
-    pub pairs: Vec<(usize, usize)>,
-    edges: Vec<(usize, usize)>,
-    components: Components,
-    accepting: Vec<bool>,
+/// A state of each automaton.
+pub(super) type Pair = (usize, usize);
+
+/// What is known of a pair. An open one has its position among the open pairs instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Unseen,
+    Open(u32),
+    /// Its states accept no common word.
+    Dead,
+    /// It leads to an accepting cycle.
+    Live,
+    /// It lies on an accepting cycle.
+    Recurring,
 }
 
-impl Product {
-    /// The part that the initial states reach.
-    pub(super) fn of(a: &Graph, b: &Graph, guards: &mut Guards, budget: Budget) -> Option<Self> {
-        Self::from(vec![(a.initial, b.initial)], a, b, guards, budget)
+/// The first pair of a component that may still grow.
+struct Root<'a> {
+    position: u32,
+    entered_by: Option<[&'a Transition; 2]>,
+    /// A bit for each set that an inner edge meets, and the lowest for having such an edge.
+    met: u128,
+    is_live: bool,
+}
+
+pub(super) struct Product<'a> {
+    graphs: [&'a Graph; 2],
+    statuses: Vec<Status>,
+    all_sets: u128,
+    budget: Budget,
+}
+
+impl<'a> Product<'a> {
+    /// A product of which nothing is explored yet, unless it is too large.
+    pub(super) fn new(a: &'a Graph, b: &'a Graph, guards: &mut Guards, budget: Budget) -> Option<Self> {
+        let pairs = Some(a.len() * b.len()).filter(|pairs| *pairs <= MAX_PAIRS)?;
+        let all_sets = u128::MAX >> 127usize.checked_sub(a.sets() + b.sets())?;
+        guards.work.spend(pairs / 8);
+        Some(Self { graphs: [a, b], statuses: vec![Status::Unseen; pairs], all_sets, budget })
     }
 
-    /// The part that the distinct `pairs` reach. They keep their positions.
-    pub(super) fn from(
-        mut pairs: Vec<(usize, usize)>,
-        a: &Graph,
-        b: &Graph,
-        guards: &mut Guards,
-        budget: Budget,
-    ) -> Option<Self> {
-        let mut numbers = vec![u32::MAX; Some(a.len() * b.len()).filter(|all| *all <= MAX_PAIRS)?];
-        guards.work.spend(numbers.len() / 16);
-        for (number, (p, q)) in pairs.iter().enumerate() {
-            numbers[p * b.len() + q] = number as u32;
+    /// Whether the automata share no word. `first` are reachable pairs at which to look first.
+    pub(super) fn is_empty(mut self, first: impl IntoIterator<Item = Pair>, guards: &mut Guards) -> Option<bool> {
+        for pair in first.into_iter().chain([(self.graphs[0].initial, self.graphs[1].initial)]) {
+            if self.search::<true>(pair, guards)? {
+                return Some(false);
+            }
         }
-        let mut edges = vec![];
-        let mut causes: Vec<(&Transition, &Transition)> = vec![];
-        let mut from = 0;
-        while let Some(&(p, q)) = pairs.get(from) {
-            let known = edges.len();
-            for e in &a.rows[p] {
-                for f in b.rows[q].iter().filter(|f| guards.intersects(e.guard, f.guard)) {
-                    let number = &mut numbers[e.target * b.len() + f.target];
-                    if *number == u32::MAX {
-                        *number = pairs.len() as u32;
-                        pairs.push((e.target, f.target));
+        Some(true)
+    }
+
+    /// Settles every pair that `start` reaches.
+    pub(super) fn explore(&mut self, start: Pair, guards: &mut Guards) -> Option<()> {
+        self.search::<false>(start, guards).map(drop)
+    }
+
+    pub(super) fn is_explored(&self, pair: Pair) -> bool {
+        self.statuses[self.index(pair)] != Status::Unseen
+    }
+
+    /// Whether the two states of an explored pair accept a common word.
+    pub(super) fn is_live(&self, pair: Pair) -> bool {
+        matches!(self.statuses[self.index(pair)], Status::Live | Status::Recurring)
+    }
+
+    pub(super) fn is_on_accepting_cycle(&self, pair: Pair) -> bool {
+        self.statuses[self.index(pair)] == Status::Recurring
+    }
+
+    fn index(&self, (p, q): Pair) -> usize {
+        p * self.graphs[1].len() + q
+    }
+
+    /// Whether it stopped at an accepting cycle, which it does only if `STOPS`.
+    fn search<const STOPS: bool>(&mut self, start: Pair, guards: &mut Guards) -> Option<bool> {
+        let [a, b] = self.graphs;
+        let (mut open, mut roots, mut path) = (vec![], Vec::<Root<'a>>::new(), vec![]);
+        let mut entering = (!self.is_explored(start)).then_some((start, None));
+        loop {
+            if let Some(((p, q), entered_by)) = entering.take() {
+                guards.work.spend(8 + a.rows[p].len() * b.rows[q].len());
+                guards.work.within(self.budget)?;
+                let (index, position) = (self.index((p, q)), open.len() as u32);
+                self.statuses[index] = Status::Open(position);
+                open.push(index);
+                roots.push(Root { position, entered_by, met: 0, is_live: false });
+                path.push((position, &a.rows[p][..], &b.rows[q][..], 0));
+            }
+            let Some((position, firsts, seconds, next)) = path.last_mut() else { return Some(false) };
+            'edges: while let Some(e) = firsts.first() {
+                while let Some(f) = seconds.get(*next) {
+                    *next += 1;
+                    if !guards.intersects(e.guard, f.guard) {
+                        continue;
                     }
-                    edges.push((from, *number as usize));
-                    causes.push((e, f));
+                    match self.statuses[self.index((e.target, f.target))] {
+                        Status::Unseen => {
+                            entering = Some(((e.target, f.target), Some([e, f])));
+                            break 'edges;
+                        }
+                        Status::Open(target) => {
+                            if close_cycle(&mut roots, target, [e, f], guards)? == self.all_sets && STOPS {
+                                return Some(true);
+                            }
+                        }
+                        Status::Dead => {}
+                        Status::Live | Status::Recurring => roots.last_mut()?.is_live = true,
+                    }
                 }
+                (*firsts, *next) = (&firsts[1..], 0);
             }
-            guards.work.spend(16 + a.rows[p].len() * b.rows[q].len() + 4 * (edges.len() - known));
-            guards.work.within(budget)?;
-            from += 1;
-        }
-
-        let components = Components::of(pairs.len(), edges.iter().copied());
-        let width = 1 + a.sets() + b.sets();
-        let mut met = vec![false; components.count * width];
-        for (&(from, to), (e, f)) in edges.iter().zip(causes) {
-            if components.joins(from, to) {
-                let met = &mut met[components.of[from] * width..][..width];
-                let marks = e.marks.iter().map(|mark| (*mark, f.guard));
-                let marks = marks.chain(f.marks.iter().map(|mark| (*mark, e.guard)));
-                met[0] = true;
-                for (met, (mark, guard)) in met[1..].iter_mut().zip(marks) {
-                    *met = *met || guards.intersects(mark, guard);
+            if entering.is_none() {
+                if let Some(root) = roots.pop_if(|root| root.position == *position) {
+                    let status = match root {
+                        Root { met, .. } if met == self.all_sets => Status::Recurring,
+                        Root { is_live: true, .. } => Status::Live,
+                        _ => Status::Dead,
+                    };
+                    open.drain(root.position as usize..).for_each(|index| self.statuses[index] = status);
+                    roots.last_mut().into_iter().for_each(|parent| parent.is_live |= status != Status::Dead);
                 }
+                path.pop();
             }
         }
-        let accepting = met.chunks(width).map(|met| met.iter().all(|met| *met)).collect();
-        Some(Self { pairs, edges, components, accepting })
     }
+}
 
-    pub(super) fn is_empty(&self) -> bool {
-        !self.accepting.contains(&true)
+/// Joins the components from the one of `target` on, and gives the sets that the result meets.
+fn close_cycle(roots: &mut Vec<Root<'_>>, target: u32, edge: [&Transition; 2], guards: &mut Guards) -> Option<u128> {
+    let (mut met, mut is_live) = (1, false);
+    while let Some(root) = roots.pop_if(|root| root.position > target) {
+        (met, is_live) = (with_marks(met | root.met, root.entered_by?, guards), is_live || root.is_live);
     }
+    let root = roots.last_mut()?;
+    root.met = with_marks(met | root.met, edge, guards);
+    root.is_live |= is_live;
+    Some(root.met)
+}
 
-    /// The pairs that lie on an accepting cycle.
-    pub(super) fn recurring(&self) -> impl Iterator<Item = (usize, usize)> {
-        let pairs = self.pairs.iter().zip(&self.components.of);
-        pairs.filter(|(_, component)| self.accepting[**component]).map(|(pair, _)| *pair)
-    }
-
-    /// The pairs whose two states accept a common word.
-    pub(super) fn live(mut self) -> impl Iterator<Item = (usize, usize)> {
-        let of = self.components.of;
-        self.edges.sort_unstable_by_key(|(from, _)| of[*from]);
-        for (from, to) in self.edges {
-            self.accepting[of[from]] |= self.accepting[of[to]];
+fn with_marks(mut met: u128, [e, f]: [&Transition; 2], guards: &mut Guards) -> u128 {
+    let mut bit = 1;
+    for (own, other) in [(e, f), (f, e)] {
+        for mark in &own.marks {
+            bit <<= 1;
+            if met & bit == 0 && guards.intersects(*mark, other.guard) {
+                met |= bit;
+            }
         }
-        let pairs = self.pairs.into_iter().zip(of);
-        pairs.filter(move |(_, component)| self.accepting[*component]).map(|(pair, _)| pair)
     }
+    met
+}
+
+/// Whether two automata share no word, if that can be found out within the budget.
+pub(super) fn are_disjoint(a: &Graph, b: &Graph, guards: &mut Guards, budget: Budget) -> Option<bool> {
+    Product::new(a, b, guards, budget)?.is_empty([], guards)
 }

@@ -3,10 +3,31 @@
 //! The closure of an automaton also accepts its words with repeated letters left out. A language
 //! is stutter-invariant exactly if its closure shares no word with its complement's.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
 use super::graph::{Graph, Transition, unite};
 use super::guard::{Guard, Guards};
-use super::product::Product;
+use super::product::are_disjoint;
 use super::work::Budget;
+use crate::ltl::Formula;
+use crate::ltl::evaluate::Lasso;
+
+/// Whether a few runs, evaluated directly, show that a repeated step matters. They mostly do, and
+/// they cost less than an automaton.
+pub(super) fn is_refuted_by_samples(formula: &Formula) -> bool {
+    const PREFIX: usize = 4;
+    let has_past = formula.occurrences().any(|part| part.node().is_past());
+    (0..formula.size().min(32) / 4).any(|sample| {
+        let value = |atom: &str, step: usize| FixedState::with_seed(sample as u64).hash_one(atom) >> (32 + step) & 1 == 1;
+        let len = PREFIX + 1 + (sample + 1) % 3;
+        let plain = Lasso { prefix: PREFIX, len, atom: &value }.values(formula);
+        let doubled = Lasso { prefix: 2 * PREFIX, len: 2 * len, atom: &|atom, step| value(atom, step / 2) }.values(formula);
+        // Without a past, each suffix is a run of its own.
+        (0..if has_past { 1 } else { 2 * len }).any(|step| plain.at(step / 2) != doubled.at(step))
+    })
+}
 
 pub(super) fn is_invariant(
     graph: Graph,
@@ -15,7 +36,7 @@ pub(super) fn is_invariant(
     budget: Budget,
 ) -> Option<bool> {
     let (graph, negation) = (closure(graph, guards, budget)?, closure(negation, guards, budget)?);
-    Some(Product::of(&graph, &negation, guards, budget)?.is_empty())
+    are_disjoint(&graph, &negation, guards, budget)
 }
 
 /// Adds a shortcut for every path whose transitions all read one letter.

@@ -42,7 +42,12 @@ impl Work {
         (self.steps <= budget.0 && self.failure.is_none()).then_some(())
     }
 
-    pub(super) fn fail(&mut self, limit: Limit) {
+    /// `Some` if the budget would last for this many more steps.
+pub(super) fn affords(&self, steps: usize, budget: Budget) -> Option<()> {
+self.within(Budget(budget.0.checked_sub(steps as u64)?))
+}
+
+pub(super) fn fail(&mut self, limit: Limit) {
         self.failure.get_or_insert(limit);
     }
 

@@ -1,7 +1,8 @@
 //! Guards: Boolean functions of the atoms, as binary decision diagrams with complement edges.
 //!
 //! Each node also stores its value on 64 fixed valuations. That refutes most implications in one
-//! instruction, and with at most six atoms it is the whole truth table.
+//! instruction, and with at most six atoms it is the whole truth table. It stores the literals that
+//! it forces too, which shows at once that two conjunctions exclude each other.
 
 mod cover;
 
@@ -88,7 +89,10 @@ struct Node {
     atom: AtomId,
     low: Guard,
     high: Guard,
-    samples: u64,
+samples: u64,
+/// For the function and for its complement: which of the first 16 atoms it makes true, and in the
+/// upper half which it makes false.
+forced: [u32; 2],
 }
 
 /// The store of guards. Its operations recurse once per atom.
@@ -111,7 +115,7 @@ impl Default for Guards {
 impl Guards {
     pub(super) fn new(work: Work) -> Self {
         let (low, high) = (Guard::TRUE, Guard::TRUE);
-        let nodes = vec![Node { atom: AtomId(u32::MAX), low, high, samples: u64::MAX }];
+        let nodes = vec![Node { atom: AtomId(u32::MAX), low, high, samples: u64::MAX, forced: [0, u32::MAX] }];
         let recent = vec![[Guard::TRUE; 3]; 64];
         Self { nodes, unique: HashTable::new(), recent, samples_are_exact: true, work }
     }
@@ -138,7 +142,15 @@ impl Guards {
         self.node(guard).samples ^ u64::from(guard.0 & 1).wrapping_neg()
     }
 
-    pub(super) fn samples_are_exact(&self) -> bool {
+    fn forced(&self, guard: Guard) -> u32 {
+self.node(guard).forced[usize::from(guard.is_complemented())]
+}
+
+fn force_opposites(&self, a: Guard, b: Guard) -> bool {
+self.forced(a) & self.forced(b).rotate_left(16) != 0
+}
+
+pub(super) fn samples_are_exact(&self) -> bool {
         self.samples_are_exact
     }
 
@@ -162,7 +174,9 @@ impl Guards {
         }
         let (at, (_, low, high), chosen) = (self.nodes.len() as u32, key, atom.samples());
         let samples = (chosen & self.samples(high)) | (!chosen & self.samples(low));
-        self.nodes.push(Node { atom, low, high, samples });
+        let bit = if atom.0 < 16 { 1 << atom.0 } else { 0 };
+let forced = [(low, high), (!low, !high)].map(|(low, high)| (self.forced(high) | bit) & (self.forced(low) | bit << 16));
+self.nodes.push(Node { atom, low, high, samples, forced });
         self.unique.insert_unique(hash(key), at, |at| hash(key_at(&self.nodes, *at)));
         self.samples_are_exact &= atom.index() < TRUTH_TABLES.len();
         if self.nodes.len() * 2 > self.recent.len() && self.recent.len() < 1 << 22 {
@@ -188,13 +202,8 @@ impl Guards {
                 0 => return Guard::FALSE,
                 both if both == self.samples(a) => return a,
                 both if both == self.samples(b) => return b,
-                _ => {}
-            }
-        }
-        let key = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = |recent: &[_]| (key >> (64 - recent.len().trailing_zeros())) as usize;
-        let [first, second, result] = self.recent[slot(&self.recent)];
-        if (first, second) == (a, b) {
+                _ => {} } } else if self.force_opposites(a, b) { return Guard::FALSE; }
+         if let Some(result) = self.recalled(a, b) {
             return result;
         }
         self.work.spend(4);
@@ -205,10 +214,24 @@ impl Guards {
         let ((a_low, a_high), (b_low, b_high)) = (self.cofactors(a, atom), self.cofactors(b, atom));
         let (low, high) = (self.and(a_low, b_low), self.and(a_high, b_high));
         let result = self.branch(atom, low, high);
-        let slot = slot(&self.recent);
-        self.recent[slot] = [a, b, result];
-        result
-    }
+        self.remember(a, b, result);
+result
+}
+
+fn slot(&self, a: Guard, b: Guard) -> usize {
+let key = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+(key >> (64 - self.recent.len().trailing_zeros())) as usize
+}
+
+fn recalled(&self, a: Guard, b: Guard) -> Option<Guard> {
+let [first, second, result] = self.recent[self.slot(a, b)];
+((first, second) == (a, b)).then_some(result)
+}
+
+fn remember(&mut self, a: Guard, b: Guard, result: Guard) {
+let slot = self.slot(a, b);
+self.recent[slot] = [a, b, result];
+}
 
     pub(crate) fn or(&mut self, a: Guard, b: Guard) -> Guard {
         !self.and(!a, !b)
@@ -224,9 +247,29 @@ impl Guards {
         !self.all(guards.into_iter().map(Guard::not).collect())
     }
 
+    #[inline]
     pub(super) fn intersects(&mut self, a: Guard, b: Guard) -> bool {
         self.samples(a) & self.samples(b) != 0
-            || (!self.samples_are_exact && self.and(a, b) != Guard::FALSE)
+            || (!self.samples_are_exact && !self.force_opposites(a, b) && self.search_both(a, b))
+    }
+
+    /// Looks for a common valuation without building the conjunction.
+    fn search_both(&mut self, a: Guard, b: Guard) -> bool {
+        let (a, b) = (a.min(b), a.max(b));
+        if a.is_constant() || a == b || a == !b {
+            return self.and(a, b) != Guard::FALSE;
+        }
+        if let Some(both) = self.recalled(a, b) {
+            return both != Guard::FALSE;
+        }
+        self.work.spend(2);
+        let atom = self.top(a).min(self.top(b));
+        let ((a_low, a_high), (b_low, b_high)) = (self.cofactors(a, atom), self.cofactors(b, atom));
+        let is_found = self.work.check().is_ok() && (self.intersects(a_low, b_low) || self.intersects(a_high, b_high));
+        if !is_found {
+            self.remember(a, b, Guard::FALSE);
+        }
+        is_found
     }
 
     pub(super) fn implies(&mut self, a: Guard, b: Guard) -> bool {

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::automata::graph::Graph;
 use crate::automata::guard::Guards;
-use crate::automata::product::Product;
+use crate::automata::product::{Pair, Product};
 use crate::automata::work::Budget;
 
 pub(super) fn reduce(
@@ -17,19 +17,20 @@ pub(super) fn reduce(
     guards: &mut Guards,
     budget: Budget,
 ) -> Option<()> {
-    // For each state, the negation's states that share a prefix with it, and a suffix.
-    let mut before = vec![FixedBitSet::with_capacity(negation.len()); graph.len()];
-    let mut after = before.clone();
-    for (state, other) in Product::of(graph, negation, guards, budget)?.pairs {
-        before[state].insert(other);
+    // The first product pairs every two transitions, and is not begun if it cannot be finished.
+guards.work.affords(graph.transition_count() * negation.transition_count(), budget)?;
+// For each state, the negation's states that share a prefix with it, and a suffix.
+    let mut product = Product::new(graph, negation, guards, budget)?;
+    let partners = |is_partner: &dyn Fn(Pair) -> bool| -> Vec<FixedBitSet> {
+        let of = |state| (0..negation.len()).filter(|other| is_partner((state, *other))).collect();
+        (0..graph.len()).map(of).collect()
+    };
+    product.explore((graph.initial, negation.initial), guards)?;
+    let mut before = partners(&|pair| product.is_explored(pair));
+    for state in 0..graph.len() {
+        (0..negation.len()).try_for_each(|other| product.explore((state, other), guards))?;
     }
-    let everywhere =
-        (0..graph.len()).flat_map(|state| (0..negation.len()).map(move |other| (state, other)));
-    for (state, other) in
-        Product::from(everywhere.collect(), graph, negation, guards, budget)?.live()
-    {
-        after[state].insert(other);
-    }
+    let mut after = partners(&|pair| product.is_live(pair));
 
     let mut gone = FixedBitSet::with_capacity(graph.len());
     for p in (0..graph.len()).rev() {
@@ -42,7 +43,8 @@ pub(super) fn reduce(
             let mut trial = graph.clone();
             trial.merge(&heir, guards);
             guards.work.spend(8 * trial.transition_count());
-            if Product::of(&trial, negation, guards, budget)?.is_empty() {
+            let arrivals = before[p].union(&before[q]).map(|other| (p, other));
+if Product::new(&trial, negation, guards, budget)?.is_empty(arrivals, guards)? {
                 *graph = trial;
                 gone.insert(q);
                 (before[p], after[p]) = (&before[p] | &before[q], &after[p] | &after[q]);

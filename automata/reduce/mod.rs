@@ -13,7 +13,7 @@ pub(super) use self::prune::trim;
 use super::graph::{Acceptance, Graph};
 use super::guard::Guards;
 use super::limits::Limit;
-use super::product::Product;
+use super::product::are_disjoint;
 use super::translate::{Bounds, Effort};
 
 const BISIMULATION_STEPS: usize = 8_000_000;
@@ -55,12 +55,30 @@ impl Reducer<'_> {
         self.simulate(&mut graph);
         let mut buchi = degeneralise::degeneralise(&graph, self.guards, self.bounds)?;
         self.simulate(&mut buchi);
-        if self.effort < Effort::High {
+        if self.effort < Effort::High || buchi.len() == 1 {
             return Ok(buchi);
         }
-        let weak = self.weak(&graph, buchi.len(), language);
-        self.merge(&mut buchi, language);
-        Ok(self.smallest(weak.into_iter().chain([buchi])))
+        let mut weak = None;
+        if !buchi.is_deterministic(self.guards) {
+            weak = self.weak(&graph, buchi.len(), language);
+        } else if buchi.is_weak() {
+            let (components, budget) = (buchi.components(), self.guards.work.allow(BISIMULATION_STEPS));
+            let accepting = buchi.accepting_components(&components);
+            powerset::minimise(&mut buchi, &components, &accepting, self.guards, budget);
+            prune::simplify_marks(&mut buchi, self.guards);
+        }
+        let has_copies = buchi.len() > graph.len() + 1;
+self.merge(&mut buchi, language);
+// Copies of states that could have been merged seldom can be.
+let mut second = None;
+if has_copies && self.merge(&mut graph, language) {
+second = degeneralise::degeneralise(&graph, self.guards, self.bounds).ok();
+}
+if let Some(second) = &mut second {
+self.simulate(second);
+self.merge(second, language);
+}
+Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second)))
     }
 
     /// Deterministic and minimal, unless that takes too many states or steps.
@@ -89,14 +107,12 @@ impl Reducer<'_> {
             return;
         }
         bisimulation::reduce(graph, guards, guards.work.allow(BISIMULATION_STEPS));
-        let budget =
-            guards.work.allow(SIMULATION_STEPS / if self.effort == Effort::Low { 8 } else { 1 });
+        let is_brief = self.effort == Effort::Low || graph.is_deterministic(guards);
+let budget = guards.work.allow(SIMULATION_STEPS / if is_brief { 16 } else { 1 });
         while graph.len() > 1 && guards.work.within(budget).is_some() {
             let before = (graph.len(), graph.transition_count());
-            simulation::downward(graph, guards, budget);
-            prune::simplify_marks(graph, guards);
-            simulation::forward(graph, guards, budget);
-            if self.effort == Effort::High && graph.nondeterministic_states(guards) > 0 {
+            simulation::reduce(graph, guards, budget);
+            if self.effort == Effort::High && !graph.is_deterministic(guards) {
                 simulation::backward(graph, guards, budget);
                 trim(graph);
             }
@@ -115,15 +131,17 @@ impl Reducer<'_> {
         let mut weak = powerset::weak(graph, 8 * most_states + 64, self.guards, budget)?;
         (weak.len() <= most_states + 2).then_some(())?;
         if let Some(negation) = negation {
-            Product::of(&weak, negation, self.guards, budget)?.is_empty().then_some(())?;
+            are_disjoint(&weak, negation, self.guards, budget)?.then_some(())?;
         }
         prune::simplify_marks(&mut weak, self.guards);
         self.merge(&mut weak, language);
         Some(weak)
     }
 
-    fn merge(&mut self, graph: &mut Graph, language: &Language) {
-        let Some(negation) = &language.negation else { return };
+    /// Whether any states were merged.
+fn merge(&mut self, graph: &mut Graph, language: &Language) -> bool {
+let Some(negation) = &language.negation else { return false };
+let at_first = graph.len();
         let budget = self.guards.work.allow(MERGE_STEPS);
         while graph.len() > 1 {
             let before = graph.len();
@@ -132,9 +150,7 @@ impl Reducer<'_> {
             if graph.len() == before {
                 break;
             }
-            self.simulate(graph);
-        }
-    }
+            self.simulate(graph); } graph.len() < at_first }
 
     /// Fewest states, then fewest transitions, then most determinism.
     fn smallest(&mut self, candidates: impl Iterator<Item = Graph>) -> Graph {

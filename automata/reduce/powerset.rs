@@ -2,7 +2,7 @@
 //! obligations (Dax, Eisinger and Klaedtke, with Löding's minimisation).
 
 use super::{bisimulation, prune};
-use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, unite};
+use crate::automata::graph::{Acceptance, Components, Graph, Numbering, Transition, unite};
 use crate::automata::guard::{Guard, Guards};
 use crate::automata::product::Product;
 use crate::automata::work::Budget;
@@ -79,10 +79,17 @@ pub(super) fn weak(
     let mut weak = subsets(graph, most_states, guards, budget)?;
     let components = weak.components();
     let mut accepting = vec![false; components.count];
-    for (state, _) in Product::of(&weak, graph, guards, budget)?.recurring() {
-        accepting[components.of[state]] = true;
+    let mut product = Product::new(&weak, graph, guards, budget)?;
+    product.explore((weak.initial, graph.initial), guards)?;
+    for (state, component) in components.of.iter().enumerate() {
+        accepting[*component] |= (0..graph.len()).any(|other| product.is_on_accepting_cycle((state, other)));
     }
+    minimise(&mut weak, &components, &accepting, guards, budget);
+    Some(weak)
+}
 
+/// Makes a deterministic automaton minimal, with every cycle of an `accepting` component accepting.
+pub(super) fn minimise(weak: &mut Graph, components: &Components, accepting: &[bool], guards: &mut Guards, budget: Budget) {
     // Ranks never rise along a transition, and a cycle's rank is even exactly if it accepts. With
     // the lowest such ranks, equivalent states have equal ones. The missing sink has rank 1.
     let mut ranks = vec![0; components.count];
@@ -102,9 +109,8 @@ pub(super) fn weak(
     for (state, rank) in ranks.iter().enumerate() {
         weak.set_accepting(state, rank.is_multiple_of(2));
     }
-    if let Some(heir) = bisimulation::classes(&weak, ranks, guards, budget) {
+    if let Some(heir) = bisimulation::classes(weak, ranks, guards, budget) {
         weak.redirect(&heir, guards);
     }
-    prune::trim(&mut weak);
-    Some(weak)
+    prune::trim(weak);
 }

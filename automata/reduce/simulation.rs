@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::prune::simplify_marks;
 use crate::automata::graph::{Components, Graph, Transition};
 use crate::automata::guard::{Guard, Guards};
 use crate::automata::work::Budget;
@@ -136,17 +137,49 @@ impl Relation {
         }
     }
 
-    /// For each state, the first in `order` that is equivalent to it.
+    /// A simulation that ignores marks between components shows only that one state's language holds
+/// another's. That is enough to prefer a state in a lower component, whose language cannot depend on the change.
+fn prefer_lower(&self, graph: &mut Graph, components: &Components, guards: &mut Guards) {
+    for (from, row) in graph.rows.iter_mut().enumerate() {
+        for better in 0..row.len() {
+            let (target, guard) = (row[better].target, row[better].guard);
+            if !components.joins(from, target) {
+                let worse = row.iter_mut().filter(|to| to.target != target && self.holds(to.target, target));
+                worse.for_each(|to| to.restrict(!guard, guards));
+            }
+        }
+    }
+    let order = components.bottom_up();
+    let mut heir = self.heirs(&order);
+    for state in order {
+        heir[state] = if components.joins(state, heir[state]) { state } else { heir[heir[state]] };
+    }
+    graph.redirect(&heir, guards);
+}
+
+/// For each state, the first in `order` that is equivalent to it.
     fn heirs(&self, order: &[usize]) -> Vec<usize> {
         let heir = |p| order.iter().copied().find(|q| self.is_mutual(p, *q)).unwrap_or(p);
         (0..self.states).map(heir).collect()
     }
 }
 
-/// Direct simulation.
-pub(super) fn forward(graph: &mut Graph, guards: &mut Guards, budget: Budget) -> Option<()> {
-    let order = graph.components().bottom_up();
+/// Direct simulation. It lies within the one that ignores marks between components, which is used first.
+pub(super) fn reduce(graph: &mut Graph, guards: &mut Guards, budget: Budget) -> Option<()> {
+    let components = graph.components();
+    let mut order = components.bottom_up();
     let mut relation = Relation::new(graph.len(), |_, _| true)?;
+    relation.refine(graph, &order, Some(&components), guards, budget)?;
+    if relation.pairs.count_ones(..) == graph.len() {
+        return Some(());
+    }
+    let before = graph.clone();
+    relation.prefer_lower(graph, &components, guards);
+    if *graph != before {
+        graph.retain(|_| true);
+        simplify_marks(graph, guards);
+        (order, relation) = (graph.components().bottom_up(), Relation::new(graph.len(), |_, _| true)?);
+    }
     relation.refine(graph, &order, None, guards, budget)?;
     relation.prune(graph, guards);
     graph.redirect(&relation.heirs(&order), guards);
@@ -176,31 +209,3 @@ fn reversed(graph: &Graph) -> Graph {
     Graph { rows, ..*graph }
 }
 
-/// A simulation that ignores marks between components, since a run passes those finitely often.
-///
-/// It shows only that one state's language holds another's. That is enough to prefer a state in a
-/// lower component, whose language cannot depend on the change.
-pub(super) fn downward(graph: &mut Graph, guards: &mut Guards, budget: Budget) -> Option<()> {
-    let components = graph.components();
-    let order = components.bottom_up();
-    let mut relation = Relation::new(graph.len(), |_, _| true)?;
-    relation.refine(graph, &order, Some(&components), guards, budget)?;
-    for (from, row) in graph.rows.iter_mut().enumerate() {
-        for better in 0..row.len() {
-            let (target, guard) = (row[better].target, row[better].guard);
-            if !components.joins(from, target) {
-                let worse = row
-                    .iter_mut()
-                    .filter(|to| to.target != target && relation.holds(to.target, target));
-                worse.for_each(|to| to.restrict(!guard, guards));
-            }
-        }
-    }
-    let mut heir = relation.heirs(&order);
-    for state in order {
-        heir[state] = if components.joins(state, heir[state]) { state } else { heir[heir[state]] };
-    }
-    graph.redirect(&heir, guards);
-    graph.retain(|_| true);
-    Some(())
-}

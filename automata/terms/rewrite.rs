@@ -119,7 +119,12 @@ impl Terms {
             (Until(inner, c, d), _) if d == b => {
                 self.until(if strength == Weak { inner } else { Strong }, c, b)
             }
-            // a U (b | e) = (a U b) | e
+            // a U (b | G a) = a W b
+(_, Or(any)) if let Some(at) = any.iter().position(|term| self.shape(*term) == Release(Weak, Term::FALSE, a)) => {
+let rest = self.or([&any[..at], &any[at + 1..]].concat());
+self.until(Weak, a, rest)
+}
+// a U (b | e) = (a U b) | e
             (_, Or(any)) if any.iter().any(|term| self.is_eventual(*term)) => {
                 let (mut eventual, rest): (Vec<_>, _) =
                     any.iter().partition(|term| self.is_eventual(**term));
@@ -175,7 +180,8 @@ impl Terms {
                 let lasting = !self.recurring_goal(!a);
                 if lasting == a { f } else { self.always(lasting) }
             }
-            Or(any) => self.changed(f, &any, Self::goal),
+            Next(_, a) if self.is_universal(a) => a,
+Or(any) => self.changed(f, &any, Self::goal),
             _ => f,
         }
     }

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 
 use super::Bounds;
 use super::obligations::{Obligations, SetId};
-use super::renewal::Renewed;
-use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, overlap};
+use super::renewal::{Renewals, guesses, passes};
+use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, overlap, unite};
 use crate::automata::guard::{AtomId, Cube, Guard, Guards};
 use crate::automata::limits::Limit;
 use crate::automata::terms::{Lowered, Memory, Shape, Strength, Term, Terms};
@@ -80,7 +80,7 @@ type Choices = Rc<[Choice]>;
 
 pub(super) fn build(terms: &mut Terms, formula: &Lowered, bounds: Bounds) -> Result<Graph, Limit> {
     let mut tableau = Tableau {
-        renewed: Renewed::within(terms, formula),
+        renewals: Renewals::default(),
         terms,
         formula,
         bounds,
@@ -98,7 +98,7 @@ struct Tableau<'a> {
     formula: &'a Lowered,
     bounds: Bounds,
     stored: usize,
-    renewed: Renewed,
+    renewals: Renewals,
     sets: Obligations,
     of_term: HashMap<Term, Choices>,
     of_set: HashMap<SetId, Choices>,
@@ -130,15 +130,15 @@ impl Tableau<'_> {
             return Err(Limit::Memory);
         }
         let mut transition = |(target, choice): (usize, Choice)| {
-            let marks =
-                goals.keys.iter().map(|goal| guards.and(choice.guard, !choice.delay(*goal)));
+            let awake = guards.and(choice.guard, !choice.delay(Term::FALSE));
+let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal)));
             Transition { target, guard: choice.guard, marks: marks.collect() }
         };
         let rows =
             found.into_iter().map(|row| row.into_iter().map(&mut transition).collect()).collect();
         let mut graph =
             Graph { initial: 0, rows, acceptance: Acceptance::OnEdges(goals.keys.len()) };
-        graph.rows.iter_mut().for_each(|row| crate::automata::graph::unite(row, guards));
+        graph.rows.iter_mut().for_each(|row| unite(row, guards));
         Ok(graph)
     }
 
@@ -235,19 +235,44 @@ impl Tableau<'_> {
         atoms
     }
 
-    /// While a passing term is open no cycle accepts, so suspendable terms wait for it.
+    /// No finite part of a run matters to a suspendable term. So such terms wait while a passing
+    /// term is open, and those that guess when an `F G` sets in all guess at the same step.
     fn expand_state(&mut self, set: SetId) -> Result<Choices, Limit> {
         let all = self.sets.terms(set);
-        let (waiting, active): (Vec<_>, Vec<_>) =
-            all.iter().partition(|term| self.terms.is_suspendable(**term));
-        if waiting.is_empty() || !active.iter().any(|term| self.renewed.passes(*term, self.terms)) {
+        let (waiting, active): (Vec<_>, Vec<_>) = all.iter().partition(|term| self.terms.is_suspendable(**term));
+        let once = if waiting.is_empty() { vec![] } else { self.renewals.asked_once(&all, self.formula, self.terms) };
+        let must_wait = active.iter().any(|term| once.contains(term) && passes(*term, self.terms));
+        if !must_wait && !waiting.iter().any(|term| once.contains(term) && guesses(*term, self.terms)) {
             return self.expand_set(set);
         }
-        let (active, waiting) = (self.sets.subset(&active), self.sets.subset(&waiting));
-        let mut wait = Choice::new(Guard::TRUE, waiting);
-        wait.delays.push((Term::FALSE, Guard::TRUE));
+        let mut choices = vec![];
+        if !must_wait {
+            choices = self.begin_all(&waiting)?;
+        }
+        // Nothing fulfils this goal, so no cycle on which terms wait is accepting.
+        let delays = [(Term::FALSE, Guard::TRUE)].into_iter().collect();
+        choices.push(Choice { guard: Guard::TRUE, next: self.sets.subset(&waiting), delays });
+        let active = self.sets.subset(&active);
         let active = self.expand_set(active)?;
-        Ok(self.both(&active, &[wait])?.into())
+        Ok(self.both(&active, &choices)?.into())
+    }
+
+    /// The choices of suspendable terms in which every `F G` that they need sets in now.
+    fn begin_all(&mut self, terms: &[Term]) -> Result<Vec<Choice>, Limit> {
+        let mut all = vec![Choice::new(Guard::TRUE, SetId::EMPTY)];
+        for &term in terms {
+            let choices = match self.terms.shape(term) {
+                Shape::And(parts) => self.begin_all(&parts)?,
+                Shape::Until(Strength::Strong, Term::TRUE, lasting) => self.expand(lasting)?.to_vec(),
+                Shape::Or(parts) => {
+                    let each: Result<Vec<_>, _> = parts.chunks(1).map(|part| self.begin_all(part)).collect();
+                    self.either(each?.concat())?
+                }
+                _ => self.expand(term)?.to_vec(),
+            };
+            all = self.both(&all, &choices)?;
+        }
+        Ok(all)
     }
 
     /// Sets that end alike share the work for their common terms.
@@ -274,11 +299,7 @@ impl Tableau<'_> {
     fn expand(&mut self, term: Term) -> Result<Choices, Limit> {
         let mut pending = vec![term];
         while let Some(&next) = pending.last() {
-            let shape = self.terms.shape(next);
-            if !matches!(shape, Shape::Next(..)) {
-                pending
-                    .extend(shape.operands().filter(|operand| !self.of_term.contains_key(operand)));
-            }
+            pending.extend(self.parts(next).into_iter().filter(|part| !self.of_term.contains_key(part)));
             if pending.last() == Some(&next) {
                 pending.pop();
                 if !self.of_term.contains_key(&next) {
@@ -290,11 +311,20 @@ impl Tableau<'_> {
         Ok(Rc::clone(&self.of_term[&term]))
     }
 
-    /// The choices of a term whose operands have theirs.
+    /// The terms from whose choices those of this one are made.
+fn parts(&self, term: Term) -> Vec<Term> {
+match self.terms.shape(term) {
+Shape::Next(..) => vec![],
+Shape::Release(_, a, b) => [vec![a], self.terms.conjuncts(b)].concat(),
+shape => shape.operands().collect(),
+}
+}
+
+/// The choices of a term whose parts have theirs.
     fn unfold(&mut self, term: Term) -> Result<Vec<Choice>, Limit> {
         let shape = self.terms.shape(term);
         let parts: Vec<_> =
-            shape.operands().filter_map(|part| self.of_term.get(&part).cloned()).collect();
+            self.parts(term).iter().map(|part| Rc::clone(&self.of_term[part])).collect();
         match shape {
             Shape::Guard(Guard::FALSE) => Ok(vec![]),
             Shape::Guard(guard) => Ok(vec![Choice::new(guard, SetId::EMPTY)]),
@@ -317,7 +347,8 @@ impl Tableau<'_> {
             Shape::Release(strength, ..) => {
                 let again = self.oblige(term, (strength == Strength::Strong).then_some(term));
                 let ends_or_waits = self.either([&parts[0], &again[..]].concat())?;
-                self.both(&parts[1], &ends_or_waits)
+                // Beside the term itself, most of what its conjuncts put off needs no mention.
+parts[1..].iter().try_fold(ends_or_waits, |all, part| self.both(&all, part))
             }
             Shape::Within(steps, a) => {
                 let later = self.terms.within(steps - 1, a);

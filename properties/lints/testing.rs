@@ -90,8 +90,7 @@ impl<'a> Subject<'a> {
     }
 
     fn test_alone(&mut self, solver: &Solver) {
-        let failures = self.examples.iter().filter_map(|example| example.failure(&self.reading));
-        self.result.findings.extend(failures);
+        self.examples.iter().for_each(|example| example.test(&self.reading, &mut self.result));
         let (lints, outcome) = judge(&self.reading, solver);
         self.is_sound = outcome.is_ok() && !lints.iter().any(Finding::is_error);
         self.result.findings.extend(lints);

@@ -3,9 +3,10 @@
 use super::error;
 use crate::ltl::Trace;
 use crate::ltl::text::{Excerpt, Result};
-use crate::properties::results::Finding;
+use crate::product::run::{Run, RunStep};
+use crate::properties::results::CheckResult;
 use crate::properties::suite::{Property, Reading};
-use crate::properties::understanding::{Theory, Word, blame};
+use crate::properties::understanding::{Letter, Theory, Word, blame};
 
 pub(super) struct Example {
     pub word: Word,
@@ -31,9 +32,10 @@ pub(super) fn read(
 }
 
 impl Example {
-    pub(super) fn failure(&self, reading: &Reading) -> Option<Finding> {
+    /// If the property judges this example wrongly, tells `result` so, and shows it the run.
+    pub(super) fn test(&self, reading: &Reading, result: &mut CheckResult) {
         if self.word.satisfies(&reading.formula) == self.should_hold {
-            return None;
+            return;
         }
         let (code, message) = if self.should_hold {
             ("trace-rejected", "the property rejects a trace that it should accept")
@@ -46,6 +48,19 @@ impl Example {
         if step != blame.position {
             label += &format!(", a repeat of step {step}");
         }
-        Some(error(code, message).at(self.text.whole()).label(label).note(blame.reason).into())
+        let slot = if self.should_hold { &mut result.counterexample } else { &mut result.witness };
+        slot.get_or_insert_with(|| self.run(&reading.formula.atoms(), &blame.reason));
+        let error = error(code, message).at(self.text.whole()).label(label).note(blame.reason);
+        result.findings.push(error.into());
+    }
+
+    fn run(&self, atoms: &[&str], summary: &str) -> Run {
+        let step = |letter: &Letter| RunStep {
+            atoms: atoms.iter().map(|&atom| (atom.to_owned(), letter.contains(atom).into())).collect(),
+            ..RunStep::default()
+        };
+        let (prefix, cycle) = self.word.steps.split_at(self.word.prefix);
+        let [prefix, cycle] = [prefix, cycle].map(|letters| letters.iter().map(step).collect());
+        Run { prefix, cycle, summary: summary.to_owned() }
     }
 }

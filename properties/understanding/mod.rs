@@ -20,4 +20,4 @@ pub(crate) use examples::examples;
 pub(crate) use matching::equal_pattern;
 pub(crate) use solver::{Budget, Solver};
 pub(crate) use theory::{Names, Theory};
-pub(crate) use word::Word;
+pub(crate) use word::{Letter, Word};

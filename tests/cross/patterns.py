@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 from itertools import permutations
+from typing import Any
 
 
 def output(*command: str, stdin: str | None = None) -> str:
@@ -41,7 +42,7 @@ def spot_word(trace: str, atoms: list[str]) -> str:
     return f"{prefix}cycle{{{cycle}}}"
 
 
-def faults(entry: dict, listed: str) -> list[str]:
+def faults(entry: dict[str, Any], listed: str) -> list[str]:
     found = []
     if entry["published"] is None:
         if not is_equivalent(entry["formula"], listed):

@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import jsonschema
@@ -63,14 +64,17 @@ reason = "It is here to be stale."
 """
 
 
-def fetch_schema(folder: Path) -> dict:
+def fetch_schema(folder: Path) -> dict[str, Any]:
     command = ["npm", "pack", "--silent", SCHEMA_PACKAGE]
     archive = subprocess.check_output(command, cwd=folder, text=True).strip()
     with tarfile.open(folder / archive) as package:
-        return json.load(package.extractfile(SCHEMA_MEMBER))
+        member = package.extractfile(SCHEMA_MEMBER)
+        assert member, SCHEMA_MEMBER
+        schema: dict[str, Any] = json.load(member)
+        return schema
 
 
-def check_sarif(folder: Path, schema: dict, report: dict) -> int:
+def check_sarif(folder: Path, schema: dict[str, Any], report: dict[str, Any]) -> int:
     log = json.loads((folder / "out.sarif").read_text(encoding="utf-8"))
     jsonschema.validate(log, schema, format_checker=jsonschema.FormatChecker())
     run = log["runs"][0]
@@ -94,7 +98,7 @@ def check_sarif(folder: Path, schema: dict, report: dict) -> int:
     return len(run["results"])
 
 
-def check_junit(folder: Path, report: dict) -> int:
+def check_junit(folder: Path, report: dict[str, Any]) -> int:
     suites = list(JUnitXml.fromfile(str(folder / "out.xml")))
     cases = {(suite.name, case.name): case for suite in suites for case in suite}
     assert f"ltl:fails {AWKWARD}" in {name for _, name in cases}, cases

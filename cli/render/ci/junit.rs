@@ -75,7 +75,7 @@ fn details(result: &CheckResult) -> String {
     let mut parts: Vec<_> = result.description.iter().chain(&result.formula).cloned().collect();
     parts.extend_from_slice(&result.notes);
     parts.extend(result.findings.iter().map(snippet::finding));
-    parts.extend(result.counterexample.iter().map(steps));
+    parts.extend(result.counterexample.iter().filter(|_| result.model.is_some()).map(steps));
     parts.join("\n")
 }
 

@@ -1,0 +1,30 @@
+use crate::common::lariat;
+use crate::{codes, result};
+
+#[test]
+fn the_requirements_pass_their_tests_with_no_warning() {
+    let output = lariat(&["test", "examples/failover", "--strict"]);
+    assert_eq!(output.status, 0, "{output:?}");
+}
+
+#[test]
+fn the_requirements_hold_and_only_the_waived_one_has_a_finding() {
+    let output = lariat(&["check", "examples/failover/lariat.toml", "--format", "json"]);
+    let report = output.json();
+    let results = report["results"].as_array().unwrap().iter();
+    let found: Vec<_> = results.filter(|result| !codes(result).is_empty()).collect();
+    assert_eq!((output.status, codes(&report)), (0, vec![]));
+    assert_eq!(found, [result(&report, "ltl:follows-the-meeting", Some("one-server"))]);
+}
+
+#[test]
+fn the_draft_has_a_livelock_and_a_vacuous_property() {
+    let report = lariat(&["check", "examples/failover/draft.toml", "--format", "json"]).json();
+    let vacuous = |model| &result(&report, "ltl:follows-the-meeting", Some(model))["vacuous"];
+    assert!(vacuous("one-server") == true && vacuous("two-servers") != true);
+    let livelock = &result(&report, "ltl:enters", Some("two-servers"))["counterexample"]["cycle"];
+    for value in [0, 1] {
+        let sets_link = |step: &serde_json::Value| step["changes"]["up[0]"] == value || step["changes"]["up[0]"] == (value == 1);
+        assert!(livelock.as_array().unwrap().iter().any(sets_link), "{livelock:#}");
+    }
+}

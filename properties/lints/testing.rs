@@ -46,6 +46,10 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
         let name = format!("ltl:{}", property.name);
         subjects.push(Subject::new(name, Some(property), reader.property(property)?));
     }
+    // A model, which is not read here, may well declare a name such as `GUEST`.
+    for subject in subjects.iter_mut().filter(|_| !suite.models.is_empty()) {
+        subject.reading.warnings.retain(|warning| warning.code != Some("operator-like-name"));
+    }
     let formulas = subjects.iter().map(|subject| &subject.reading.formula).chain([&named.formula]);
     let vocabulary = Formula::all(formulas.chain(named.definitions.values()).cloned());
     let known = vocabulary.atoms();
@@ -66,7 +70,7 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
         let solver = Solver { theory: &theory, budget: solver.budget.clone() };
         for subject in subjects.iter_mut().filter(|subject| subject.property.is_some()) {
             let uncaught = slips::uncaught(&subject.reading, &subject.examples, &solver);
-            record(&mut subject.result, "the search for slips", uncaught);
+            record(&mut subject.result, "the search for slips", Severity::Warning, uncaught);
         }
     }
     let consistency = test_together(suite, &mut subjects, &solver);
@@ -94,7 +98,7 @@ impl<'a> Subject<'a> {
         let (lints, outcome) = judge(&self.reading, solver);
         self.is_sound = outcome.is_ok() && !lints.iter().any(Finding::is_error);
         self.result.findings.extend(lints);
-        record(&mut self.result, "the lints", outcome.map(|()| Vec::new()));
+        record(&mut self.result, "the lints", Severity::Error, outcome.map(|()| Vec::new()));
     }
 }
 
@@ -102,13 +106,22 @@ fn passing(name: String) -> CheckResult {
     CheckResult { name, status: Status::Passed, ..CheckResult::default() }
 }
 
-/// Adds what `task` found, or else says that it had no answer.
-fn record(result: &mut CheckResult, task: &str, outcome: Result<Vec<Finding>, Limit>) {
+/// Adds what `task` found, or else says that it had no answer. That is a warning if an error was
+/// at stake, and otherwise a note.
+fn record(
+    result: &mut CheckResult,
+    task: &str,
+    stake: Severity,
+    outcome: Result<Vec<Finding>, Limit>,
+) {
     match outcome {
         Ok(findings) => result.findings.extend(findings),
         Err(limit) => {
             let message = format!("{task} did not finish: {limit}");
             let mut warning = Diagnostic::warning("undecided", message);
+            if stake != Severity::Error && limit != Limit::Interrupted {
+                warning.severity = Severity::Note;
+            }
             if limit == Limit::Time {
                 warning = warning.note("`--timeout` allows more");
             }
@@ -141,9 +154,9 @@ fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Op
         });
         results.push(property.is_some_and(|it| it.expect == Expect::Holds).then_some(result));
     }
-    let jury = Jury { members: &members, solver };
+    let jury = Jury::new(&members, solver);
     let mut consistency = passing("consistency".to_owned());
-    record(&mut consistency, "the search for conflicts", jury.conflicts(models));
+    record(&mut consistency, "the search for conflicts", Severity::Error, jury.conflicts(models));
     if !consistency.findings.is_empty() {
         return Some(consistency);
     }
@@ -151,12 +164,14 @@ fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Op
     let mut dropped = Vec::new();
     for (at, result) in results.into_iter().enumerate().rev() {
         let Some(result) = result else { continue };
-        let findings = jury.forbidden_triggers(at).and_then(|forbidden| {
-            let implied = if forbidden.is_empty() { jury.implied(at, &dropped)? } else { None };
-            dropped.extend(implied.is_some().then_some(at));
-            Ok(forbidden.into_iter().chain(implied).collect())
-        });
-        record(result, "the comparison with the other properties", findings);
+        let forbidden = jury.forbidden_triggers(at);
+        let has_none = forbidden.as_ref().is_ok_and(Vec::is_empty);
+        record(result, "the search for forbidden triggers", Severity::Error, forbidden);
+        if has_none {
+            let implied = jury.implied(at, &dropped).map(Vec::from_iter);
+            dropped.extend(implied.as_ref().is_ok_and(|found| !found.is_empty()).then_some(at));
+            record(result, "the comparison with the other properties", Severity::Warning, implied);
+        }
     }
     Some(consistency)
 }
@@ -189,7 +204,7 @@ fn conclude(result: &mut CheckResult, strict: bool) {
     (result.status, result.verdict, result.passed) =
         if decided.iter().any(|finding| finding.severity <= gravest) {
             (Status::Failed, Verdict::Violated, Some(false))
-        } else if open.is_empty() {
+        } else if open.iter().all(|finding| finding.severity == Severity::Note && !strict) {
             (Status::Passed, Verdict::Holds, Some(true))
         } else {
             (Status::Unknown, Verdict::Unknown, None)

@@ -1,7 +1,8 @@
 //! Lints that judge a suite's properties against each other.
 //!
 //! Each asks whether a goal can hold together with some formulas. Their conjunction is often too
-//! large to translate, so a formula joins in only once a candidate run violates it.
+//! large to translate. Mostly a walk finds a run of them all. Where it does not, the few that stop
+//! it are translated together, and another joins in only once a candidate run violates it.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,7 @@ use crate::ltl::text::Diagnostic;
 use crate::properties::occurrences::occurrences;
 use crate::properties::results::{Expect, Finding};
 use crate::properties::suite::Reading;
-use crate::properties::understanding::Solver;
+use crate::properties::understanding::{Party, Solver, Walker};
 
 /// A smallest conflict is sought among at most this many subsets. Beyond that it is minimal.
 const MOST_SUBSETS: usize = 2000;
@@ -29,8 +30,10 @@ pub(super) struct Member<'a> {
 }
 
 pub(super) struct Jury<'a> {
-    pub members: &'a [Member<'a>],
-    pub solver: &'a Solver<'a>,
+    members: &'a [Member<'a>],
+    solver: &'a Solver<'a>,
+    walker: Walker<'a>,
+    parties: Vec<Option<Party>>,
 }
 
 impl Member<'_> {
@@ -41,7 +44,15 @@ impl Member<'_> {
     }
 }
 
-impl Jury<'_> {
+impl<'a> Jury<'a> {
+    pub(super) fn new(members: &'a [Member<'a>], solver: &'a Solver<'a>) -> Self {
+        let formulas = members.iter().map(|member| &member.reading.formula);
+        let atoms: BTreeSet<_> = formulas.clone().flat_map(Formula::atoms).collect();
+        let walker = Walker::new(solver, atoms.into_iter().collect());
+        let parties = formulas.map(|formula| walker.party(formula)).collect();
+        Self { members, solver, walker, parties }
+    }
+
     /// For each of the `models`, a smallest set of members that cannot all pass on it.
     pub(super) fn conflicts(&self, models: usize) -> Result<Vec<Finding>, Limit> {
         let on = |model| self.select(|_, member| member.models.contains(&model));
@@ -142,9 +153,9 @@ impl Jury<'_> {
 
     /// Some subset of `among` that excludes `goal`, if the whole does.
     fn refutation(&self, goal: &Formula, among: &[usize]) -> Result<Option<Vec<usize>>, Limit> {
+        let Some(mut chosen) = self.suspects(goal, among) else { return Ok(None) };
         let whole = self.conjunction(goal, among);
         let atoms = whole.atoms();
-        let mut chosen = Vec::new();
         while let Some(word) = self.solver.run(&self.conjunction(goal, &chosen), &atoms)? {
             match among.iter().find(|&&at| !word.satisfies(&self.members[at].reading.formula)) {
                 Some(&violated) => chosen.push(violated),
@@ -152,6 +163,30 @@ impl Jury<'_> {
             }
         }
         Ok(Some(chosen))
+    }
+
+    /// A few of `among` that keep a walk from satisfying `goal`, or nothing if it satisfies all.
+    fn suspects(&self, goal: &Formula, among: &[usize]) -> Option<Vec<usize>> {
+        let Some(leader) = self.walker.party(goal) else { return Some(Vec::new()) };
+        let is_walked = |members: &[usize]| {
+            let parties = members.iter().filter_map(|&at| self.parties[at].as_ref());
+            self.walker.finds_run(&[&leader].into_iter().chain(parties).collect::<Vec<_>>())
+        };
+        if is_walked(among) {
+            return among.iter().any(|&at| self.parties[at].is_none()).then(Vec::new);
+        }
+        let (mut suspects, mut size) = (among.to_vec(), among.len());
+        while size > 1 {
+            size = size.div_ceil(2);
+            for cleared in suspects.clone().chunks(size) {
+                let rest: Vec<_> =
+                    suspects.iter().copied().filter(|at| !cleared.contains(at)).collect();
+                if !is_walked(&rest) {
+                    suspects = rest;
+                }
+            }
+        }
+        Some(suspects)
     }
 
     fn minimal(&self, goal: &Formula, mut core: Vec<usize>) -> Result<Vec<usize>, Limit> {

@@ -56,7 +56,10 @@ impl Example {
 
     fn run(&self, atoms: &[&str], summary: &str) -> Run {
         let step = |letter: &Letter| RunStep {
-            atoms: atoms.iter().map(|&atom| (atom.to_owned(), letter.contains(atom).into())).collect(),
+            atoms: atoms
+                .iter()
+                .map(|&atom| (atom.to_owned(), letter.contains(atom).into()))
+                .collect(),
             ..RunStep::default()
         };
         let (prefix, cycle) = self.word.steps.split_at(self.word.prefix);

@@ -195,7 +195,7 @@ fn property(table: &Table, models: &[ModelEntry]) -> Result<Property> {
         name,
         place,
         body,
-        description: table.text("description")?.map(|text| text.text().trim().to_owned()),
+        description: table.text("description")?.map(|text| text.text().trim().replace('\r', "")),
         expect: table.get("expect").map(Field::parsed).transpose()?.unwrap_or_default(),
         models: limited_to(table, models)?,
         accepts: table.texts("accepts")?,

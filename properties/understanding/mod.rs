@@ -10,6 +10,7 @@ mod solver;
 #[cfg(test)]
 mod tests;
 mod theory;
+mod walk;
 mod word;
 
 pub(crate) use blame::blame;
@@ -20,4 +21,5 @@ pub(crate) use examples::examples;
 pub(crate) use matching::equal_pattern;
 pub(crate) use solver::{Budget, Solver};
 pub(crate) use theory::{Names, Theory};
+pub(crate) use walk::{Party, Walker};
 pub(crate) use word::{Letter, Word};

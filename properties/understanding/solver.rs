@@ -155,6 +155,6 @@ impl Solver<'_> {
     }
 }
 
-fn literals<'a>(automaton: &'a Automaton, cube: &Cube) -> Vec<Literal<'a>> {
+pub(super) fn literals<'a>(automaton: &'a Automaton, cube: &Cube) -> Vec<Literal<'a>> {
     cube.iter().map(|&(atom, value)| (automaton.atoms()[atom.index()].as_str(), value)).collect()
 }

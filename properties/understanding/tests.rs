@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::*;
 use crate::automata::limits::Deadline;
 use crate::ltl::arbitrary::for_all;
@@ -45,6 +47,28 @@ fn runs_over_comparisons_are_possible_and_read_back() {
         let words = examples(&formula, &solver(&Theory::default())).unwrap();
         words.iter().all(|word| holds_as_printed(word, &formula))
     });
+}
+
+#[test]
+fn a_walk_finds_no_run_where_there_is_none_and_mostly_one_where_there_is() {
+    static FOUND: AtomicUsize = AtomicUsize::new(0);
+    static MISSED: AtomicUsize = AtomicUsize::new(0);
+    for_all(300, 5, |formulas: (Formula, Formula, Formula)| {
+        let atom = |name: &str| {
+            (name != "a").then(|| formula(if name == "b" { "n > 3" } else { "n > 5" }))
+        };
+        let formulas = <[_; 3]>::from(formulas).map(|it| it.substituted(&atom));
+        let (theory, whole) = (Theory::default(), Formula::all(formulas.clone()));
+        let solver = solver(&theory);
+        let walker = Walker::new(&solver, whole.atoms());
+        let parties = formulas.map(|it| walker.party(&it).unwrap());
+        let (is_walked, has_run) =
+            (walker.finds_run(&parties.each_ref()), solver.is_satisfiable(&whole).unwrap());
+        FOUND.fetch_add(is_walked.into(), Relaxed);
+        MISSED.fetch_add((has_run && !is_walked).into(), Relaxed);
+        has_run || !is_walked
+    });
+    assert!(FOUND.load(Relaxed) > 20 * MISSED.load(Relaxed), "{FOUND:?} found, {MISSED:?} missed");
 }
 
 #[test]

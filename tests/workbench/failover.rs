@@ -24,7 +24,9 @@ fn the_draft_has_a_livelock_and_a_vacuous_property() {
     assert!(vacuous("one-server") == true && vacuous("two-servers") != true);
     let livelock = &result(&report, "ltl:enters", Some("two-servers"))["counterexample"]["cycle"];
     for value in [0, 1] {
-        let sets_link = |step: &serde_json::Value| step["changes"]["up[0]"] == value || step["changes"]["up[0]"] == (value == 1);
+        let sets_link = |step: &serde_json::Value| {
+            step["changes"]["up[0]"] == value || step["changes"]["up[0]"] == (value == 1)
+        };
         assert!(livelock.as_array().unwrap().iter().any(sets_link), "{livelock:#}");
     }
 }

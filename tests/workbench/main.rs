@@ -13,7 +13,8 @@ use serde_json::Value;
 
 /// The result with this name, and on this model if the report has several.
 fn result<'a>(report: &'a Value, name: &str, model: Option<&str>) -> &'a Value {
-    let is_wanted = |result: &&Value| result["name"] == name && model.is_none_or(|it| result["model"] == it);
+    let is_wanted =
+        |result: &&Value| result["name"] == name && model.is_none_or(|it| result["model"] == it);
     let found = report["results"].as_array().unwrap().iter().find(is_wanted);
     found.unwrap_or_else(|| panic!("no {name} on {model:?} in {report:#}"))
 }

@@ -21,7 +21,8 @@ fn project() -> Folder {
 
 fn sharded() -> Folder {
     (1..=3).fold(project(), |folder, index| {
-        let output = folder.lariat(&["check", "--shard", &format!("{index}/3"), "--format", "json"]);
+        let output =
+            folder.lariat(&["check", "--shard", &format!("{index}/3"), "--format", "json"]);
         folder.with(&format!("{index}.json"), output.stdout)
     })
 }
@@ -33,7 +34,12 @@ fn merged_shards_are_the_whole_report() {
     let merged = folder.lariat(&["merge", "3.json", "1.json", "2.json", "--format", "json"]);
     let outcomes = |report: serde_json::Value| -> Vec<_> {
         let keys = ["name", "model", "verdict", "vacuous", "findings"];
-        report["results"].as_array().unwrap().iter().map(|it| keys.map(|key| it[key].clone())).collect()
+        report["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| keys.map(|key| it[key].clone()))
+            .collect()
     };
     assert_eq!((merged.status, outcomes(merged.json())), (1, outcomes(whole.json())));
 }

@@ -43,9 +43,27 @@ fn a_conflict_names_a_smallest_set() {
 }
 
 #[test]
+fn a_suite_whose_product_is_huge_is_judged_in_full() {
+    let mut formulas = Vec::new();
+    for client in 0..12 {
+        formulas.push(format!("G(ask{client} -> F grant{client})"));
+        formulas.push(format!("G(grant{client} -> Y O ask{client})"));
+        formulas.extend((0..client).map(|other| format!("G !(grant{client} & grant{other})")));
+    }
+    let status = |last: &str| {
+        let all: Vec<_> = formulas.iter().map(String::as_str).chain([last]).collect();
+        let (status, report) = test(&suite(&all), &["--strict"]);
+        (status, codes(result(&report, &format!("ltl:p{}", formulas.len()), None)).concat())
+    };
+    assert_eq!(status("G F ask0"), (0, String::new()));
+    assert_eq!(status("G F ask7 -> G F !grant3"), (1, "implied-property".to_owned()));
+}
+
+#[test]
 fn properties_for_different_models_do_not_conflict() {
     let models = "[[model]]\npath = 'x'\n[[model]]\npath = 'y'\n";
-    let status = |second| test(&(models.to_owned() + &suite(&["G a\nmodels = 'x'", second])), &[]).0;
+    let status =
+        |second| test(&(models.to_owned() + &suite(&["G a\nmodels = 'x'", second])), &[]).0;
     assert_eq!((status("F !a\nmodels = 'y'"), status("F !a")), (0, 1));
 }
 
@@ -61,7 +79,9 @@ fn an_implied_property_fails_only_if_strict_and_can_be_waived() {
     let (status, report) = test(&text, &[]);
     assert_eq!((status, codes(result(&report, "ltl:p1", None))), (0, vec!["implied-property"]));
     assert_eq!(test(&text, &["--strict"]).0, 1);
-    let waiver = |name| format!("{text}[[waiver]]\nproperty = '{name}'\ncode = 'implied-property'\nreason = 'r'");
+    let waiver = |name| {
+        format!("{text}[[waiver]]\nproperty = '{name}'\ncode = 'implied-property'\nreason = 'r'")
+    };
     assert_eq!(test(&waiver("p1"), &["--strict"]).0, 0);
     assert_eq!(codes(&test(&waiver("p0"), &[]).1), ["stale-waiver"]);
 }
@@ -71,9 +91,11 @@ fn the_traces_that_mutation_offers_catch_every_slip() {
     let formula = "G(n > 3 -> (n > 1 U done))";
     let (_, report) = test(&suite(&[formula]), &["--mutate"]);
     let findings = report["results"][0]["findings"].as_array().unwrap();
-    let advice = findings.iter().map(|it| it["notes"].as_array().unwrap().last().unwrap().as_str().unwrap());
+    let advice =
+        findings.iter().map(|it| it["notes"].as_array().unwrap().last().unwrap().as_str().unwrap());
     let list = |key: &str| {
-        let traces = advice.clone().filter_map(|note| Some(note.split_once(&format!("`{key}`: "))?.1));
+        let traces =
+            advice.clone().filter_map(|note| Some(note.split_once(&format!("`{key}`: "))?.1));
         format!("{key} = [{}]", traces.collect::<Vec<_>>().join(", "))
     };
     assert!(findings.len() > 1);
@@ -96,7 +118,8 @@ fn the_starter_passes_and_is_never_replaced() {
 
 #[test]
 fn the_starter_for_a_model_checks_it() {
-    let folder = Folder::new().with("it's.pml", "bit x; active proctype P() { x = 1 } ltl on { <> x }");
+    let folder =
+        Folder::new().with("it's.pml", "bit x; active proctype P() { x = 1 } ltl on { <> x }");
     assert_eq!(folder.lariat(&["init", "absent.pml"]).status, 2);
     assert_eq!(folder.lariat(&["init", "it's.pml"]).status, 0);
     let report = folder.lariat(&["check", "--format", "json"]).json();

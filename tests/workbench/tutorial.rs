@@ -15,7 +15,8 @@ fn is_shown_by(shown: &[&str], printed: &[&str]) -> bool {
             (0..=printed.len()).any(|skipped| is_shown_by(rest, &printed[skipped..]))
         }
         Some((line, rest)) => {
-            printed.first().is_some_and(|it| it.trim_end() == *line) && is_shown_by(rest, &printed[1..])
+            printed.first().is_some_and(|it| it.trim_end() == *line)
+                && is_shown_by(rest, &printed[1..])
         }
     }
 }

@@ -40,7 +40,10 @@ fn compare_gives_a_trace_for_each_difference() {
     ] {
         let output = lariat(&["compare", a, b, "--format", "json"]);
         let found = output.json();
-        assert_eq!((&found["relation"], output.status), (&json!(relation), (relation != "equivalent").into()));
+        assert_eq!(
+            (&found["relation"], output.status),
+            (&json!(relation), (relation != "equivalent").into())
+        );
         assert_eq!(found["only_a"].is_null(), ["equivalent", "stronger"].contains(&relation));
         assert_eq!(found["only_b"].is_null(), ["equivalent", "weaker"].contains(&relation));
         for (trace, yes, no) in [(&found["only_a"], a, b), (&found["only_b"], b, a)] {
@@ -68,8 +71,15 @@ fn patterns_are_listed_searched_and_offered() {
 
 #[test]
 fn a_filled_in_pattern_is_a_suite() {
-    let filled = lariat(&["patterns", "bounded-response", "trigger=st == \"a'b\"", "response=n >= 2", "steps=3"]);
-    let output = Folder::new().with("lariat.toml", filled.stdout).lariat(&["test", "--format", "json"]);
+    let filled = lariat(&[
+        "patterns",
+        "bounded-response",
+        "trigger=st == \"a'b\"",
+        "response=n >= 2",
+        "steps=3",
+    ]);
+    let output =
+        Folder::new().with("lariat.toml", filled.stdout).lariat(&["test", "--format", "json"]);
     assert_eq!(output.status, 0);
     assert_eq!(output.json()["results"][0]["formula"], "G(st == \"a'b\" -> F[0..3](n >= 2))");
 }

@@ -10,7 +10,7 @@ use crate::product::model::Transfer;
 use crate::product::run::RunStep;
 
 pub(super) const HEAD: usize = 34;
-pub(super) const ROW: usize = 28;
+pub(super) const ROW: usize = 30;
 
 /// Left of the lanes stand the loop's arrow and the step numbers.
 pub(super) const GUTTER: usize = 72;
@@ -77,7 +77,7 @@ impl Sequence {
         let has_processes = stretch.steps.iter().any(|step| step.process.is_some());
         let (mut lanes, mut post) = (HashMap::new(), Post::default());
         for (at, step) in stretch.steps.iter().enumerate() {
-            let (number, y) = (stretch.first + at, at * ROW + ROW * 2 / 3);
+            let (number, y) = (stretch.first + at, at * ROW + ROW * 3 / 5);
             let mut lane = |name| *lanes.entry(name).or_insert_with(|| chart.add_lane(name));
             let mover = step.process.as_deref().or((!has_processes).then_some(NO_PROCESS));
             let place = mover.map(&mut lane);
@@ -107,9 +107,17 @@ impl Sequence {
 }
 
 impl Row {
+    /// The text of a step with messages stands above their arrows.
+    pub(super) fn baseline(&self) -> usize {
+        if self.messages.is_empty() { self.y + 4 } else { self.y - 6 }
+    }
+
     fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
         let text = step.text.as_deref().unwrap_or(if number == 0 { "initial state" } else { "" });
-        let messages = step.messages.iter().map(|it| format!("{}: {}", it.channel, it.message));
+        let messages = step.messages.iter().map(|Transfer { channel, message, .. }| {
+            let is_named = channel.split('[').next().is_some_and(|name| text.contains(name));
+            if is_named { message.clone() } else { format!("{channel}: {message}") }
+        });
         Self {
             number,
             x: lane.map_or(GUTTER - 4, |(x, _)| x),

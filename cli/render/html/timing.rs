@@ -12,7 +12,7 @@ const WAVE: usize = 15;
 const LONGEST_NAME: usize = 36;
 
 /// Columns shrink, within these widths, to let the whole run fit in `ROOM`.
-const COLUMN: (usize, usize) = (8, 44);
+const COLUMN: (usize, usize) = (8, 64);
 const ROOM: usize = 920;
 
 /// Keeps the loop's caption inside the picture.

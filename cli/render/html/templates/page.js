@@ -19,6 +19,7 @@ function chart(pane, isHorizontal, choose) {
     ? ["width", "scrollLeft", "clientWidth", "left", "clientX", "X"]
     : ["height", "scrollTop", "clientHeight", "top", "clientY", "Y"];
   const covered = Number(pane.querySelector(".fixed").getAttribute(extent));
+  const labels = isHorizontal ? [] : moving.querySelectorAll("text:not(.number)");
   cursor.style[extent] = `${size}px`;
   moving.addEventListener("click", (event) => {
     choose(Math.floor((event[pointer] - moving.getBoundingClientRect()[edge]) / size));
@@ -27,6 +28,10 @@ function chart(pane, isHorizontal, choose) {
     cursor.style.transform = `translate${axis}(${at * size}px)`;
     const [offset, visible] = [at * size - pane[scroll], pane[room] - covered];
     if (offset < 0 || offset + size > visible) pane[scroll] = at * size - visible / 2;
+    if (labels[at]) {
+      const { x, width } = labels[at].getBBox();
+      pane.scrollLeft = Math.min(x - size, x + width + size / 2 - pane.clientWidth);
+    }
   };
 }
 

@@ -21,7 +21,7 @@ use crate::properties::understanding::{
 };
 
 /// One hard question must not keep the other answers from the user.
-const PATIENCE_SHARE: u32 = 12;
+const PATIENCE_SHARE: u32 = 20;
 
 /// A larger tree scrolls away, and the parentheses of the formula say the same.
 const LARGEST_TREE: usize = 60;
@@ -98,7 +98,10 @@ impl Explanation {
     }
 
     fn text(&self) -> String {
-        let unknown = |limit: &Limit| format!("not known: {limit}");
+        let unknown = |limit: &Limit| match limit {
+            Limit::States => "not known: the formula is too large".to_owned(),
+            _ => format!("not known: {limit}"),
+        };
         let mut text = line("formula", &self.formula.printed(self.formula.notation()));
         if self.formula.size() <= LARGEST_TREE {
             for (at, row) in tree(&self.formula, self.formula.notation()).iter().enumerate() {

@@ -11,6 +11,8 @@ use crate::ltl::text::{Error, Excerpt, Result};
 use crate::properties::catalogue::{Entry, Instance, Pattern, Request, patterns};
 use crate::properties::results::{SCHEMA, Status};
 
+const SCOPES: &str = "five scopes: globally, before, after, between, after-until";
+
 /// List or search the catalogue of patterns, show one, or fill one in
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -59,8 +61,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         let found = patterns().iter().filter(|pattern| pattern.matches(&words));
         let found: Vec<_> = found.filter(in_scope).collect();
         if found.is_empty() {
-            named?;
-            return Err(Error::new("no pattern has that scope"));
+            return Err(match scope {
+                Some(scope) if patterns().iter().any(|pattern| pattern.matches(&words)) => {
+                    Error::new(format!("no such pattern has the scope `{scope}`")).note(SCOPES)
+                }
+                _ => Pattern::unknown(&words),
+            });
         }
         let entries = found.iter().flat_map(|pattern| match scope {
             Some(scope) => pattern.in_scope(scope).into_iter().collect::<Vec<_>>(),
@@ -100,9 +106,8 @@ fn list(found: &[&'static Pattern]) -> String {
         let mark = if pattern.entries().count() > 1 { '*' } else { ' ' };
         format!("{:width$} {mark} {}\n", pattern.name, pattern.sentence)
     };
-    found.iter().map(row).collect::<String>()
-        + "\n* in five scopes: globally, before, after, between, after-until\n\
-           `lariat patterns NAME` shows one.\n"
+    let rows: String = found.iter().map(row).collect();
+    format!("{rows}\n* in {SCOPES}\n`lariat patterns NAME` shows one.\n")
 }
 
 fn page(pattern: &Pattern, entries: &[Entry]) -> String {

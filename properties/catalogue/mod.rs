@@ -109,11 +109,14 @@ fn is_spelling_of(name: &str, written: &str) -> bool {
 
 impl Pattern {
     pub(crate) fn named(name: &str) -> Result<&'static Self> {
-        patterns().iter().find(|pattern| is_spelling_of(&pattern.name, name)).ok_or_else(|| {
-            Error::new(format!("there is no pattern `{name}`"))
-                .offering(name, patterns().iter().map(|pattern| &pattern.name))
-                .note("`lariat patterns` lists them")
-        })
+        let found = patterns().iter().find(|pattern| is_spelling_of(&pattern.name, name));
+        found.ok_or_else(|| Self::unknown(name))
+    }
+
+    pub(crate) fn unknown(name: &str) -> Error {
+        Error::new(format!("there is no pattern `{name}`"))
+            .offering(name, patterns().iter().map(|pattern| &pattern.name))
+            .note("`lariat patterns` lists them")
     }
 
     pub(crate) fn entries(&'static self) -> impl Iterator<Item = Entry> {

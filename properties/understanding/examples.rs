@@ -28,7 +28,7 @@ pub(crate) fn examples(formula: &Formula, solver: &Solver) -> Result<Vec<Word>, 
             leaf.replaced(&reading, &Formula::constant(leaf.polarity == Polarity::Negative));
         if found.len() < MOST_EXAMPLES && found.iter().all(|word| word.satisfies(&without)) {
             let needs_it = Formula::all([formula.clone(), without.negated()]);
-            found.extend(solver.plain_run(&needs_it).ok().flatten());
+            found.extend(solver.hasty().plain_run(&needs_it).ok().flatten());
         }
     }
     if found.len() < MOST_EXAMPLES && !found.contains(&any) {

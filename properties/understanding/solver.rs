@@ -19,6 +19,9 @@ const LARGEST_SHORTENED: usize = 300;
 /// Above this, forbidding each pair of atoms would swamp the formula.
 const MOST_ATOMS_KEPT_APART: usize = 8;
 
+/// The states allowed to a question whose answer would only make an example nicer.
+const STATES_FOR_A_WISH: usize = 1000;
+
 /// How much work a solver may do.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
@@ -77,9 +80,15 @@ impl Solver<'_> {
         let (apart, ends) = (apart.always(), Formula::all(off).always().eventually());
         let wishes = [Formula::all([apart.clone(), ends.clone()]), apart, ends];
         let granted = wishes.into_iter().find_map(|wish| {
-            self.run(&Formula::all([formula.clone(), wish]), &atoms).ok().flatten()
+            self.hasty().run(&Formula::all([formula.clone(), wish]), &atoms).ok().flatten()
         });
         Ok(granted.or(Some(any)))
+    }
+
+    /// A solver for questions that may go unanswered.
+    pub(super) fn hasty(&self) -> Self {
+        let states = self.budget.states.min(STATES_FOR_A_WISH);
+        Self { theory: self.theory, budget: Budget { states, ..self.budget.clone() } }
     }
 
     pub(crate) fn translator(&self) -> Translator {

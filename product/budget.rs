@@ -1,0 +1,118 @@
+//! The limits that all searches of a command share, and the gauges that show their progress.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use crate::automata::limits::{Deadline, Limit};
+use crate::ltl::text::Error;
+
+/// Why work ended early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    Limit(Limit),
+    Error(Error),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Budget {
+    pub deadline: Deadline,
+    pub max_states: usize,
+    pub max_memory: usize,
+    memory: AtomicUsize,
+    states: AtomicUsize,
+    activity: Mutex<String>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(Deadline::default(), None, None)
+    }
+}
+
+impl Budget {
+    pub(crate) fn new(deadline: Deadline, states: Option<usize>, memory: Option<usize>) -> Self {
+        Self {
+            deadline,
+            max_states: states.unwrap_or(usize::MAX),
+            max_memory: memory.unwrap_or(usize::MAX),
+            memory: AtomicUsize::new(0),
+            states: AtomicUsize::new(0),
+            activity: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.memory.load(Relaxed)
+    }
+
+    /// The model states visited so far, over all searches.
+    pub(crate) fn states(&self) -> usize {
+        self.states.load(Relaxed)
+    }
+
+    pub(crate) fn activity(&self) -> String {
+        self.activity.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn announce(&self, activity: &str) {
+        activity.clone_into(&mut self.activity.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    pub(super) fn count_states(&self, more: usize) {
+        self.states.fetch_add(more, Relaxed);
+    }
+
+    pub(super) fn lease(&self) -> Lease<'_> {
+        Lease { budget: self, bytes: 0, ticks: 0 }
+    }
+}
+
+/// The share of the memory that one structure holds, given back when it is dropped.
+pub(super) struct Lease<'b> {
+    budget: &'b Budget,
+    bytes: usize,
+    ticks: u8,
+}
+
+impl Lease<'_> {
+    pub(super) fn resize(&mut self, bytes: usize) -> Result<(), Limit> {
+        if bytes <= self.bytes {
+            self.budget.memory.fetch_sub(self.bytes - bytes, Relaxed);
+        } else {
+            let more = bytes - self.bytes;
+            let within = |used: usize| Some(used + more).filter(|&m| m <= self.budget.max_memory);
+            self.budget.memory.fetch_update(Relaxed, Relaxed, within).or(Err(Limit::Memory))?;
+        }
+        self.bytes = bytes;
+        Ok(())
+    }
+
+    /// For each turn of a hot loop: now and then, looks at the clock and the memory held.
+    #[inline]
+    pub(super) fn tick(&mut self, bytes: impl FnOnce() -> usize) -> Result<(), Limit> {
+        self.ticks = self.ticks.wrapping_add(1);
+        if self.ticks != 0 {
+            return Ok(());
+        }
+        self.budget.deadline.check()?;
+        self.resize(bytes())
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        self.budget.memory.fetch_sub(self.bytes, Relaxed);
+    }
+}

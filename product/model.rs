@@ -121,6 +121,12 @@ pub(crate) trait Model: Send + Sync {
         DeadEnd::Stutters
     }
 
+    /// Roughly how many times slower a step is than one in Promela. It scales the work that goes
+    /// into shortening counterexamples.
+    fn step_cost(&self) -> usize {
+        1
+    }
+
     /// The statements that no stepper, of those dropped so far, has executed.
     fn unreached(&self) -> Vec<Statement> {
         Vec::new()

@@ -57,6 +57,13 @@ impl Successors {
         self.partners.push((self.steps.len() as u32 - 1, partner));
     }
 
+    /// The processes that take part in a step, its mover first.
+    pub(crate) fn team(&self, step: usize) -> Vec<ProcessId> {
+        let mover = Some(self.steps[step].mover).filter(|&mover| mover != ProcessId::NOBODY);
+        let partners = self.partners.iter().filter(|(at, _)| *at as usize == step);
+        mover.into_iter().chain(partners.map(|(_, partner)| *partner)).collect()
+    }
+
     #[inline]
     pub(crate) fn target(&self, step: &Step) -> &[u64] {
         &self.words[step.start as usize..step.end as usize]

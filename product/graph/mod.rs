@@ -13,9 +13,9 @@ use sweep::{Frontier, Pause, Shared, Sweep, WIDE};
 use worker::Worker;
 
 use super::budget::{Budget, Lease, Stop};
-use super::model::{Choice, Model};
+use super::model::{Choice, Model, Stepper};
 use super::options::{Order, Strategy};
-use super::path::{End, Path};
+use super::path::{End, Path, trimmed, unrepeatable};
 use super::store::{Batch, StateId, Store};
 use super::successors::{Outcome, Successors};
 use super::threads;
@@ -73,10 +73,6 @@ impl<'m> Graph<'m> {
         self.frontier.is_empty(self.states())
     }
 
-    pub(crate) fn has_faults(&self) -> bool {
-        self.ledger.has_faults
-    }
-
     /// Explores until the graph is complete.
     pub(crate) fn complete(&mut self) -> Result<(), Stop> {
         while !self.is_complete() {
@@ -96,6 +92,10 @@ impl<'m> Graph<'m> {
 
     pub(super) fn ledger(&self) -> &Ledger {
         &self.ledger
+    }
+
+    pub(super) fn stepper(&mut self) -> &mut dyn Stepper {
+        &mut *self.workers[0].stepper
     }
 
     pub(super) fn initial(&self) -> &[StateId] {
@@ -129,6 +129,12 @@ impl<'m> Graph<'m> {
         Ok((&self.ledger, self.ledger.latest_record()))
     }
 
+    /// Gives up the cached edges, to leave more memory to a search.
+    pub(super) fn drop_records(&mut self) -> Result<(), Limit> {
+        self.ledger.drop_records()?;
+        self.lease.resize(self.store.bytes() + self.ledger.bytes(self.states()))
+    }
+
     /// The way by which the graph first came to `flaw`.
     pub(super) fn path_to(&mut self, flaw: Flaw) -> Result<Option<Path>, Error> {
         let Some((mut state, last)) = self.ledger.sighting(flaw) else { return Ok(None) };
@@ -145,9 +151,9 @@ impl<'m> Graph<'m> {
             }
             let wanted = self.state(state);
             let position = successors.steps.iter().position(|step| {
-                step.outcome != Outcome::Fault && super::path::same(successors.target(step), &wanted)
+                step.outcome != Outcome::Fault && trimmed(successors.target(step)) == trimmed(&wanted)
             });
-            choices.push(Choice(position.ok_or_else(super::path::unrepeatable)? as u32));
+            choices.push(Choice(position.ok_or_else(unrepeatable)? as u32));
             state = parent;
         }
         choices.reverse();
@@ -205,7 +211,7 @@ impl<'m> Graph<'m> {
     fn recover(&mut self, stop: Stop) -> Result<(), Stop> {
         match stop {
             Stop::Limit(Limit::Memory) if self.ledger.caches_records => {
-                Ok(self.ledger.drop_records()?)
+                Ok(self.drop_records()?)
             }
             stop => Err(stop),
         }

@@ -264,6 +264,7 @@ mod tests {
     use std::collections::HashMap;
 
     use super::*;
+    use crate::product::path::trimmed;
 
     fn add(store: &mut Store, state: &[u64]) -> StateId {
         let mut batch = Batch::default();
@@ -277,15 +278,11 @@ mod tests {
         add(store, state)
     }
 
-    fn trimmed(state: &[u64]) -> Vec<u64> {
-        state[..state.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)].to_vec()
-    }
-
     fn agrees_with_a_map(mut draw: impl FnMut(usize) -> Vec<u64>) -> Store {
         let (mut store, mut map) = (Store::new().unwrap(), HashMap::new());
         for turn in 0..12_000 {
             let (state, next) = (draw(turn), StateId(map.len() as u32));
-            assert_eq!(add(&mut store, &state), *map.entry(trimmed(&state)).or_insert(next));
+            assert_eq!(add(&mut store, &state), *map.entry(trimmed(&state).to_vec()).or_insert(next));
         }
         for (state, id) in map {
             let mut read = vec![0; store.width()];

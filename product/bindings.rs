@@ -1,0 +1,55 @@
+//! A model with its probes bound, at each level of reduction that some check asks for.
+
+use std::sync::OnceLock;
+
+use super::model::{Choice, Model, ModelSource, Reduction};
+use super::path::{End, Path};
+use super::probes::Probes;
+use super::walk::Walker;
+use crate::ltl::text::Result;
+
+pub(crate) struct Bindings<'s> {
+    source: &'s dyn ModelSource,
+    pub probes: &'s Probes,
+    strongest: Reduction,
+    models: [OnceLock<Box<dyn Model + 's>>; 3],
+}
+
+impl<'s> Bindings<'s> {
+    pub(crate) fn new(source: &'s dyn ModelSource, probes: &'s Probes, most: Reduction) -> Self {
+        let strongest = most.min(source.strongest_reduction());
+        Self { source, probes, strongest, models: Default::default() }
+    }
+
+    /// The level that serves a check which `allows` this one.
+    pub(super) fn level(&self, allows: Reduction) -> Reduction {
+        allows.min(self.strongest)
+    }
+
+    pub(crate) fn model(&self, allows: Reduction) -> Result<&dyn Model> {
+        let level = self.level(allows);
+        let cell = &self.models[level as usize];
+        if let Some(model) = cell.get() {
+            return Ok(&**model);
+        }
+        let model = self.source.bind(self.probes.all(), level)?;
+        Ok(&**cell.get_or_init(|| model))
+    }
+
+    /// The steps of the unreduced model that a path of the model at `level` stands for.
+    pub(super) fn unfolded(&self, level: Reduction, path: Path) -> Result<Path> {
+        if level < Reduction::Steps {
+            return Ok(path);
+        }
+        let mut walker = Walker::new(self.model(level)?)?;
+        let (mut choices, mut end) = (Vec::<Choice>::new(), path.end);
+        for (at, &choice) in path.choices.iter().enumerate() {
+            choices.extend(walker.unfold(choice)?);
+            walker.advance(choice)?;
+            if path.end == (End::Loops { from: at }) {
+                end = End::Loops { from: choices.len() - 1 };
+            }
+        }
+        Ok(Path { choices, end })
+    }
+}

@@ -1,0 +1,93 @@
+//! Assumptions, sorted into those that a search enforces by itself and those that need an
+//! automaton. The first kind costs a bit each, where an automaton can double with every one.
+
+use crate::ltl::Formula;
+use crate::ltl::syntax::{Binary, Junction, Node, Unary};
+
+pub(crate) struct Assumptions {
+    pub(super) whole: Formula,
+    /// The `p` of each `GF p`.
+    pub(super) justice: Vec<Formula>,
+    /// The `p` and `q` of each `GF p -> GF q`.
+    pub(super) compassion: Vec<[Formula; 2]>,
+    pub(super) others: Vec<Formula>,
+}
+
+/// What a formula asks of a state predicate in the long run.
+enum Tail {
+    Recurs(Formula),
+    /// `!GF p`, which is `FG !p`.
+    Ceases(Formula),
+}
+
+impl Assumptions {
+    pub(crate) fn new(formulas: Vec<Formula>) -> Self {
+        let whole = Formula::all(formulas.iter().cloned());
+        let (justice, compassion, others) = Default::default();
+        let mut sorted = Self { whole, justice, compassion, others };
+        formulas.iter().for_each(|formula| sorted.add(formula));
+        sorted
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.justice.is_empty() && self.compassion.is_empty() && self.others.is_empty()
+    }
+
+    pub(crate) fn whole(&self) -> &Formula {
+        &self.whole
+    }
+
+    fn add(&mut self, formula: &Formula) {
+        let alternatives = match formula.node() {
+            Node::Junction(Junction::And, parts) => {
+                return parts.iter().for_each(|part| self.add(part));
+            }
+            Node::Junction(Junction::Or, parts) => parts.clone(),
+            Node::Binary(Binary::Implies, left, right) => vec![left.negated(), right.clone()],
+            _ => vec![formula.clone()],
+        };
+        let (mut recurring, mut ceasing) = (Vec::new(), Vec::new());
+        for alternative in &alternatives {
+            match tail(alternative) {
+                Some(Tail::Recurs(predicate)) => recurring.push(predicate),
+                Some(Tail::Ceases(predicate)) if ceasing.is_empty() => ceasing.push(predicate),
+                _ => return self.others.push(formula.clone()),
+            }
+        }
+        match ceasing.pop() {
+            Some(request) => self.compassion.push([request, Formula::any(recurring)]),
+            None => self.justice.push(Formula::any(recurring)),
+        }
+    }
+}
+
+fn tail(formula: &Formula) -> Option<Tail> {
+    let Node::Unary(outer, operand) = formula.node() else { return None };
+    match (outer, operand.node()) {
+        (Unary::Not, _) => Some(match tail(operand)? {
+            Tail::Recurs(predicate) => Tail::Ceases(predicate),
+            Tail::Ceases(predicate) => Tail::Recurs(predicate),
+        }),
+        (Unary::Always, Node::Unary(Unary::Eventually, predicate)) if !predicate.is_temporal() => {
+            Some(Tail::Recurs(predicate.clone()))
+        }
+        (Unary::Eventually, Node::Unary(Unary::Always, predicate)) if !predicate.is_temporal() => {
+            Some(Tail::Ceases(predicate.negated()))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_forms_of_fairness_need_no_automaton() {
+        let texts = ["GF a & (FG b -> GF c)", "GF a -> GF b", "FG a | GF c", "G(a -> F b)"];
+        let sorted = Assumptions::new(texts.iter().map(|text| text.parse().unwrap()).collect());
+        assert!(sorted.justice.iter().map(Formula::to_string).eq(["a", "!b | c"]));
+        assert!(sorted.compassion.concat().iter().map(Formula::to_string).eq(["a", "b", "!a", "c"]));
+        assert_eq!(sorted.others.len(), 1);
+    }
+}

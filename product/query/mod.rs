@@ -1,0 +1,109 @@
+//! A question for a search: is there a fair, assumed run that an automaton accepts?
+
+mod assumptions;
+mod observer;
+
+use std::sync::Arc;
+
+pub(crate) use assumptions::Assumptions;
+pub(super) use observer::{Condition, Observer};
+
+use super::model::{Claim, DeadEnd, Reduction};
+use super::options::Fairness;
+use super::probes::{ProbeId, Probes};
+use crate::automata::Translator;
+use crate::automata::limits::Limit;
+use crate::ltl::Formula;
+use crate::ltl::evaluate::Lasso;
+
+#[derive(Clone)]
+pub(crate) struct Query {
+    pub(super) observer: Observer,
+    /// The probes that any of its conditions reads, in ascending order.
+    pub(super) reads: Vec<ProbeId>,
+    /// Each holds infinitely often.
+    pub(super) justice: Vec<Condition>,
+    /// If the first holds infinitely often, so does the second.
+    pub(super) compassion: Vec<[Condition; 2]>,
+    pub(super) fairness: Fairness,
+    pub(super) dead_end: DeadEnd,
+    /// Whether a prefix is an answer once the observer accepts all that can follow it. That needs
+    /// every prefix to go on to a fair, assumed run, which fairness alone never prevents.
+    pub(super) takes_prefix: bool,
+    /// The strongest reduction that keeps the answer.
+    pub(super) reduction: Reduction,
+}
+
+impl Query {
+    /// The same question, to be answered with a whole run.
+    pub(crate) fn with_cycle(self) -> Self {
+        Self { takes_prefix: false, ..self }
+    }
+
+    /// The same question about the runs that never stop.
+    pub(crate) fn without_stops(self) -> Self {
+        Self { dead_end: DeadEnd::HasNoRun, reduction: Reduction::Data, ..self.with_cycle() }
+    }
+}
+
+/// Which runs of one model count.
+pub(crate) struct Setting<'a> {
+    pub probes: &'a Probes,
+    pub assumptions: &'a Assumptions,
+    pub fairness: Fairness,
+    pub dead_end: DeadEnd,
+}
+
+impl Setting<'_> {
+    /// Asks for a run that satisfies `sought`. An atom with no probe takes any value at each step.
+    pub(crate) fn formula(&self, sought: &Formula, by: &Translator) -> Result<Query, Limit> {
+        let whole = Formula::all(self.assumptions.others.iter().chain([sought]).cloned());
+        let observer = Observer::of_automaton(by.generalised(&whole)?, self.probes);
+        let read = Formula::all([self.assumptions.whole.clone(), sought.clone()]);
+        let reads: Vec<_> = read.atoms().into_iter().map(|atom| self.probes.id(atom)).collect();
+        // A free atom can change while the model stutters, and so tell repetitions apart.
+        let ignores_stutter = self.fairness == Fairness::None
+            && reads.iter().all(Option::is_some)
+            && by.is_stutter_invariant(&whole) == Some(true);
+        let mut reads: Vec<_> = reads.into_iter().flatten().collect();
+        reads.sort_unstable();
+        let pair = |pair: &[Formula; 2]| pair.each_ref().map(|side| self.condition(side));
+        Ok(Query {
+            observer,
+            reads,
+            justice: self.assumptions.justice.iter().map(|goal| self.condition(goal)).collect(),
+            compassion: self.assumptions.compassion.iter().map(pair).collect(),
+            fairness: self.fairness,
+            dead_end: self.dead_end,
+            takes_prefix: self.assumptions.is_empty() && self.dead_end == DeadEnd::Stutters,
+            reduction: if ignores_stutter { Reduction::Steps } else { Reduction::Data },
+        })
+    }
+
+    /// Asks for a run that `claim` matches. `guards` are the probes of its guards.
+    pub(crate) fn claim(
+        &self,
+        claim: &Claim,
+        guards: &[ProbeId],
+        by: &Translator,
+    ) -> Result<Query, Limit> {
+        let mut query = self.formula(&Formula::constant(true), by)?;
+        let claim = Observer::of_claim(claim, guards);
+        query.observer =
+            if self.assumptions.others.is_empty() { claim } else { claim.and(&query.observer)? };
+        query.reads.extend(guards);
+        query.reads.sort_unstable();
+        Ok(Query { reduction: Reduction::Data, ..query })
+    }
+
+    fn condition(&self, predicate: &Formula) -> Condition {
+        let probe = |atom: &str| Some((atom.to_owned(), self.probes.id(atom)?));
+        let probes: hashbrown::HashMap<_, _> =
+            predicate.atoms().into_iter().filter_map(probe).collect();
+        let predicate = predicate.clone();
+        Arc::new(move |values| {
+            let atom = |atom: &str, _| values[probes[atom].0];
+            Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(&predicate)
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! An automaton over probes, in the one form that searches read: from a formula or from a claim.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::automata::limits::Limit;
+use crate::automata::{Automaton, Translator};
+use crate::product::model::{Claim, ClaimTarget};
+use crate::product::probes::{ProbeId, Probes};
+
+/// A test on the values of all probes.
+pub(in crate::product) type Condition = Arc<dyn Fn(&[bool]) -> bool + Send + Sync>;
+
+#[derive(Clone)]
+pub(in crate::product) struct Edge {
+    pub condition: Condition,
+    pub marks: FixedBitSet,
+    pub target: usize,
+}
+
+#[derive(Clone)]
+pub(in crate::product) struct State {
+    /// Those that lead towards acceptance come first.
+    pub edges: Vec<Edge>,
+    pub accepts_everything: bool,
+}
+
+/// It starts in state 0, and has no edge to a state from which nothing is accepted.
+#[derive(Clone)]
+pub(in crate::product) struct Observer {
+    pub states: Vec<State>,
+    pub sets: usize,
+}
+
+impl Observer {
+    pub(super) fn of_automaton(automaton: Automaton, probes: &Probes) -> Self {
+        let ids: Vec<_> = automaton.atoms().iter().map(|atom| probes.id(atom)).collect();
+        let shared = Arc::new((automaton, ids));
+        let automaton = &shared.0;
+        let edge = |edge: crate::automata::Edge| {
+            let (shared, guard) = (Arc::clone(&shared), edge.guard);
+            let condition = Arc::new(move |values: &[bool]| {
+                shared.0.admits(guard, |atom| shared.1[atom.index()].map(|probe| values[probe.0]))
+            });
+            Edge { condition, marks: edge.marks.clone(), target: edge.target.index() }
+        };
+        let state = |state| State {
+            edges: automaton.edges(state).map(edge).collect(),
+            accepts_everything: automaton.accepts_everything(state),
+        };
+        Self::trimmed(automaton.states().map(state).collect(), automaton.set_count())
+    }
+
+    pub(super) fn of_claim(claim: &Claim, guards: &[ProbeId]) -> Self {
+        let marks = |accepting: bool| FixedBitSet::with_capacity_and_blocks(1, [accepting.into()]);
+        let matched = claim.states.len();
+        let mut states = Vec::new();
+        for state in &claim.states {
+            let edge = |&(guard, target): &(usize, ClaimTarget)| {
+                let probe = guards[guard];
+                Edge {
+                    condition: Arc::new(move |values| values[probe.0]),
+                    marks: marks(state.accepting),
+                    target: if let ClaimTarget::State(next) = target { next } else { matched },
+                }
+            };
+            let edges = state.edges.iter().map(edge).collect();
+            states.push(State { edges, accepts_everything: false });
+        }
+        let stay = Edge { condition: Arc::new(|_| true), marks: marks(true), target: matched };
+        states.push(State { edges: vec![stay], accepts_everything: true });
+        Self::trimmed(states, 1)
+    }
+
+    /// Accepts the runs that both accept.
+    pub(super) fn and(&self, other: &Self) -> Result<Self, Limit> {
+        let sets = self.sets + other.sets;
+        let (mut pairs, mut numbers) = (vec![(0, 0)], HashMap::<_, _>::from([((0, 0), 0)]));
+        let mut states = Vec::new();
+        while let Some(&(left, right)) = pairs.get(states.len()) {
+            let (left, right) = (&self.states[left], &other.states[right]);
+            let mut edges = Vec::new();
+            for (a, b) in left.edges.iter().flat_map(|a| right.edges.iter().map(move |b| (a, b))) {
+                let target = *numbers.entry((a.target, b.target)).or_insert_with(|| {
+                    pairs.push((a.target, b.target));
+                    pairs.len() - 1
+                });
+                let mut marks = FixedBitSet::with_capacity(sets);
+                marks.extend(a.marks.ones().chain(b.marks.ones().map(|set| self.sets + set)));
+                let (a, b) = (Arc::clone(&a.condition), Arc::clone(&b.condition));
+                edges.push(Edge { condition: Arc::new(move |at| a(at) && b(at)), marks, target });
+            }
+            let accepts_everything = left.accepts_everything && right.accepts_everything;
+            states.push(State { edges, accepts_everything });
+            if pairs.len() > Translator::DEFAULT_MAX_STATES {
+                return Err(Limit::States);
+            }
+        }
+        Ok(Self::trimmed(states, sets))
+    }
+
+    /// The same states, with only the edges whose condition `can_hold`.
+    pub(in crate::product) fn restricted(&self, can_hold: impl Fn(&Condition) -> bool) -> Self {
+        let mut states = self.states.clone();
+        states.iter_mut().for_each(|state| state.edges.retain(|edge| can_hold(&edge.condition)));
+        Self::trimmed(states, self.sets)
+    }
+
+    pub(in crate::product) fn edge_count(&self) -> usize {
+        self.states.iter().map(|state| state.edges.len()).sum()
+    }
+
+    fn trimmed(mut states: Vec<State>, sets: usize) -> Self {
+        let mut graph = DiGraph::<(), ()>::with_capacity(states.len(), 0);
+        let nodes: Vec<_> = states.iter().map(|_| graph.add_node(())).collect();
+        for (&node, state) in nodes.iter().zip(&states) {
+            graph.extend_with_edges(state.edges.iter().map(|edge| (node, nodes[edge.target])));
+        }
+        // Components come after all that they can reach. `rank` is set in the useful ones.
+        let mut rank = vec![None; states.len()];
+        let mut component_of = vec![usize::MAX; states.len()];
+        for (number, component) in kosaraju_scc(&graph).iter().enumerate() {
+            let members = || component.iter().copied().map(NodeIndex::index);
+            members().for_each(|state| component_of[state] = number);
+            let (mut met, mut has_cycle) = (FixedBitSet::with_capacity(sets), false);
+            let mut leads_on = false;
+            for edge in members().flat_map(|state| &states[state].edges) {
+                if component_of[edge.target] == number {
+                    met.union_with(&edge.marks);
+                    has_cycle = true;
+                }
+                leads_on |= rank[edge.target].is_some();
+            }
+            let accepts = has_cycle && met.is_full();
+            for state in members() {
+                rank[state] = (accepts || leads_on).then_some(number);
+                let edges = states[state].edges.iter_mut();
+                let idle = edges.filter(|edge| !accepts || component_of[edge.target] != number);
+                idle.for_each(|edge| edge.marks.clear());
+            }
+        }
+        for state in &mut states {
+            state.edges.retain(|edge| rank[edge.target].is_some());
+            state.edges.sort_by_key(|edge| (rank[edge.target], edge.marks.count_zeroes(..)));
+        }
+        Self { states, sets }
+    }
+}

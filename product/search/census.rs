@@ -1,0 +1,40 @@
+//! Counting a model's states and transitions.
+
+use super::Doubt;
+use super::dive::{Ending, Plan, Quarry};
+use super::lossy;
+use crate::ltl::text::Result;
+use crate::product::budget::{Budget, Stop};
+use crate::product::graph::{Graph, Keep};
+use crate::product::model::Model;
+use crate::product::options::{Storage, Strategy};
+
+pub(crate) struct Census {
+    pub states: usize,
+    pub transitions: u64,
+    /// Why the count may be too low.
+    pub doubt: Option<Doubt>,
+}
+
+pub(crate) fn census(model: &dyn Model, strategy: Strategy, budget: &Budget) -> Result<Census> {
+    if strategy.storage == Storage::Bitstate {
+        let plan = Plan { visits: usize::MAX, ..Plan::brief(0, strategy.seed) };
+        let log = lossy::search(model, 0, Quarry::Flaws(&[]), plan, 1, budget)?;
+        let doubt = match log.ending {
+            Ending::Limit(limit) => Doubt::Limit(limit),
+            _ => Doubt::Lossy(log.coverage),
+        };
+        return Ok(Census { states: log.states, transitions: log.transitions, doubt: Some(doubt) });
+    }
+    let mut census = Census { states: 0, transitions: 0, doubt: None };
+    let outcome = Graph::new(model, 0, Keep::Count, strategy, budget).and_then(|mut graph| {
+        let outcome = graph.complete();
+        (census.states, census.transitions) = (graph.states(), graph.transitions());
+        outcome
+    });
+    match outcome {
+        Ok(()) => Ok(census),
+        Err(Stop::Limit(limit)) => Ok(Census { doubt: Some(Doubt::Limit(limit)), ..census }),
+        Err(Stop::Error(error)) => Err(error),
+    }
+}

@@ -1,0 +1,309 @@
+//! Depth-first search in random order, straight on the model and with lossy storage. Short dives
+//! find deep flaws early, and one long dive is the bitstate search.
+
+use hashbrown::HashMap;
+
+use super::bits::Bits;
+use super::marks::Marks;
+use super::product::STUTTER;
+use super::watcher::Watcher;
+use crate::automata::limits::Limit;
+use crate::product::budget::{Budget, Lease, Stop};
+use crate::product::graph::{Flaw, Lists};
+use crate::product::model::{Choice, DeadEnd, Stepper, Truth};
+use crate::product::path::{End, Path, trimmed};
+use crate::product::query::Query;
+use crate::product::store::hash;
+use crate::product::successors::{Outcome, ProcessId, Successors};
+
+/// With a fuller table, a dive that may start again with a larger one does.
+const CROWDED: f64 = 1.0 / 64.0;
+
+#[derive(Clone, Copy)]
+pub(super) enum Quarry<'q> {
+    Flaws(&'q [Flaw]),
+    Run(&'q Query),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub table_bytes: usize,
+    /// Whether to give up once the table is crowded.
+    pub is_trial: bool,
+    pub visits: usize,
+    pub depth: usize,
+    pub seed: u64,
+    /// How many processes fairness has marks for.
+    pub processes: usize,
+}
+
+impl Plan {
+    pub(super) fn brief(visits: usize, seed: u64) -> Self {
+        let table_bytes = 4 * visits;
+        Self { table_bytes, is_trial: false, visits, depth: usize::MAX, seed, processes: 0 }
+    }
+}
+
+pub(super) enum Ending {
+    Found(Path, Option<Flaw>),
+    Exhausted,
+    Crowded,
+    /// It has met this many processes, more than planned for.
+    Outnumbered(usize),
+    Limit(Limit),
+}
+
+pub(super) struct Log {
+    pub ending: Ending,
+    pub states: usize,
+    pub transitions: u64,
+    pub coverage: f64,
+}
+
+#[derive(Clone)]
+struct Edge {
+    /// The step in the stack's buffer that holds the target's words.
+    step: u32,
+    choice: Choice,
+    phase: u32,
+    level: u32,
+    accepts: bool,
+    marks: Marks,
+}
+
+struct Frame {
+    by: Edge,
+    hash: u64,
+    /// Whether it belongs to an inner search, for a way back to the outer one's stack.
+    is_inner: bool,
+    /// The lengths of the edges, and of the buffer's words and steps, before its own.
+    heights: [usize; 3],
+}
+
+struct Dive<'a> {
+    stepper: &'a mut dyn Stepper,
+    flaws: &'a [Flaw],
+    watcher: Option<Watcher<'a>>,
+    plan: Plan,
+    budget: &'a Budget,
+    lease: Lease<'a>,
+    random: fastrand::Rng,
+    seen: Bits<'a>,
+    buffer: Successors,
+    frames: Vec<Frame>,
+    edges: Vec<Edge>,
+    /// The depth of each outer frame, by its hash.
+    depths: HashMap<u64, usize>,
+    state: Vec<u64>,
+    truths: Vec<Truth>,
+    valuations: Lists<Truth>,
+    transitions: u64,
+}
+
+pub(super) fn dive(
+    stepper: &mut dyn Stepper,
+    probes: usize,
+    quarry: Quarry,
+    plan: Plan,
+    budget: &Budget,
+) -> Result<Log, Stop> {
+    let (flaws, watcher) = match quarry {
+        Quarry::Flaws(flaws) => (flaws, None),
+        Quarry::Run(query) => (&[][..], Some(Watcher::new(query, plan.processes))),
+    };
+    let (buffer, frames, edges, depths, state, valuations) = Default::default();
+    let mut dive = Dive {
+        stepper,
+        flaws,
+        watcher,
+        plan,
+        budget,
+        lease: budget.lease(),
+        random: fastrand::Rng::with_seed(plan.seed),
+        seen: Bits::new(plan.table_bytes, budget)?,
+        buffer,
+        frames,
+        edges,
+        depths,
+        state,
+        truths: vec![Truth::False; probes],
+        valuations,
+        transitions: 0,
+    };
+    let ending = match dive.run() {
+        Err(Stop::Limit(limit)) => Ending::Limit(limit),
+        outcome => outcome?,
+    };
+    let (states, coverage) = (dive.seen.stored(), dive.seen.coverage());
+    Ok(Log { ending, states, transitions: dive.transitions, coverage })
+}
+
+impl Dive<'_> {
+    fn run(&mut self) -> Result<Ending, Stop> {
+        self.stepper.initial_states(&mut self.buffer)?;
+        if let Some(ending) = self.failure(0) {
+            return Ok(ending);
+        }
+        self.push_edges(0, |step| Edge::plain(step, Choice(step)));
+        loop {
+            let floor = self.frames.last().map_or(0, |frame| frame.heights[0]);
+            let is_inner = self.frames.last().is_some_and(|frame| frame.is_inner);
+            let next = if self.edges.len() > floor { self.edges.pop() } else { None };
+            let ending = match next {
+                Some(edge) => self.follow(edge, is_inner)?,
+                None => match self.leave() {
+                    Some(Frame { by, is_inner: false, .. }) if by.accepts => self.follow(by, true)?,
+                    Some(_) => None,
+                    None => Some(Ending::Exhausted),
+                },
+            };
+            if let Some(ending) = ending {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn follow(&mut self, edge: Edge, is_inner: bool) -> Result<Option<Ending>, Stop> {
+        let salt = self.plan.seed ^ (u64::from(edge.phase) << 32 | u64::from(edge.level));
+        let hash = hash(self.target(&edge).iter().copied(), hash([salt], 0));
+        let on_stack = self.watcher.as_ref().and_then(|_| self.depths.get(&hash).copied());
+        if let Some(from) = on_stack {
+            return Ok(self.cycle(from, &edge));
+        }
+        if self.frames.len() >= self.plan.depth {
+            return Ok(None);
+        }
+        if self.seen.insert(if is_inner { !hash } else { hash }) {
+            return self.enter(edge, hash, is_inner);
+        }
+        if edge.accepts && !is_inner { self.follow(edge, true) } else { Ok(None) }
+    }
+
+    fn enter(&mut self, by: Edge, hash: u64, is_inner: bool) -> Result<Option<Ending>, Stop> {
+        if self.plan.is_trial && self.seen.fill() > CROWDED {
+            return Ok(Some(Ending::Crowded));
+        }
+        if self.seen.stored() > self.plan.visits {
+            return Err(Limit::States.into());
+        }
+        self.lease.tick(|| {
+            self.budget.count_states(usize::from(u8::MAX) + 1);
+            let buffer = size_of_val(&*self.buffer.words) + size_of_val(&*self.buffer.steps);
+            let stacks = size_of_val(&*self.frames) + size_of_val(&*self.edges);
+            buffer + stacks + self.depths.allocation_size()
+        })?;
+        u32::try_from(2 * self.buffer.words.len()).or(Err(Limit::Memory))?;
+        self.state.clear();
+        self.state.extend_from_slice(self.buffer.target(&self.buffer.steps[by.step as usize]));
+        let first = self.buffer.steps.len();
+        if self.watcher.is_some() && !is_inner {
+            self.depths.insert(hash, self.frames.len());
+        }
+        let heights = [self.edges.len(), self.buffer.words.len(), first];
+        self.frames.push(Frame { by: by.clone(), hash, is_inner, heights });
+        self.buffer.partners.clear();
+        self.stepper.successors(&self.state, &mut self.buffer)?;
+        self.transitions += (self.buffer.steps.len() - first) as u64;
+        if self.watcher.is_some() {
+            return self.observe(&by, first);
+        }
+        self.push_edges(first, |step| Edge::plain(step, Choice(step - first as u32)));
+        let is_stuck = self.buffer.steps.len() == first && self.flaws.contains(&Flaw::Deadlock);
+        if is_stuck && !self.stepper.is_valid_end(&self.state)? {
+            return Ok(Some(Ending::Found(self.path(None, End::Open), Some(Flaw::Deadlock))));
+        }
+        Ok(self.failure(first))
+    }
+
+    /// Pushes the edges of the product from the top frame, whose steps start at `first`.
+    fn observe(&mut self, by: &Edge, first: usize) -> Result<Option<Ending>, Stop> {
+        let Some(watcher) = &mut self.watcher else { return Ok(None) };
+        self.stepper.probe(&self.state, &mut self.truths)?;
+        let (acceptance, scheduling) = (watcher.acceptance, watcher.scheduling);
+        let stutters = watcher.query.dead_end == DeadEnd::Stutters;
+        let valuation = self.valuations.intern(&self.truths);
+        let moves = watcher.moves(by.phase, valuation, &self.valuations).to_vec();
+        if moves.iter().any(|next| next.is_final) {
+            return Ok(Some(Ending::Found(self.path(None, End::Open), None)));
+        }
+        let mut teams = Vec::new();
+        let mut of_state = Marks::default();
+        if scheduling.matters() {
+            teams.extend((first..self.buffer.steps.len()).map(|step| self.buffer.team(step)));
+            let needed = teams.iter().flatten().map(|ProcessId(id)| usize::from(*id) + 1).max();
+            if let Some(needed) = needed.filter(|&needed| needed > scheduling.processes) {
+                return Ok(Some(Ending::Outnumbered(needed)));
+            }
+            of_state = scheduling.of_state(teams.iter().filter_map(|team| team.first()));
+        }
+        for next in moves.iter().rev() {
+            let edge = |step, choice: Choice| {
+                let mut marks = next.marks.clone();
+                marks.unite(&of_state);
+                let team = teams.get(choice.0 as usize);
+                team.into_iter().for_each(|team| scheduling.add_team(team, &mut marks));
+                let (level, accepts) = acceptance.advance(by.level, &marks);
+                Edge { step, choice, phase: next.target, level, accepts, marks }
+            };
+            if stutters && self.buffer.steps.len() == first {
+                self.edges.push(edge(by.step, STUTTER));
+            }
+            self.push_edges(first, |step| edge(step, Choice(step - first as u32)));
+        }
+        Ok(None)
+    }
+
+    fn push_edges(&mut self, first: usize, edge: impl Fn(u32) -> Edge) {
+        let floor = self.edges.len();
+        let steps = (first as u32..).zip(&self.buffer.steps[first..]);
+        let steps = steps.filter(|(_, step)| step.outcome != Outcome::Fault);
+        self.edges.extend(steps.map(|(step, _)| edge(step)));
+        self.random.shuffle(&mut self.edges[floor..]);
+    }
+
+    fn leave(&mut self) -> Option<Frame> {
+        let frame = self.frames.pop()?;
+        self.buffer.words.truncate(frame.heights[1]);
+        self.buffer.steps.truncate(frame.heights[2]);
+        if self.watcher.is_some() && !frame.is_inner {
+            self.depths.remove(&frame.hash);
+        }
+        Some(frame)
+    }
+
+    fn failure(&self, first: usize) -> Option<Ending> {
+        let failed = self.buffer.steps[first..].iter().position(|s| s.outcome != Outcome::Done);
+        let failed = failed.filter(|_| self.flaws.contains(&Flaw::Failure))?;
+        Some(Ending::Found(self.path(Some(Choice(failed as u32)), End::Open), Some(Flaw::Failure)))
+    }
+
+    /// The cycle that `edge` closes, if it is accepting. The counter knows nothing of pairs, so
+    /// they are checked here.
+    fn cycle(&self, from: usize, edge: &Edge) -> Option<Ending> {
+        let start = &self.frames[from].by;
+        let is_candidate = edge.accepts || self.frames.last()?.is_inner;
+        if !is_candidate || start.phase != edge.phase || self.target(start) != self.target(edge) {
+            return None;
+        }
+        let mut marks = edge.marks.clone();
+        self.frames[from + 1..].iter().for_each(|frame| marks.unite(&frame.by.marks));
+        let is_met = self.watcher.as_ref()?.acceptance.is_met(&marks);
+        is_met.then(|| Ending::Found(self.path(Some(edge.choice), End::Loops { from }), None))
+    }
+
+    fn path(&self, last: Option<Choice>, end: End) -> Path {
+        let all = self.frames.iter().map(|frame| frame.by.choice).chain(last);
+        let choices = all.clone().take_while(|&choice| choice != STUTTER).collect();
+        Path { choices, end: if all.last() == Some(STUTTER) { End::Stops } else { end } }
+    }
+
+    fn target(&self, edge: &Edge) -> &[u64] {
+        trimmed(self.buffer.target(&self.buffer.steps[edge.step as usize]))
+    }
+}
+
+impl Edge {
+    fn plain(step: u32, choice: Choice) -> Self {
+        Self { step, choice, phase: 0, level: 0, accepts: false, marks: Marks::default() }
+    }
+}

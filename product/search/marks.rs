@@ -1,0 +1,155 @@
+//! The marks on the edges of a product, and what a cycle must do with them.
+
+use fixedbitset::FixedBitSet;
+
+const INLINE: usize = u64::BITS as usize;
+
+/// A set of any size that allocates only past its first 64 members.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Marks {
+    low: u64,
+    high: Option<Box<FixedBitSet>>,
+}
+
+impl Marks {
+    #[inline]
+    pub(super) fn contains(&self, mark: usize) -> bool {
+        match mark.checked_sub(INLINE) {
+            None => self.low >> mark & 1 == 1,
+            Some(mark) => self.high.as_ref().is_some_and(|high| high.contains(mark)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, mark: usize) {
+        match mark.checked_sub(INLINE) {
+            None => self.low |= 1 << mark,
+            Some(mark) => self.high.get_or_insert_default().grow_and_insert(mark),
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, mark: usize) {
+        match (mark.checked_sub(INLINE), &mut self.high) {
+            (None, _) => self.low &= !(1 << mark),
+            (Some(mark), Some(high)) if mark < high.len() => high.remove(mark),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn unite(&mut self, other: &Self) {
+        self.low |= other.low;
+        if let Some(more) = &other.high {
+            self.high.get_or_insert_default().union_with(more);
+        }
+    }
+
+    #[inline]
+    pub(super) fn meets(&self, other: &Self) -> bool {
+        let highs = self.high.as_ref().zip(other.high.as_ref());
+        self.low & other.low != 0 || highs.is_some_and(|(a, b)| !a.is_disjoint(b))
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        !self.meets(self)
+    }
+
+    /// The first mark, from `from` on, that is not in the set.
+    #[inline]
+    fn first_gap(&self, from: usize) -> usize {
+        let mut gap = from + self.low.unbounded_shr(from as u32).trailing_ones() as usize;
+        while gap >= INLINE && self.contains(gap) {
+            gap += 1;
+        }
+        gap
+    }
+}
+
+impl FromIterator<usize> for Marks {
+    fn from_iter<I: IntoIterator<Item = usize>>(members: I) -> Self {
+        let mut marks = Self::default();
+        members.into_iter().for_each(|mark| marks.insert(mark));
+        marks
+    }
+}
+
+/// An accepting cycle has every goal, and with the request of a pair also its response. The goals
+/// are the first marks, and the pairs follow.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Acceptance {
+    pub goals: usize,
+    pub pairs: usize,
+}
+
+impl Acceptance {
+    #[inline]
+    pub(super) fn request(self, pair: usize) -> usize {
+        self.goals + 2 * pair
+    }
+
+    #[inline]
+    pub(super) fn response(self, pair: usize) -> usize {
+        self.request(pair) + 1
+    }
+
+    #[inline]
+    pub(super) fn has_goals(self, marks: &Marks) -> bool {
+        marks.first_gap(0) >= self.goals
+    }
+
+    #[inline]
+    pub(super) fn is_met(self, marks: &Marks) -> bool {
+        self.has_goals(marks) && self.open_pairs(marks).next().is_none()
+    }
+
+    /// The requests that no accepting cycle can have if its marks are among `marks`.
+    pub(super) fn unanswered(self, marks: &Marks) -> Marks {
+        self.open_pairs(marks).map(|pair| self.request(pair)).collect()
+    }
+
+    /// What a cycle with `marks` still has to collect.
+    pub(super) fn missing(self, marks: &Marks) -> Marks {
+        let goals = (0..self.goals).filter(|&goal| !marks.contains(goal));
+        goals.chain(self.open_pairs(marks).map(|pair| self.response(pair))).collect()
+    }
+
+    /// The values of a counter that waits for each goal in turn.
+    pub(super) fn levels(self) -> u32 {
+        self.goals.max(1) as u32
+    }
+
+    /// That counter after an edge, and whether the edge completes its round.
+    #[inline]
+    pub(super) fn advance(self, level: u32, marks: &Marks) -> (u32, bool) {
+        match marks.first_gap(level as usize) {
+            next if next < self.goals => (next as u32, false),
+            _ => (0, true),
+        }
+    }
+
+    fn open_pairs(self, marks: &Marks) -> impl Iterator<Item = usize> {
+        (0..self.pairs).filter(move |&pair| {
+            marks.contains(self.request(pair)) && !marks.contains(self.response(pair))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_beyond_the_first_word_count() {
+        let acceptance = Acceptance { goals: 100, pairs: 1 };
+        let mut marks: Marks = (0..=100).filter(|&mark| mark != 70).collect();
+        assert_eq!(acceptance.advance(3, &marks), (70, false));
+        assert_eq!(acceptance.advance(71, &marks), (0, true));
+        marks.unite(&Marks::from_iter([70]));
+        assert!(acceptance.has_goals(&marks) && !acceptance.is_met(&marks));
+        assert!(acceptance.missing(&marks).meets(&Marks::from_iter([101])));
+        marks.remove(100);
+        assert!(acceptance.is_met(&marks) && acceptance.unanswered(&marks).is_empty());
+    }
+}

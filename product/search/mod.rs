@@ -1,0 +1,249 @@
+//! The searches: for flaws, and for runs that a query accepts.
+
+mod bits;
+mod census;
+mod dive;
+mod lasso;
+mod lossy;
+mod marks;
+mod ndfs;
+mod product;
+mod rounds;
+mod scc;
+mod shadow;
+mod shortcut;
+#[cfg(test)]
+mod tests;
+mod watcher;
+
+pub(crate) use census::census;
+use product::Evidence;
+use rounds::{Job, Outcome, Rounds};
+
+use super::bindings::Bindings;
+use super::budget::{Budget, Stop};
+use super::graph::{Flaw, Graph, Keep};
+use super::model::{Reduction, Statement};
+use super::options::{Fairness, Storage, Strategy};
+use super::path::{Path, unrepeatable};
+use super::probes::ProbeId;
+use super::query::Query;
+use crate::automata::limits::Limit;
+use crate::ltl::text::Result;
+
+/// How many states a search that only adds detail may expand.
+const CASUAL_STATES: usize = 20_000;
+
+pub(crate) enum Goal {
+    Flaw(Flaw),
+    Run(Query),
+}
+
+pub(crate) struct Task {
+    /// For the display of progress.
+    pub name: String,
+    pub goal: Goal,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Just whether there is what the goal describes.
+    Answer,
+    /// The same, but only if that takes little more exploring.
+    Hint,
+    /// With a short path.
+    Path,
+    /// With a short path, but only if that takes little more exploring.
+    Illustration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Answer {
+    /// With a path of the unreduced model, if one was asked for.
+    Found(Option<Path>),
+    Absent,
+    Unknown(Doubt),
+}
+
+/// Why a search that found nothing proves nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Doubt {
+    Limit(Limit),
+    /// Some run that might have been an answer ends in a run-time error.
+    Fault,
+    /// Evaluating this probe is a run-time error where its value counts.
+    Undefined(ProbeId),
+    /// States were stored as bits, with this estimated coverage.
+    Lossy(f64),
+}
+
+pub(crate) struct Solution {
+    pub answer: Answer,
+    /// The model's states that had been found by then.
+    pub states: usize,
+}
+
+/// Answers tasks about one model, keeping what it explores for the next.
+pub(crate) struct Searcher<'m, 's> {
+    bindings: &'m Bindings<'s>,
+    strategy: Strategy,
+    budget: &'m Budget,
+    /// By level of reduction.
+    graphs: [Option<Graph<'m>>; 3],
+    /// A level whose graph has been explored to its end.
+    exhausted: Option<Reduction>,
+}
+
+impl Goal {
+    fn allows(&self) -> Reduction {
+        if let Self::Run(query) = self { query.reduction } else { Reduction::Steps }
+    }
+
+    fn needs(&self) -> Keep {
+        match self {
+            Self::Flaw(_) => Keep::Paths,
+            Self::Run(query) if query.fairness == Fairness::None => Keep::Edges,
+            Self::Run(_) => Keep::Movers,
+        }
+    }
+}
+
+impl Task {
+    fn reach(&self) -> usize {
+        let is_casual = matches!(self.detail, Detail::Hint | Detail::Illustration);
+        if is_casual { CASUAL_STATES } else { usize::MAX }
+    }
+
+    fn wants_path(&self) -> bool {
+        matches!(self.detail, Detail::Path | Detail::Illustration)
+    }
+}
+
+impl Solution {
+    pub(crate) fn cut_short(limit: Limit, states: usize) -> Self {
+        Self { answer: Answer::Unknown(Doubt::Limit(limit)), states }
+    }
+}
+
+impl<'m, 's> Searcher<'m, 's> {
+    pub(crate) fn new(bindings: &'m Bindings<'s>, strategy: Strategy, budget: &'m Budget) -> Self {
+        Self { bindings, strategy, budget, graphs: Default::default(), exhausted: None }
+    }
+
+    /// A solution for each task, in order.
+    pub(crate) fn solve(&mut self, tasks: &[Task]) -> Result<Vec<Solution>> {
+        let levels: Vec<_> = tasks.iter().map(|task| self.level_for(&task.goal)).collect();
+        let mut solutions = Vec::new();
+        for level in [Reduction::Steps, Reduction::Data, Reduction::None] {
+            let here = (0..tasks.len()).filter(|&at| levels[at] == level);
+            let group: Vec<_> = here.clone().map(|at| &tasks[at]).collect();
+            if !group.is_empty() {
+                solutions.extend(here.zip(self.solve_at(level, &group)?));
+            }
+        }
+        solutions.sort_by_key(|(at, _)| *at);
+        Ok(solutions.into_iter().map(|(_, solution)| solution).collect())
+    }
+
+    /// The statements that no run executes, if some search has seen every state.
+    pub(crate) fn unreached(self) -> Result<Vec<Statement>> {
+        drop(self.graphs);
+        let model = self.exhausted.map(|level| self.bindings.model(level)).transpose()?;
+        Ok(model.map(|model| model.unreached()).unwrap_or_default())
+    }
+
+    /// A finished graph serves, even where a smaller one would be allowed.
+    fn level_for(&self, goal: &Goal) -> Reduction {
+        let allowed = self.bindings.level(goal.allows());
+        let serves = |&level: &Reduction| {
+            let graph = self.graphs[level as usize].as_ref();
+            graph.is_some_and(|graph| graph.is_complete() && graph.ledger().keep >= goal.needs())
+        };
+        [allowed, allowed.min(Reduction::Data)].into_iter().find(serves).unwrap_or(allowed)
+    }
+
+    fn solve_at(&mut self, level: Reduction, tasks: &[&Task]) -> Result<Vec<Solution>> {
+        let (model, probes) = (self.bindings.model(level)?, self.bindings.probes.all().len());
+        let Self { strategy, budget, .. } = *self;
+        let mut jobs: Vec<_> = tasks.iter().map(|task| Job::new(task)).collect();
+        let mut graph = None;
+        if strategy.storage == Storage::Bitstate {
+            lossy::settle(model, probes, &mut jobs, strategy, budget)?;
+        } else {
+            let keep = tasks.iter().map(|task| task.goal.needs()).max().unwrap_or(Keep::Paths);
+            let graph = match self.take_graph(level, keep) {
+                Ok(taken) => graph.insert(taken),
+                Err(Stop::Error(error)) => return Err(error),
+                Err(Stop::Limit(limit)) => {
+                    return Ok(tasks.iter().map(|_| Solution::cut_short(limit, 0)).collect());
+                }
+            };
+            Rounds { graph, model, probes, strategy, budget }.settle(&mut jobs)?;
+            self.exhausted = self.exhausted.or(graph.is_complete().then_some(level));
+        }
+        let conclude = |job: Job| match self.answer(level, graph.as_mut(), job.task, job.outcome) {
+            Ok(answer) => Ok(Solution { answer, states: job.states }),
+            Err(Stop::Limit(limit)) => Ok(Solution::cut_short(limit, job.states)),
+            Err(Stop::Error(error)) => Err(error),
+        };
+        let solutions = jobs.into_iter().map(conclude).collect();
+        self.graphs[level as usize] = graph;
+        solutions
+    }
+
+    fn take_graph(&mut self, level: Reduction, keep: Keep) -> Result<Graph<'m>, Stop> {
+        let known = self.graphs[level as usize].take().filter(|graph| graph.ledger().keep >= keep);
+        if !known.as_ref().is_some_and(Graph::is_complete)
+            && self.budget.memory() > self.budget.max_memory / 4
+        {
+            self.graphs = Default::default();
+        }
+        let probes = self.bindings.probes.all().len();
+        match known {
+            Some(graph) => Ok(graph),
+            None => Graph::new(self.bindings.model(level)?, probes, keep, self.strategy, self.budget),
+        }
+    }
+
+    fn answer(
+        &mut self,
+        level: Reduction,
+        graph: Option<&mut Graph>,
+        task: &Task,
+        outcome: Option<Outcome>,
+    ) -> Result<Answer, Stop> {
+        self.budget.announce(&task.name);
+        let path = match (outcome.ok_or(Limit::States)?, &task.goal, graph) {
+            (Outcome::Absent, ..) => return Ok(Answer::Absent),
+            (Outcome::Unknown(doubt), ..) => return Ok(Answer::Unknown(doubt)),
+            _ if !task.wants_path() => return Ok(Answer::Found(None)),
+            (Outcome::Path(path), ..) => path,
+            (Outcome::Evidence(evidence), Goal::Run(query), Some(graph)) => {
+                lasso::shortest(graph, query, &evidence, self.budget)?.ok_or_else(unrepeatable)?
+            }
+            (Outcome::Evidence(_), ..) => return Err(unrepeatable().into()),
+        };
+        let path = self.bindings.unfolded(level, path)?;
+        Ok(Answer::Found(Some(match &task.goal {
+            Goal::Flaw(flaw) => {
+                shortcut::shortened(self.bindings.model(Reduction::Data)?, *flaw, &path, self.budget)?
+            }
+            Goal::Run(_) if level < Reduction::Steps && self.strategy.storage == Storage::Exact => path,
+            Goal::Run(query) => match self.run_near_the_start(&task.goal, query) {
+                Ok(Some(near)) if near.choices.len() <= path.choices.len() => near,
+                Err(Stop::Error(error)) => return Err(error.into()),
+                _ => path,
+            },
+        })))
+    }
+
+    /// A reduced order of steps makes processes run ahead that have no part in the story.
+    fn run_near_the_start(&mut self, goal: &Goal, query: &Query) -> Result<Option<Path>, Stop> {
+        let level = self.bindings.level(Reduction::Data);
+        let mut graph = self.take_graph(level, goal.needs())?;
+        let path = lasso::shortest(&mut graph, query, &Evidence::default(), self.budget);
+        self.graphs[level as usize] = Some(graph);
+        path
+    }
+}

@@ -1,0 +1,268 @@
+//! Nested depth-first search, alone or as one worker of several.
+//!
+//! Alone, it is the four-colour search of Schwoon and Esparza (2005), with acceptance on edges and
+//! the "all red" shortcut of Gaiser and Schwoon (2009). Several workers share blue and red as in
+//! CNDFS (Evangelista, Laarman, Petrucci and van de Pol, 2012). A counter turns any number of
+//! goals into one.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8};
+
+use super::marks::Acceptance;
+use super::product::{Evidence, Halt, Node, Product};
+use super::shadow::Shadow;
+use crate::automata::limits::Limit;
+use crate::product::budget::{Budget, Lease};
+use crate::product::store::Pages;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u8)]
+enum Colour {
+    #[default]
+    White,
+    /// Finished by an outer search. Each of its accepting edges leads to a red node.
+    Blue,
+    /// It leads to no accepting cycle.
+    Red,
+    /// On this worker's stack.
+    Cyan,
+    /// Reached by this worker's current inner search.
+    Pink,
+}
+
+/// The colours that workers share.
+pub(super) struct Board<'b> {
+    colours: Pages<AtomicU8>,
+    states: usize,
+    is_over: AtomicBool,
+    _lease: Lease<'b>,
+}
+
+impl<'b> Board<'b> {
+    /// `phases` counts the observer's states times the counter's levels.
+    pub(super) fn new(states: usize, phases: usize, budget: &'b Budget) -> Result<Self, Limit> {
+        let mut lease = budget.lease();
+        lease.resize(states * phases)?;
+        let colours = Pages::zeroed(states * phases)?;
+        Ok(Self { colours, states, is_over: AtomicBool::new(false), _lease: lease })
+    }
+
+    #[inline]
+    fn cell(&self, node: Node) -> &AtomicU8 {
+        &self.colours[node.phase as usize * self.states + node.state.index()]
+    }
+}
+
+/// A node's phase here is the observer's state times the counter's levels, plus its level.
+#[derive(Clone, Copy)]
+struct Edge {
+    target: Node,
+    accepts: bool,
+}
+
+struct Frame {
+    node: Node,
+    /// Where its remaining edges start.
+    first: usize,
+    is_all_red: bool,
+}
+
+struct Colours<'s, 'b> {
+    own: Shadow<Colour>,
+    board: Option<&'s Board<'b>>,
+}
+
+struct Search<'s, 'b, 'a, 'm> {
+    product: &'s mut Product<'a, 'm>,
+    acceptance: Acceptance,
+    colours: Colours<'s, 'b>,
+    /// Workers other than the first take edges in an order of their own.
+    shuffler: Option<fastrand::Rng>,
+    frames: Vec<Frame>,
+    edges: Vec<Edge>,
+    pink: Vec<Node>,
+    lease: Lease<'s>,
+}
+
+/// Searches the product, whose acceptance has no pairs. With a board, as the worker of that number.
+pub(super) fn search(
+    product: &mut Product,
+    budget: &Budget,
+    team: Option<(&Board, usize)>,
+) -> Result<(), Halt> {
+    let board = team.map(|(board, _)| board);
+    let worker = team.map(|(_, worker)| worker as u64).filter(|&worker| worker > 0);
+    let mut search = Search {
+        acceptance: product.acceptance(),
+        product,
+        colours: Colours { own: Shadow::default(), board },
+        shuffler: worker.map(fastrand::Rng::with_seed),
+        frames: Vec::new(),
+        edges: Vec::new(),
+        pink: Vec::new(),
+        lease: budget.lease(),
+    };
+    let roots = search.product.initial();
+    let outcome = roots.into_iter().try_for_each(|(_, root)| search.outer(root));
+    if let (Err(_), Some(board)) = (&outcome, board) {
+        board.is_over.store(true, Relaxed);
+    }
+    outcome.map_err(|halt| halt.by_way_of(search.trail(0)))
+}
+
+impl Colours<'_, '_> {
+    #[inline]
+    fn get(&self, node: Node) -> Colour {
+        match (self.own.get(node), self.board) {
+            (Colour::White | Colour::Blue, Some(board)) => match board.cell(node).load(Acquire) {
+                0 => Colour::White,
+                1 => Colour::Blue,
+                _ => Colour::Red,
+            },
+            (colour, _) => colour,
+        }
+    }
+
+    #[inline]
+    fn publish(&mut self, node: Node, colour: Colour) {
+        self.own.set(node, colour);
+        if let Some(board) = self.board {
+            board.cell(node).fetch_max(colour as u8, Release);
+        }
+    }
+}
+
+impl Search<'_, '_, '_, '_> {
+    fn outer(&mut self, root: Node) -> Result<(), Halt> {
+        if self.colours.get(root) == Colour::White {
+            self.enter(root)?;
+        }
+        while let Some(frame) = self.frames.last_mut() {
+            let Some(&edge) = self.edges[frame.first..].last() else {
+                let colour = if frame.is_all_red { Colour::Red } else { Colour::Blue };
+                self.colours.publish(frame.node, colour);
+                self.frames.pop();
+                continue;
+            };
+            match self.colours.get(edge.target) {
+                // The edge stays, to be looked at again on the way back.
+                Colour::White => {
+                    self.enter(edge.target)?;
+                    continue;
+                }
+                Colour::Red => {}
+                Colour::Cyan if edge.accepts => return Err(self.cycle_to(edge.target)),
+                _ if edge.accepts => self.inner(edge.target)?,
+                _ => frame.is_all_red = false,
+            }
+            self.edges.pop();
+        }
+        Ok(())
+    }
+
+    /// Pushes `node` with the edges that need more than a glance.
+    fn enter(&mut self, node: Node) -> Result<(), Halt> {
+        let first = self.edges.len();
+        self.colours.own.set(node, Colour::Cyan);
+        self.frames.push(Frame { node, first, is_all_red: true });
+        self.push_edges(node)?;
+        let (mut kept, mut is_all_red) = (first, true);
+        for at in first..self.edges.len() {
+            let edge = self.edges[at];
+            match (self.colours.get(edge.target), edge.accepts) {
+                (Colour::Cyan, true) => return Err(self.cycle_to(edge.target)),
+                (Colour::Red, _) => {}
+                (Colour::White, _) | (_, true) => {
+                    self.product.prefetch(edge.target.state);
+                    self.edges[kept] = edge;
+                    kept += 1;
+                }
+                _ => is_all_red = false,
+            }
+        }
+        self.edges.truncate(kept);
+        self.frames.last_mut().into_iter().for_each(|frame| frame.is_all_red = is_all_red);
+        match &mut self.shuffler {
+            Some(shuffler) => shuffler.shuffle(&mut self.edges[first..]),
+            None => self.edges[first..].reverse(),
+        }
+        Ok(())
+    }
+
+    /// Looks for a way from `seed`, which an accepting edge of the top node leads to, back to the
+    /// stack. Breadth first, since any order will do and this one finds short cycles.
+    fn inner(&mut self, seed: Node) -> Result<(), Halt> {
+        let first = self.edges.len();
+        let (mut awaited, mut done) = (Vec::new(), 0);
+        self.colours.own.set(seed, Colour::Pink);
+        self.pink.push(seed);
+        while let Some(&node) = self.pink.get(done) {
+            done += 1;
+            self.push_edges(node)?;
+            while self.edges.len() > first {
+                let Some(Edge { target, accepts }) = self.edges.pop() else { break };
+                match self.colours.get(target) {
+                    Colour::Red => continue,
+                    Colour::Cyan => return Err(self.cycle_to(target)),
+                    Colour::Pink => {}
+                    Colour::White | Colour::Blue => {
+                        self.colours.own.set(target, Colour::Pink);
+                        self.pink.push(target);
+                    }
+                }
+                awaited.extend(accepts.then_some(target));
+            }
+        }
+        // An accepting edge that is not settled yet is another worker's. If workers could wait
+        // for each other in a circle, one of them would have come back to its own stack above.
+        if let Some(board) = self.colours.board {
+            for node in awaited {
+                while board.cell(node).load(Acquire) != Colour::Red as u8 {
+                    self.tick()?;
+                    std::thread::yield_now();
+                }
+            }
+        }
+        self.pink.drain(..).for_each(|node| self.colours.publish(node, Colour::Red));
+        Ok(())
+    }
+
+    #[inline]
+    fn push_edges(&mut self, node: Node) -> Result<(), Halt> {
+        self.tick()?;
+        let (acceptance, levels) = (self.acceptance, self.acceptance.levels());
+        let (plain, level) = (self.plain(node), node.phase % levels);
+        self.product.edges(plain, |target, _, marks| {
+            let (level, accepts) = acceptance.advance(level, marks);
+            let target = Node { phase: target.phase * levels + level, ..target };
+            self.edges.push(Edge { target, accepts });
+        })
+    }
+
+    #[inline]
+    fn tick(&mut self) -> Result<(), Halt> {
+        if self.colours.board.is_some_and(|board| board.is_over.load(Relaxed)) {
+            return Err(Halt::Spent);
+        }
+        Ok(self.lease.tick(|| {
+            let stacks = size_of_val(&*self.frames) + size_of_val(&*self.edges);
+            stacks + size_of_val(&*self.pink) + self.colours.own.bytes() + self.product.bytes()
+        })?)
+    }
+
+    fn cycle_to(&self, node: Node) -> Halt {
+        let from = self.frames.iter().rposition(|frame| frame.node == node).unwrap_or(0);
+        Halt::Found(Evidence { stem: Vec::new(), core: self.trail(from).collect() })
+    }
+
+    /// The stack from depth `from` on, and the inner search, without the counter.
+    fn trail(&self, from: usize) -> impl Iterator<Item = Node> {
+        let stack = self.frames[from..].iter().map(|frame| &frame.node);
+        stack.chain(&self.pink).map(|&node| self.plain(node))
+    }
+
+    #[inline]
+    fn plain(&self, node: Node) -> Node {
+        Node { phase: node.phase / self.acceptance.levels(), ..node }
+    }
+}

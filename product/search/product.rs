@@ -1,0 +1,197 @@
+//! The product of a model's graph with a query, computed as a search asks for it.
+
+use super::marks::{Acceptance, Marks};
+use super::watcher::Watcher;
+use crate::automata::limits::Limit;
+use crate::product::budget::Stop;
+use crate::product::graph::{Graph, Ledger};
+use crate::product::model::{Choice, DeadEnd};
+use crate::product::probes::ProbeId;
+use crate::product::query::Query;
+use crate::product::store::StateId;
+
+/// The step by which a state with no other repeats.
+pub(super) const STUTTER: Choice = Choice(u32::MAX);
+
+/// A model state, and the state of the observer that is about to read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Node {
+    pub state: StateId,
+    pub phase: u32,
+}
+
+/// What a search has found. Among the nodes of `core` lies an accepting cycle, or with none, a
+/// final node is among those of `stem`. Together they connect it to an initial node.
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub stem: Vec<Node>,
+    pub core: Vec<Node>,
+}
+
+/// Why a search ends before it has seen the whole product.
+pub(super) enum Halt {
+    Found(Evidence),
+    /// It has made all the visits that it was allowed, or another thread has the answer.
+    Spent,
+    Stop(Stop),
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Self {
+        Self::Stop(limit.into())
+    }
+}
+
+impl Halt {
+    /// Adds the nodes by which the search came to its evidence.
+    pub(super) fn by_way_of(mut self, nodes: impl IntoIterator<Item = Node>) -> Self {
+        if let Self::Found(evidence) = &mut self {
+            evidence.stem.extend(nodes);
+        }
+        self
+    }
+}
+
+/// What keeps a search that found nothing from being a proof.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gaps {
+    pub unexplored: bool,
+    pub fault: bool,
+    pub undefined: Option<ProbeId>,
+}
+
+impl Gaps {
+    pub(super) fn and(self, other: Self) -> Self {
+        Self {
+            unexplored: self.unexplored || other.unexplored,
+            fault: self.fault || other.fault,
+            undefined: self.undefined.or(other.undefined),
+        }
+    }
+}
+
+pub(super) enum Source<'a, 'm> {
+    /// The expanded states below `horizon`. Any number of threads can read them.
+    Frozen { ledger: &'a Ledger, horizon: usize },
+    /// The expanded states, and as many more as `expansions` allows.
+    Growing { graph: &'a mut Graph<'m>, expansions: usize },
+}
+
+pub(super) struct Product<'a, 'm> {
+    pub source: Source<'a, 'm>,
+    /// How many more times a search may ask for edges.
+    pub visits: usize,
+    initial: Vec<StateId>,
+    watcher: Watcher<'a>,
+    gaps: Gaps,
+}
+
+impl<'a, 'm> Product<'a, 'm> {
+    pub(super) fn frozen(
+        ledger: &'a Ledger,
+        initial: &[StateId],
+        query: &'a Query,
+        horizon: usize,
+    ) -> Self {
+        let watcher = Watcher::new(query, ledger.processes);
+        Self::new(Source::Frozen { ledger, horizon }, initial.to_vec(), watcher)
+    }
+
+    pub(super) fn growing(graph: &'a mut Graph<'m>, query: &'a Query) -> Self {
+        let (initial, processes) = (graph.initial().to_vec(), graph.ledger().processes);
+        let source = Source::Growing { graph, expansions: usize::MAX };
+        Self::new(source, initial, Watcher::new(query, processes))
+    }
+
+    fn new(source: Source<'a, 'm>, initial: Vec<StateId>, watcher: Watcher<'a>) -> Self {
+        let gaps = Gaps { fault: initial.contains(&StateId::NONE), ..Gaps::default() };
+        Self { source, visits: usize::MAX, initial, watcher, gaps }
+    }
+
+    pub(super) fn acceptance(&self) -> Acceptance {
+        self.watcher.acceptance
+    }
+
+    pub(super) fn gaps(&self) -> Gaps {
+        Gaps { undefined: self.watcher.undefined, ..self.gaps }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.watcher.bytes()
+    }
+
+    pub(super) fn initial(&self) -> Vec<(Choice, Node)> {
+        let states = (0..).zip(&self.initial).filter(|(_, state)| **state != StateId::NONE);
+        states.map(|(choice, &state)| (Choice(choice), Node { state, phase: 0 })).collect()
+    }
+
+    /// Calls `emit` with each edge of `node`. A final node has none, and is evidence by itself.
+    #[inline]
+    pub(super) fn edges(
+        &mut self,
+        node: Node,
+        mut emit: impl FnMut(Node, Choice, &Marks),
+    ) -> Result<(), Halt> {
+        self.visits = self.visits.checked_sub(1).ok_or(Halt::Spent)?;
+        let known = match &mut self.source {
+            Source::Frozen { ledger, horizon } => {
+                let record = ledger.record(node.state).filter(|_| node.state.index() < *horizon);
+                record.map(|record| (*ledger, record))
+            }
+            Source::Growing { graph, expansions } => {
+                if graph.ledger().record(node.state).is_some() || *expansions == 0 {
+                    graph.ledger().record(node.state).map(|record| (graph.ledger(), record))
+                } else {
+                    *expansions -= 1;
+                    Some(graph.expand(node.state).map_err(Halt::Stop)?)
+                }
+            }
+        };
+        let Some((ledger, record)) = known else {
+            self.gaps.unexplored = true;
+            return Ok(());
+        };
+        let (scheduling, dead_end) = (self.watcher.scheduling, self.watcher.query.dead_end);
+        let moves = self.watcher.moves(node.phase, record.valuation, &ledger.valuations);
+        if moves.iter().any(|next| next.is_final) {
+            return Err(Halt::Found(Evidence { stem: vec![node], core: Vec::new() }));
+        }
+        let teams = || record.teams.iter().map(|&team| ledger.teams.get(team));
+        let mut of_state = Marks::default();
+        if scheduling.matters() {
+            // A process that started after this search did has no mark.
+            if ledger.processes > scheduling.processes {
+                return Err(Halt::Spent);
+            }
+            of_state = scheduling.of_state(teams().filter_map(<[_]>::first));
+        }
+        for next in moves {
+            let mut marks = next.marks.clone();
+            marks.unite(&of_state);
+            if record.targets.is_empty() && dead_end == DeadEnd::Stutters {
+                emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
+            }
+            for (choice, &target) in (0..).zip(record.targets) {
+                let target = Node { state: StateId(target), phase: next.target };
+                if target.state == StateId::NONE {
+                    self.gaps.fault = true;
+                } else if scheduling.matters() {
+                    let mut marks = marks.clone();
+                    scheduling.add_team(ledger.teams.get(record.teams[choice as usize]), &mut marks);
+                    emit(target, Choice(choice), &marks);
+                } else {
+                    emit(target, Choice(choice), &marks);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts loading what `edges` will read for `state`.
+    #[inline]
+    pub(super) fn prefetch(&self, state: StateId) {
+        if let Source::Frozen { ledger, .. } = &self.source {
+            ledger.prefetch(state);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A value for each node of a product, without hashing: model states are numbered densely.
+
+use super::product::Node;
+
+/// Small, since a product often pairs an observer state with few of the model's.
+const PAGE: usize = 256;
+
+type Page<T> = Option<Box<[T; PAGE]>>;
+
+#[derive(Default)]
+pub(super) struct Shadow<T> {
+    phases: Vec<Vec<Page<T>>>,
+    bytes: usize,
+}
+
+impl<T: Copy + Default> Shadow<T> {
+    #[inline]
+    pub(super) fn get(&self, node: Node) -> T {
+        let pages = self.phases.get(node.phase as usize);
+        match pages.and_then(|pages| pages.get(node.state.index() / PAGE)) {
+            Some(Some(page)) => page[node.state.index() % PAGE],
+            _ => T::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, node: Node, value: T) {
+        let pages = self.phases.get_mut(node.phase as usize);
+        let page = match pages.and_then(|pages| pages.get_mut(node.state.index() / PAGE)) {
+            Some(Some(page)) => page,
+            _ => self.allocate(node),
+        };
+        page[node.state.index() % PAGE] = value;
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    #[cold]
+    fn allocate(&mut self, node: Node) -> &mut [T; PAGE] {
+        let (phase, page) = (node.phase as usize, node.state.index() / PAGE);
+        self.phases.resize_with(self.phases.len().max(phase + 1), Vec::new);
+        let pages = &mut self.phases[phase];
+        let more = (page + 1).saturating_sub(pages.len());
+        pages.resize_with(pages.len() + more, || None);
+        self.bytes += more * size_of::<Page<T>>() + size_of::<[T; PAGE]>();
+        pages[page].insert(Box::new([T::default(); PAGE]))
+    }
+}

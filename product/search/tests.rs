@@ -1,0 +1,212 @@
+//! Every search against a plain one, on random graphs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use super::*;
+use crate::automata::{Effort, Translator};
+use crate::ltl::Formula;
+use crate::ltl::arbitrary::for_all;
+use crate::ltl::evaluate::Lasso;
+use crate::ltl::text::Excerpt;
+use crate::product::arbitrary::{Link, PROCESSES, Toy};
+use crate::product::model::{DeadEnd, Truth};
+use crate::product::options::{Cycles, Order};
+use crate::product::probes::Probes;
+use crate::product::query::{Assumptions, Setting};
+use crate::product::replay::replay;
+use crate::product::successors::Outcome as Step;
+
+fn formula(text: &str) -> Formula {
+    text.parse().unwrap()
+}
+
+/// The whole product with the formula's unreduced automaton, and then its components.
+fn has_run(toy: &Toy, sought: &Formula) -> bool {
+    let automaton = Translator::new().effort(Effort::None).generalised(sought).unwrap();
+    let start = (Toy::START, automaton.initial());
+    let (mut pending, mut seen, mut edges) = (vec![start], BTreeSet::from([start]), Vec::new());
+    while let Some(node @ (state, from)) = pending.pop() {
+        let mut targets: Vec<_> = toy.links_from(&state).map(|(_, target)| target).collect();
+        targets.extend(targets.is_empty().then_some(state));
+        let value = |atom: crate::automata::AtomId| toy.holds(&automaton.atoms()[atom.index()], &state);
+        for edge in automaton.edges(from).filter(|edge| automaton.admits(edge.guard, value)) {
+            for next in targets.iter().map(|&target| (target, edge.target)) {
+                pending.extend(seen.insert(next).then_some(next));
+                edges.push((node, next, edge.marks));
+            }
+        }
+    }
+    let numbers: BTreeMap<_, _> = seen.into_iter().zip(0_u32..).collect();
+    let edges: Vec<_> = edges.iter().map(|(a, b, marks)| (numbers[a], numbers[b], marks)).collect();
+    let graph = DiGraph::<(), ()>::from_edges(edges.iter().map(|&(from, to, _)| (from, to)));
+    kosaraju_scc(&graph).iter().any(|component| {
+        let component: BTreeSet<_> = component.iter().map(|node| node.index() as u32).collect();
+        let inside = edges.iter().filter(|(a, b, _)| component.contains(a) && component.contains(b));
+        let sets: BTreeSet<_> = inside.clone().flat_map(|(.., marks)| marks.ones()).collect();
+        inside.count() > 0 && sets.len() == automaton.set_count()
+    })
+}
+
+fn strategies() -> Vec<Strategy> {
+    let mut all = Vec::new();
+    for cycles in [Cycles::Auto, Cycles::Ndfs, Cycles::Scc] {
+        for (order, threads) in [(Order::Mixed, 1), (Order::Dfs, 1), (Order::Bfs, 3)] {
+            all.push(Strategy { cycles, order, threads, ..Strategy::default() });
+        }
+    }
+    all.push(Strategy { storage: Storage::Bitstate, ..Strategy::default() });
+    all
+}
+
+struct Question<'a> {
+    toy: &'a Toy,
+    sought: &'a Formula,
+    assumed: Vec<Formula>,
+    fairness: Fairness,
+}
+
+impl<'a> Question<'a> {
+    fn plain(toy: &'a Toy, sought: &'a Formula) -> Self {
+        Self { toy, sought, assumed: Vec::new(), fairness: Fairness::None }
+    }
+
+    /// The answer, once its path has been found to be a run that does satisfy the question.
+    fn answer(&self, strategy: Strategy, budget: &Budget) -> Answer {
+        let whole = Formula::all(self.assumed.iter().chain([self.sought]).cloned());
+        let mut probes = Probes::default();
+        probes.add_atoms(&whole, &Excerpt::named("", "").whole());
+        let assumptions = Assumptions::new(self.assumed.clone());
+        let (fairness, dead_end) = (self.fairness, DeadEnd::Stutters);
+        let setting = Setting { probes: &probes, assumptions: &assumptions, fairness, dead_end };
+        let query = setting.formula(self.sought, &Translator::new().effort(Effort::Low)).unwrap();
+        let bindings = Bindings::new(self.toy, &probes, Reduction::None);
+        let task = Task { name: String::new(), goal: Goal::Run(query), detail: Detail::Path };
+        let answer = Searcher::new(&bindings, strategy, budget).solve(&[task]).unwrap().remove(0).answer;
+        if let Answer::Found(Some(path)) = &answer {
+            let model = bindings.model(Reduction::None).unwrap();
+            let replay = replay(model, probes.all().len(), path).unwrap();
+            let atom = |atom: &str, at: usize| replay.truths[at][probes.id(atom).unwrap().0] == Truth::True;
+            let len = replay.truths.len();
+            let lasso = Lasso { prefix: replay.run.prefix.len().min(len - 1), len, atom: &atom };
+            assert!(lasso.satisfies(&whole) && replay.closes);
+            assert!(replay.starved.is_none_or(|(needed, _)| needed > fairness));
+        }
+        answer
+    }
+
+    fn is_always_answered(&self, expected: bool) -> bool {
+        strategies().into_iter().all(|strategy| match self.answer(strategy, &Budget::default()) {
+            Answer::Found(_) => expected,
+            Answer::Absent => !expected && strategy.storage == Storage::Exact,
+            // A table this roomy loses nothing, and only pairs can hide a cycle from a dive.
+            Answer::Unknown(doubt) => {
+                let has_pairs = !self.assumed.is_empty() || self.fairness == Fairness::Strong;
+                matches!(doubt, Doubt::Lossy(_)) && (has_pairs || !expected)
+            }
+        })
+    }
+}
+
+#[test]
+fn every_search_agrees_with_the_components_of_the_whole_product() {
+    for_all(600, 8, |(toy, sought): (Toy, Formula)| {
+        Question::plain(&toy, &sought).is_always_answered(has_run(&toy, &sought))
+    });
+}
+
+#[test]
+fn workers_that_share_colours_agree_on_larger_graphs() {
+    for_all(150, 150, |toy: Toy| {
+        ["GF a & GF b & FG c", "FG(a | b) & GF !a", "G(a -> X b) & GF c"].iter().all(|text| {
+            let strategy = Strategy { cycles: Cycles::Ndfs, order: Order::Bfs, threads: 4, ..Strategy::default() };
+            let answer = Question::plain(&toy, &formula(text)).answer(strategy, &Budget::default());
+            (answer != Answer::Absent) == has_run(&toy, &formula(text))
+        })
+    });
+}
+
+#[test]
+fn fairness_agrees_with_the_same_condition_as_a_formula() {
+    for_all(250, 6, |(toy, sought): (Toy, Formula)| {
+        [(Fairness::Weak, "FG"), (Fairness::Strong, "GF")].into_iter().all(|(fairness, often)| {
+            let condition = |id| formula(&format!("{often} enabled_{id} -> GF moved_{id}"));
+            let assumed: Vec<_> = (0..PROCESSES).map(condition).collect();
+            let expected = has_run(&toy, &Formula::all(assumed.iter().chain([&sought]).cloned()));
+            Question { fairness, ..Question::plain(&toy, &sought) }.is_always_answered(expected)
+                && Question { assumed, ..Question::plain(&toy, &sought) }.is_always_answered(expected)
+        })
+    });
+}
+
+#[test]
+fn more_assumptions_than_a_word_has_bits_are_enforced() {
+    for_all(40, 6, |toy: Toy| {
+        let last = [formula("GF a -> GF b"), formula("GF c")];
+        let idle = std::iter::repeat_n(formula("GF(a | !a) & (GF c -> GF c)"), 70);
+        let question = Question { assumed: idle.chain(last.clone()).collect(), ..Question::plain(&toy, &last[1]) };
+        question.is_always_answered(has_run(&toy, &Formula::all(last.clone())))
+    });
+}
+
+#[test]
+fn a_limit_never_changes_an_answer() {
+    for_all(400, 8, |(toy, sought, tightness): (Toy, Formula, u8)| {
+        let (states, memory) = (usize::from(tightness % 12), 1000 + 16 * usize::from(tightness));
+        [(Some(states), None), (None, Some(memory))].into_iter().all(|(states, memory)| {
+            let budget = Budget::new(Default::default(), states, memory);
+            match Question::plain(&toy, &sought).answer(Strategy::default(), &budget) {
+                Answer::Unknown(doubt) => matches!(doubt, Doubt::Limit(_)),
+                answer => (answer != Answer::Absent) == has_run(&toy, &sought),
+            }
+        })
+    });
+}
+
+#[test]
+fn flaws_are_found_if_and_only_if_they_are_reachable() {
+    for_all(300, 10, |toy: Toy| {
+        let mut reached = BTreeMap::from([(Toy::START, 1)]);
+        while let Some(next) = reached.iter().find_map(|(state, depth)| {
+            let new = toy.links_from(state).find(|(_, target)| !reached.contains_key(target));
+            new.map(|(_, target)| (target, depth + 1))
+        }) {
+            reached.extend([next]);
+        }
+        let fails = |state: &[u64; 2]| toy.links_from(state).any(|(link, _)| link.outcome != Step::Done);
+        let hangs = |state: &[u64; 2]| toy.links_from(state).count() == 0 && state[0] % 2 == 1;
+        let expected = [reached.keys().any(fails), reached.keys().any(hangs)];
+        strategies().into_iter().all(|strategy| {
+            let (probes, budget) = (Probes::default(), Budget::default());
+            let bindings = Bindings::new(&toy, &probes, Reduction::None);
+            let task = |flaw| Task { name: String::new(), goal: Goal::Flaw(flaw), detail: Detail::Path };
+            let tasks = [Flaw::Failure, Flaw::Deadlock].map(task);
+            let solutions = Searcher::new(&bindings, strategy, &budget).solve(&tasks).unwrap();
+            let model = bindings.model(Reduction::None).unwrap();
+            let shown = |at: usize| match &solutions[at].answer {
+                Answer::Found(Some(path)) => Some(replay(model, 0, path).unwrap()),
+                _ => None,
+            };
+            let failure = shown(0).map(|replay| replay.problem.is_some());
+            let deadlock = shown(1).map(|replay| replay.deadlock.is_some());
+            [failure, deadlock] == expected.map(|is_there| is_there.then_some(true))
+                && census(model, strategy, &budget).unwrap().states == reached.len()
+        })
+    });
+}
+
+#[test]
+fn a_run_time_error_or_an_undefined_atom_that_counts_leaves_no_proof() {
+    let link = |to, outcome| Link { from: 0, to, mover: 0, outcome };
+    let mut toy = Toy { labels: vec![0], links: vec![link(0, Step::Done)] };
+    let answer = |toy: &Toy, text| {
+        Question::plain(toy, &formula(text)).answer(Strategy::default(), &Budget::default())
+    };
+    assert_eq!(answer(&toy, "F(a & undefined)"), Answer::Absent);
+    assert!(matches!(answer(&toy, "F(!a & undefined)"), Answer::Unknown(Doubt::Undefined(_))));
+    toy.links.push(link(0, Step::Fault));
+    assert_eq!(answer(&toy, "F a"), Answer::Unknown(Doubt::Fault));
+    assert!(matches!(answer(&toy, "G !a"), Answer::Found(_)));
+}

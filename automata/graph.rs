@@ -123,17 +123,20 @@ impl Graph {
     }
 
     pub(super) fn is_deterministic(&self, guards: &mut Guards) -> bool {
-self.rows.iter().all(|row| overlap(row.iter().map(|to| to.guard), guards) == Guard::FALSE)
-}
+        self.rows.iter().all(|row| overlap(row.iter().map(|to| to.guard), guards) == Guard::FALSE)
+    }
 
-/// Whether acceptance is on states, and each component accepts in all of them or in none.
-pub(super) fn is_weak(&self) -> bool {
-let components = self.components();
-let is_even = |(from, to): (usize, &Transition)| !components.joins(from, to.target) || self.is_accepting(from) == self.is_accepting(to.target);
-self.acceptance == Acceptance::OnStates && self.transitions().all(is_even)
-}
+    /// Whether acceptance is on states, and each component accepts in all of them or in none.
+    pub(super) fn is_weak(&self) -> bool {
+        let components = self.components();
+        let is_even = |(from, to): (usize, &Transition)| {
+            !components.joins(from, to.target)
+                || self.is_accepting(from) == self.is_accepting(to.target)
+        };
+        self.acceptance == Acceptance::OnStates && self.transitions().all(is_even)
+    }
 
-pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
+    pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
         self.rows
             .iter()
             .filter(|row| overlap(row.iter().map(|to| to.guard), guards) != Guard::FALSE)

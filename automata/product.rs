@@ -44,7 +44,12 @@ pub(super) struct Product<'a> {
 
 impl<'a> Product<'a> {
     /// A product of which nothing is explored yet, unless it is too large.
-    pub(super) fn new(a: &'a Graph, b: &'a Graph, guards: &mut Guards, budget: Budget) -> Option<Self> {
+    pub(super) fn new(
+        a: &'a Graph,
+        b: &'a Graph,
+        guards: &mut Guards,
+        budget: Budget,
+    ) -> Option<Self> {
         let pairs = Some(a.len() * b.len()).filter(|pairs| *pairs <= MAX_PAIRS)?;
         let all_sets = u128::MAX >> 127usize.checked_sub(a.sets() + b.sets())?;
         guards.work.spend(pairs / 8);
@@ -52,7 +57,11 @@ impl<'a> Product<'a> {
     }
 
     /// Whether the automata share no word. `first` are reachable pairs at which to look first.
-    pub(super) fn is_empty(mut self, first: impl IntoIterator<Item = Pair>, guards: &mut Guards) -> Option<bool> {
+    pub(super) fn is_empty(
+        mut self,
+        first: impl IntoIterator<Item = Pair>,
+        guards: &mut Guards,
+    ) -> Option<bool> {
         for pair in first.into_iter().chain([(self.graphs[0].initial, self.graphs[1].initial)]) {
             if self.search::<true>(pair, guards)? {
                 return Some(false);
@@ -98,7 +107,9 @@ impl<'a> Product<'a> {
                 roots.push(Root { position, entered_by, met: 0, is_live: false });
                 path.push((position, &a.rows[p][..], &b.rows[q][..], 0));
             }
-            let Some((position, firsts, seconds, next)) = path.last_mut() else { return Some(false) };
+            let Some((position, firsts, seconds, next)) = path.last_mut() else {
+                return Some(false);
+            };
             'edges: while let Some(e) = firsts.first() {
                 while let Some(f) = seconds.get(*next) {
                     *next += 1;
@@ -111,7 +122,9 @@ impl<'a> Product<'a> {
                             break 'edges;
                         }
                         Status::Open(target) => {
-                            if close_cycle(&mut roots, target, [e, f], guards)? == self.all_sets && STOPS {
+                            if close_cycle(&mut roots, target, [e, f], guards)? == self.all_sets
+                                && STOPS
+                            {
                                 return Some(true);
                             }
                         }
@@ -128,8 +141,12 @@ impl<'a> Product<'a> {
                         Root { is_live: true, .. } => Status::Live,
                         _ => Status::Dead,
                     };
-                    open.drain(root.position as usize..).for_each(|index| self.statuses[index] = status);
-                    roots.last_mut().into_iter().for_each(|parent| parent.is_live |= status != Status::Dead);
+                    open.drain(root.position as usize..)
+                        .for_each(|index| self.statuses[index] = status);
+                    roots
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|parent| parent.is_live |= status != Status::Dead);
                 }
                 path.pop();
             }
@@ -138,10 +155,16 @@ impl<'a> Product<'a> {
 }
 
 /// Joins the components from the one of `target` on, and gives the sets that the result meets.
-fn close_cycle(roots: &mut Vec<Root<'_>>, target: u32, edge: [&Transition; 2], guards: &mut Guards) -> Option<u128> {
+fn close_cycle(
+    roots: &mut Vec<Root<'_>>,
+    target: u32,
+    edge: [&Transition; 2],
+    guards: &mut Guards,
+) -> Option<u128> {
     let (mut met, mut is_live) = (1, false);
     while let Some(root) = roots.pop_if(|root| root.position > target) {
-        (met, is_live) = (with_marks(met | root.met, root.entered_by?, guards), is_live || root.is_live);
+        (met, is_live) =
+            (with_marks(met | root.met, root.entered_by?, guards), is_live || root.is_live);
     }
     let root = roots.last_mut()?;
     root.met = with_marks(met | root.met, edge, guards);
@@ -163,6 +186,11 @@ fn with_marks(mut met: u128, [e, f]: [&Transition; 2], guards: &mut Guards) -> u
 }
 
 /// Whether two automata share no word, if that can be found out within the budget.
-pub(super) fn are_disjoint(a: &Graph, b: &Graph, guards: &mut Guards, budget: Budget) -> Option<bool> {
+pub(super) fn are_disjoint(
+    a: &Graph,
+    b: &Graph,
+    guards: &mut Guards,
+    budget: Budget,
+) -> Option<bool> {
     Product::new(a, b, guards, budget)?.is_empty([], guards)
 }

@@ -20,10 +20,14 @@ pub(super) fn is_refuted_by_samples(formula: &Formula) -> bool {
     const PREFIX: usize = 4;
     let has_past = formula.occurrences().any(|part| part.node().is_past());
     (0..formula.size().min(32) / 4).any(|sample| {
-        let value = |atom: &str, step: usize| FixedState::with_seed(sample as u64).hash_one(atom) >> (32 + step) & 1 == 1;
+        let value = |atom: &str, step: usize| {
+            FixedState::with_seed(sample as u64).hash_one(atom) >> (32 + step) & 1 == 1
+        };
         let len = PREFIX + 1 + (sample + 1) % 3;
         let plain = Lasso { prefix: PREFIX, len, atom: &value }.values(formula);
-        let doubled = Lasso { prefix: 2 * PREFIX, len: 2 * len, atom: &|atom, step| value(atom, step / 2) }.values(formula);
+        let doubled =
+            Lasso { prefix: 2 * PREFIX, len: 2 * len, atom: &|atom, step| value(atom, step / 2) }
+                .values(formula);
         // Without a past, each suffix is a run of its own.
         (0..if has_past { 1 } else { 2 * len }).any(|step| plain.at(step / 2) != doubled.at(step))
     })

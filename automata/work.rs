@@ -43,11 +43,11 @@ impl Work {
     }
 
     /// `Some` if the budget would last for this many more steps.
-pub(super) fn affords(&self, steps: usize, budget: Budget) -> Option<()> {
-self.within(Budget(budget.0.checked_sub(steps as u64)?))
-}
+    pub(super) fn affords(&self, steps: usize, budget: Budget) -> Option<()> {
+        self.within(Budget(budget.0.checked_sub(steps as u64)?))
+    }
 
-pub(super) fn fail(&mut self, limit: Limit) {
+    pub(super) fn fail(&mut self, limit: Limit) {
         self.failure.get_or_insert(limit);
     }
 

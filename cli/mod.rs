@@ -1,10 +1,12 @@
 //! The command line: the only layer that prints, exits or reads the environment.
 
 mod formula;
+mod manuals;
 mod model;
 mod options;
 mod output;
 mod render;
+mod reports;
 mod workbench;
 
 use std::process::ExitCode;
@@ -35,6 +37,8 @@ enum Command {
     Workbench(workbench::Command),
     #[command(flatten)]
     Formula(formula::Command),
+    #[command(flatten)]
+    Manuals(manuals::Command),
 }
 
 /// Runs the command that the process was started with. No part of the library's interface.
@@ -65,5 +69,6 @@ fn dispatch() -> Result<Status> {
         Command::Model(command) => command.run(),
         Command::Workbench(command) => command.run(),
         Command::Formula(command) => command.run(),
+        Command::Manuals(command) => command.run(),
     }
 }

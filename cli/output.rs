@@ -15,9 +15,16 @@ pub(super) fn print(text: &str) -> Result<()> {
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
-    let json =
-        serde_json::to_string_pretty(value).map_err(|cause| Error::new(cause.to_string()))?;
-    deliver(None, &(json + "\n"))
+    deliver(None, &json(value)?)
+}
+
+pub(super) fn json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).map_err(|cause| Error::new(cause.to_string()))? + "\n")
+}
+
+pub(super) fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|cause| Error::new(format!("cannot create {}: {cause}", path.display())))
 }
 
 /// Writes `text` byte for byte: to `file`, or with none to standard output.

@@ -1,13 +1,18 @@
 //! Small random models with several processes, for property tests.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use quickcheck::{Arbitrary, Gen};
 
 use super::model::{
     Choice, Description, Model, ModelSource, OwnChecks, Probe, Statement, Stepper, Truth, Value,
 };
 use super::successors::{Outcome, ProcessId, Successors};
+use crate::automata::{AtomId, Effort, Translator};
+use crate::ltl::Formula;
 use crate::ltl::arbitrary::ATOMS;
 use crate::ltl::text::{Error, Result};
 
@@ -42,6 +47,36 @@ impl Toy {
         let node = state[0];
         let links = self.links.iter().filter(move |link| link.from == node);
         links.map(|link| (link, [link.to, u64::from(link.mover) + 1]))
+    }
+
+    /// The plainest check: the whole product with an unreduced automaton, then its components.
+    /// An atom that the toy lacks is free.
+    pub(crate) fn has_run(&self, sought: &Formula) -> bool {
+        let automaton = Translator::new().effort(Effort::None).generalised(sought).unwrap();
+        let start = (Self::START, automaton.initial());
+        let (mut pending, mut seen, mut edges) = (vec![start], BTreeSet::from([start]), Vec::new());
+        while let Some(node @ (state, from)) = pending.pop() {
+            let mut targets: Vec<_> = self.links_from(&state).map(|(_, target)| target).collect();
+            targets.extend(targets.is_empty().then_some(state));
+            let value = |atom: AtomId| self.holds(&automaton.atoms()[atom.index()], &state);
+            for edge in automaton.edges(from).filter(|edge| automaton.admits(edge.guard, value)) {
+                for next in targets.iter().map(|&target| (target, edge.target)) {
+                    pending.extend(seen.insert(next).then_some(next));
+                    edges.push((node, next, edge.marks));
+                }
+            }
+        }
+        let numbers: BTreeMap<_, _> = seen.into_iter().zip(0_u32..).collect();
+        let edges: Vec<_> =
+            edges.iter().map(|(a, b, marks)| (numbers[a], numbers[b], marks)).collect();
+        let graph = DiGraph::<(), ()>::from_edges(edges.iter().map(|&(from, to, _)| (from, to)));
+        kosaraju_scc(&graph).iter().any(|component| {
+            let component: BTreeSet<_> = component.iter().map(|node| node.index() as u32).collect();
+            let inside =
+                edges.iter().filter(|(a, b, _)| component.contains(a) && component.contains(b));
+            let sets: BTreeSet<_> = inside.clone().flat_map(|(.., marks)| marks.ones()).collect();
+            inside.count() > 0 && sets.len() == automaton.set_count()
+        })
     }
 
     pub(crate) fn holds(&self, atom: &str, state: &[u64]) -> Option<bool> {
@@ -99,7 +134,11 @@ impl ModelSource for Toy {
         Vec::new()
     }
 
-    fn bind<'a>(&'a self, probes: &[Probe], _: super::model::Reduction) -> Result<Box<dyn Model + 'a>> {
+    fn bind<'a>(
+        &'a self,
+        probes: &[Probe],
+        _: super::model::Reduction,
+    ) -> Result<Box<dyn Model + 'a>> {
         let atom = |probe: &Probe| match probe {
             Probe::Atom { text, .. } => Ok(text.clone()),
             _ => Err(Error::new("a toy has no labels and no claims")),
@@ -141,7 +180,10 @@ impl Stepper for &Bound<'_> {
     fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description> {
         let link = from.and_then(|state| self.toy.links_from(state).nth(choice.0 as usize));
         let process = link.map(|(link, _)| format!("P{}", link.mover));
-        Ok(Description { statement: Statement { process, ..Default::default() }, ..Default::default() })
+        Ok(Description {
+            statement: Statement { process, ..Default::default() },
+            ..Default::default()
+        })
     }
 
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, Value)>> {

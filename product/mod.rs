@@ -13,6 +13,7 @@ pub(crate) mod probes;
 pub(crate) mod query;
 pub(crate) mod replay;
 pub(crate) mod run;
+pub(crate) mod saved;
 pub(crate) mod search;
 mod store;
 pub(crate) mod successors;

@@ -28,7 +28,7 @@ pub(super) fn trimmed(state: &[u64]) -> &[u64] {
     &state[..state.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)]
 }
 
-pub(super) fn unrepeatable() -> Error {
+pub(crate) fn unrepeatable() -> Error {
     Error::new("the model answered differently when it was asked the same question again")
         .note("a model's steps and atoms must depend on the state alone")
 }

@@ -29,12 +29,12 @@ impl Probes {
         }
     }
 
-    pub(crate) fn add(&mut self, name: &str, probe: Probe) {
-        if !self.ids.contains_key(name) {
-            self.ids.insert(name.to_owned(), ProbeId(self.list.len()));
+    pub(crate) fn add(&mut self, name: &str, probe: Probe) -> ProbeId {
+        *self.ids.entry_ref(name).or_insert_with(|| {
             self.names.push(name.to_owned());
             self.list.push(probe);
-        }
+            ProbeId(self.list.len() - 1)
+        })
     }
 
     /// Adds the guards of a claim, and returns their probes in order.

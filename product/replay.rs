@@ -15,6 +15,8 @@ const MOST_TURNS: usize = 8;
 
 pub(crate) struct Replay {
     pub run: Run,
+    /// As it was walked, which can take several turns of the loop.
+    pub path: Path,
     /// The probes after each step of the run.
     pub truths: Vec<Vec<Truth>>,
     /// What went wrong in the last step, if it failed.
@@ -61,9 +63,9 @@ pub(crate) fn replay(model: &dyn Model, probes: usize, path: &Path) -> Result<Re
         truths.push(walker.truths(probes)?);
     }
     let cycle = steps.split_off(prefix);
-    let run = Run { prefix: steps, cycle, summary: String::new(), path: Some(path) };
+    let run = Run { prefix: steps, cycle, ..Run::default() };
     let (deadlock, starved) = (walker.deadlock()?, schedule.starved());
-    Ok(Replay { run, truths, problem, deadlock, starved, closes })
+    Ok(Replay { run, path, truths, problem, deadlock, starved, closes })
 }
 
 /// The path with as many turns of its loop as make the whole state repeat, if few do.

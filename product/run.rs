@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use super::model::{Transfer, Value};
+use super::saved::Recording;
 use crate::ltl::text::Place;
 
 /// A prefix, whose first step is the initial state, and then a cycle that repeats for ever.
@@ -15,6 +16,8 @@ pub(crate) struct Run {
     /// What the run shows, in one sentence.
     #[serde(default)]
     pub summary: String,
+    #[serde(skip)]
+    pub recording: Option<Recording>,
 }
 
 impl Run {

@@ -66,7 +66,9 @@ impl<'m> Walker<'m> {
     /// Where the processes wait, if the run has stopped and that is no proper end.
     pub(crate) fn deadlock(&mut self) -> Result<Option<Vec<Statement>>> {
         match &self.state {
-            Some(state) if self.successors.steps.is_empty() && !self.stepper.is_valid_end(state)? => {
+            Some(state)
+                if self.successors.steps.is_empty() && !self.stepper.is_valid_end(state)? =>
+            {
                 self.stepper.waiting(state).map(Some)
             }
             _ => Ok(None),
@@ -75,7 +77,8 @@ impl<'m> Walker<'m> {
 
     pub(super) fn advance(&mut self, choice: Choice) -> Result<Outcome> {
         let step = *self.successors.steps.get(choice.0 as usize).ok_or_else(unrepeatable)?;
-        let target = (step.outcome != Outcome::Fault).then(|| self.successors.target(&step).to_vec());
+        let target =
+            (step.outcome != Outcome::Fault).then(|| self.successors.target(&step).to_vec());
         self.successors.clear();
         if let Some(target) = target {
             self.stepper.successors(&target, &mut self.successors)?;
@@ -96,7 +99,8 @@ impl<'m> Walker<'m> {
         let gone = self.variables.keys().filter(|name| !after.contains_key(*name));
         let changes = changed.chain(gone.map(|name| (name, &Value::Null)));
         let problem = (step.outcome != Outcome::Done).then(|| {
-            problem.unwrap_or_else(|| Statement { text: "the step fails".into(), ..statement.clone() })
+            problem
+                .unwrap_or_else(|| Statement { text: "the step fails".into(), ..statement.clone() })
         });
         let step = RunStep {
             process: statement.process,

@@ -11,6 +11,9 @@ use crate::product::run::Run;
 /// The version of every JSON report.
 pub(crate) const SCHEMA: u32 = 1;
 
+/// The code of the findings that list the statements which no run reaches.
+pub(crate) const UNREACHED: &str = "unreached-statement";
+
 /// How much of a source line a location keeps on each side of its place.
 const CONTEXT_CHARACTERS: usize = 160;
 

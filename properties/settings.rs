@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use super::quantity;
+use crate::product::model::Reduction;
 use crate::product::options::{Cycles, Fairness, Order, Storage, Strategy};
 
 /// What becomes of a property that holds for no real reason.
@@ -66,6 +67,10 @@ impl Settings {
             seed: self.seed.or(fallback.seed),
             witness: self.witness.or(fallback.witness),
         }
+    }
+
+    pub(crate) fn reduction(&self) -> Reduction {
+        if self.reduce == Some(false) { Reduction::None } else { Reduction::Steps }
     }
 
     pub(crate) fn strategy(&self) -> Strategy {

@@ -89,10 +89,10 @@ struct Node {
     atom: AtomId,
     low: Guard,
     high: Guard,
-samples: u64,
-/// For the function and for its complement: which of the first 16 atoms it makes true, and in the
-/// upper half which it makes false.
-forced: [u32; 2],
+    samples: u64,
+    /// For the function and for its complement: which of the first 16 atoms it makes true, and in the
+    /// upper half which it makes false.
+    forced: [u32; 2],
 }
 
 /// The store of guards. Its operations recurse once per atom.
@@ -115,7 +115,13 @@ impl Default for Guards {
 impl Guards {
     pub(super) fn new(work: Work) -> Self {
         let (low, high) = (Guard::TRUE, Guard::TRUE);
-        let nodes = vec![Node { atom: AtomId(u32::MAX), low, high, samples: u64::MAX, forced: [0, u32::MAX] }];
+        let nodes = vec![Node {
+            atom: AtomId(u32::MAX),
+            low,
+            high,
+            samples: u64::MAX,
+            forced: [0, u32::MAX],
+        }];
         let recent = vec![[Guard::TRUE; 3]; 64];
         Self { nodes, unique: HashTable::new(), recent, samples_are_exact: true, work }
     }
@@ -143,14 +149,14 @@ impl Guards {
     }
 
     fn forced(&self, guard: Guard) -> u32 {
-self.node(guard).forced[usize::from(guard.is_complemented())]
-}
+        self.node(guard).forced[usize::from(guard.is_complemented())]
+    }
 
-fn force_opposites(&self, a: Guard, b: Guard) -> bool {
-self.forced(a) & self.forced(b).rotate_left(16) != 0
-}
+    fn force_opposites(&self, a: Guard, b: Guard) -> bool {
+        self.forced(a) & self.forced(b).rotate_left(16) != 0
+    }
 
-pub(super) fn samples_are_exact(&self) -> bool {
+    pub(super) fn samples_are_exact(&self) -> bool {
         self.samples_are_exact
     }
 
@@ -175,8 +181,9 @@ pub(super) fn samples_are_exact(&self) -> bool {
         let (at, (_, low, high), chosen) = (self.nodes.len() as u32, key, atom.samples());
         let samples = (chosen & self.samples(high)) | (!chosen & self.samples(low));
         let bit = if atom.0 < 16 { 1 << atom.0 } else { 0 };
-let forced = [(low, high), (!low, !high)].map(|(low, high)| (self.forced(high) | bit) & (self.forced(low) | bit << 16));
-self.nodes.push(Node { atom, low, high, samples, forced });
+        let forced = [(low, high), (!low, !high)]
+            .map(|(low, high)| (self.forced(high) | bit) & (self.forced(low) | bit << 16));
+        self.nodes.push(Node { atom, low, high, samples, forced });
         self.unique.insert_unique(hash(key), at, |at| hash(key_at(&self.nodes, *at)));
         self.samples_are_exact &= atom.index() < TRUTH_TABLES.len();
         if self.nodes.len() * 2 > self.recent.len() && self.recent.len() < 1 << 22 {
@@ -202,8 +209,12 @@ self.nodes.push(Node { atom, low, high, samples, forced });
                 0 => return Guard::FALSE,
                 both if both == self.samples(a) => return a,
                 both if both == self.samples(b) => return b,
-                _ => {} } } else if self.force_opposites(a, b) { return Guard::FALSE; }
-         if let Some(result) = self.recalled(a, b) {
+                _ => {}
+            }
+        } else if self.force_opposites(a, b) {
+            return Guard::FALSE;
+        }
+        if let Some(result) = self.recalled(a, b) {
             return result;
         }
         self.work.spend(4);
@@ -215,23 +226,23 @@ self.nodes.push(Node { atom, low, high, samples, forced });
         let (low, high) = (self.and(a_low, b_low), self.and(a_high, b_high));
         let result = self.branch(atom, low, high);
         self.remember(a, b, result);
-result
-}
+        result
+    }
 
-fn slot(&self, a: Guard, b: Guard) -> usize {
-let key = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-(key >> (64 - self.recent.len().trailing_zeros())) as usize
-}
+    fn slot(&self, a: Guard, b: Guard) -> usize {
+        let key = (u64::from(a.0) << 32 | u64::from(b.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (key >> (64 - self.recent.len().trailing_zeros())) as usize
+    }
 
-fn recalled(&self, a: Guard, b: Guard) -> Option<Guard> {
-let [first, second, result] = self.recent[self.slot(a, b)];
-((first, second) == (a, b)).then_some(result)
-}
+    fn recalled(&self, a: Guard, b: Guard) -> Option<Guard> {
+        let [first, second, result] = self.recent[self.slot(a, b)];
+        ((first, second) == (a, b)).then_some(result)
+    }
 
-fn remember(&mut self, a: Guard, b: Guard, result: Guard) {
-let slot = self.slot(a, b);
-self.recent[slot] = [a, b, result];
-}
+    fn remember(&mut self, a: Guard, b: Guard, result: Guard) {
+        let slot = self.slot(a, b);
+        self.recent[slot] = [a, b, result];
+    }
 
     pub(crate) fn or(&mut self, a: Guard, b: Guard) -> Guard {
         !self.and(!a, !b)
@@ -265,7 +276,8 @@ self.recent[slot] = [a, b, result];
         self.work.spend(2);
         let atom = self.top(a).min(self.top(b));
         let ((a_low, a_high), (b_low, b_high)) = (self.cofactors(a, atom), self.cofactors(b, atom));
-        let is_found = self.work.check().is_ok() && (self.intersects(a_low, b_low) || self.intersects(a_high, b_high));
+        let is_found = self.work.check().is_ok()
+            && (self.intersects(a_low, b_low) || self.intersects(a_high, b_high));
         if !is_found {
             self.remember(a, b, Guard::FALSE);
         }

@@ -18,8 +18,8 @@ pub(super) fn reduce(
     budget: Budget,
 ) -> Option<()> {
     // The first product pairs every two transitions, and is not begun if it cannot be finished.
-guards.work.affords(graph.transition_count() * negation.transition_count(), budget)?;
-// For each state, the negation's states that share a prefix with it, and a suffix.
+    guards.work.affords(graph.transition_count() * negation.transition_count(), budget)?;
+    // For each state, the negation's states that share a prefix with it, and a suffix.
     let mut product = Product::new(graph, negation, guards, budget)?;
     let partners = |is_partner: &dyn Fn(Pair) -> bool| -> Vec<FixedBitSet> {
         let of = |state| (0..negation.len()).filter(|other| is_partner((state, *other))).collect();
@@ -44,7 +44,7 @@ guards.work.affords(graph.transition_count() * negation.transition_count(), budg
             trial.merge(&heir, guards);
             guards.work.spend(8 * trial.transition_count());
             let arrivals = before[p].union(&before[q]).map(|other| (p, other));
-if Product::new(&trial, negation, guards, budget)?.is_empty(arrivals, guards)? {
+            if Product::new(&trial, negation, guards, budget)?.is_empty(arrivals, guards)? {
                 *graph = trial;
                 gone.insert(q);
                 (before[p], after[p]) = (&before[p] | &before[q], &after[p] | &after[q]);

@@ -62,23 +62,24 @@ impl Reducer<'_> {
         if !buchi.is_deterministic(self.guards) {
             weak = self.weak(&graph, buchi.len(), language);
         } else if buchi.is_weak() {
-            let (components, budget) = (buchi.components(), self.guards.work.allow(BISIMULATION_STEPS));
+            let (components, budget) =
+                (buchi.components(), self.guards.work.allow(BISIMULATION_STEPS));
             let accepting = buchi.accepting_components(&components);
             powerset::minimise(&mut buchi, &components, &accepting, self.guards, budget);
             prune::simplify_marks(&mut buchi, self.guards);
         }
         let has_copies = buchi.len() > graph.len() + 1;
-self.merge(&mut buchi, language);
-// Copies of states that could have been merged seldom can be.
-let mut second = None;
-if has_copies && self.merge(&mut graph, language) {
-second = degeneralise::degeneralise(&graph, self.guards, self.bounds).ok();
-}
-if let Some(second) = &mut second {
-self.simulate(second);
-self.merge(second, language);
-}
-Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second)))
+        self.merge(&mut buchi, language);
+        // Copies of states that could have been merged seldom can be.
+        let mut second = None;
+        if has_copies && self.merge(&mut graph, language) {
+            second = degeneralise::degeneralise(&graph, self.guards, self.bounds).ok();
+        }
+        if let Some(second) = &mut second {
+            self.simulate(second);
+            self.merge(second, language);
+        }
+        Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second)))
     }
 
     /// Deterministic and minimal, unless that takes too many states or steps.
@@ -108,7 +109,7 @@ Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second)))
         }
         bisimulation::reduce(graph, guards, guards.work.allow(BISIMULATION_STEPS));
         let is_brief = self.effort == Effort::Low || graph.is_deterministic(guards);
-let budget = guards.work.allow(SIMULATION_STEPS / if is_brief { 16 } else { 1 });
+        let budget = guards.work.allow(SIMULATION_STEPS / if is_brief { 16 } else { 1 });
         while graph.len() > 1 && guards.work.within(budget).is_some() {
             let before = (graph.len(), graph.transition_count());
             simulation::reduce(graph, guards, budget);
@@ -139,9 +140,9 @@ let budget = guards.work.allow(SIMULATION_STEPS / if is_brief { 16 } else { 1 })
     }
 
     /// Whether any states were merged.
-fn merge(&mut self, graph: &mut Graph, language: &Language) -> bool {
-let Some(negation) = &language.negation else { return false };
-let at_first = graph.len();
+    fn merge(&mut self, graph: &mut Graph, language: &Language) -> bool {
+        let Some(negation) = &language.negation else { return false };
+        let at_first = graph.len();
         let budget = self.guards.work.allow(MERGE_STEPS);
         while graph.len() > 1 {
             let before = graph.len();
@@ -150,7 +151,10 @@ let at_first = graph.len();
             if graph.len() == before {
                 break;
             }
-            self.simulate(graph); } graph.len() < at_first }
+            self.simulate(graph);
+        }
+        graph.len() < at_first
+    }
 
     /// Fewest states, then fewest transitions, then most determinism.
     fn smallest(&mut self, candidates: impl Iterator<Item = Graph>) -> Graph {

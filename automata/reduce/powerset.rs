@@ -82,14 +82,21 @@ pub(super) fn weak(
     let mut product = Product::new(&weak, graph, guards, budget)?;
     product.explore((weak.initial, graph.initial), guards)?;
     for (state, component) in components.of.iter().enumerate() {
-        accepting[*component] |= (0..graph.len()).any(|other| product.is_on_accepting_cycle((state, other)));
+        accepting[*component] |=
+            (0..graph.len()).any(|other| product.is_on_accepting_cycle((state, other)));
     }
     minimise(&mut weak, &components, &accepting, guards, budget);
     Some(weak)
 }
 
 /// Makes a deterministic automaton minimal, with every cycle of an `accepting` component accepting.
-pub(super) fn minimise(weak: &mut Graph, components: &Components, accepting: &[bool], guards: &mut Guards, budget: Budget) {
+pub(super) fn minimise(
+    weak: &mut Graph,
+    components: &Components,
+    accepting: &[bool],
+    guards: &mut Guards,
+    budget: Budget,
+) {
     // Ranks never rise along a transition, and a cycle's rank is even exactly if it accepts. With
     // the lowest such ranks, equivalent states have equal ones. The missing sink has rank 1.
     let mut ranks = vec![0; components.count];

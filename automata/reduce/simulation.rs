@@ -138,26 +138,29 @@ impl Relation {
     }
 
     /// A simulation that ignores marks between components shows only that one state's language holds
-/// another's. That is enough to prefer a state in a lower component, whose language cannot depend on the change.
-fn prefer_lower(&self, graph: &mut Graph, components: &Components, guards: &mut Guards) {
-    for (from, row) in graph.rows.iter_mut().enumerate() {
-        for better in 0..row.len() {
-            let (target, guard) = (row[better].target, row[better].guard);
-            if !components.joins(from, target) {
-                let worse = row.iter_mut().filter(|to| to.target != target && self.holds(to.target, target));
-                worse.for_each(|to| to.restrict(!guard, guards));
+    /// another's. That is enough to prefer a state in a lower component, whose language cannot depend on the change.
+    fn prefer_lower(&self, graph: &mut Graph, components: &Components, guards: &mut Guards) {
+        for (from, row) in graph.rows.iter_mut().enumerate() {
+            for better in 0..row.len() {
+                let (target, guard) = (row[better].target, row[better].guard);
+                if !components.joins(from, target) {
+                    let worse = row
+                        .iter_mut()
+                        .filter(|to| to.target != target && self.holds(to.target, target));
+                    worse.for_each(|to| to.restrict(!guard, guards));
+                }
             }
         }
+        let order = components.bottom_up();
+        let mut heir = self.heirs(&order);
+        for state in order {
+            heir[state] =
+                if components.joins(state, heir[state]) { state } else { heir[heir[state]] };
+        }
+        graph.redirect(&heir, guards);
     }
-    let order = components.bottom_up();
-    let mut heir = self.heirs(&order);
-    for state in order {
-        heir[state] = if components.joins(state, heir[state]) { state } else { heir[heir[state]] };
-    }
-    graph.redirect(&heir, guards);
-}
 
-/// For each state, the first in `order` that is equivalent to it.
+    /// For each state, the first in `order` that is equivalent to it.
     fn heirs(&self, order: &[usize]) -> Vec<usize> {
         let heir = |p| order.iter().copied().find(|q| self.is_mutual(p, *q)).unwrap_or(p);
         (0..self.states).map(heir).collect()
@@ -178,7 +181,8 @@ pub(super) fn reduce(graph: &mut Graph, guards: &mut Guards, budget: Budget) -> 
     if *graph != before {
         graph.retain(|_| true);
         simplify_marks(graph, guards);
-        (order, relation) = (graph.components().bottom_up(), Relation::new(graph.len(), |_, _| true)?);
+        (order, relation) =
+            (graph.components().bottom_up(), Relation::new(graph.len(), |_, _| true)?);
     }
     relation.refine(graph, &order, None, guards, budget)?;
     relation.prune(graph, guards);
@@ -208,4 +212,3 @@ fn reversed(graph: &Graph) -> Graph {
     }
     Graph { rows, ..*graph }
 }
-

@@ -120,11 +120,15 @@ impl Terms {
                 self.until(if strength == Weak { inner } else { Strong }, c, b)
             }
             // a U (b | G a) = a W b
-(_, Or(any)) if let Some(at) = any.iter().position(|term| self.shape(*term) == Release(Weak, Term::FALSE, a)) => {
-let rest = self.or([&any[..at], &any[at + 1..]].concat());
-self.until(Weak, a, rest)
-}
-// a U (b | e) = (a U b) | e
+            (_, Or(any))
+                if let Some(at) = any
+                    .iter()
+                    .position(|term| self.shape(*term) == Release(Weak, Term::FALSE, a)) =>
+            {
+                let rest = self.or([&any[..at], &any[at + 1..]].concat());
+                self.until(Weak, a, rest)
+            }
+            // a U (b | e) = (a U b) | e
             (_, Or(any)) if any.iter().any(|term| self.is_eventual(*term)) => {
                 let (mut eventual, rest): (Vec<_>, _) =
                     any.iter().partition(|term| self.is_eventual(**term));
@@ -181,7 +185,7 @@ self.until(Weak, a, rest)
                 if lasting == a { f } else { self.always(lasting) }
             }
             Next(_, a) if self.is_universal(a) => a,
-Or(any) => self.changed(f, &any, Self::goal),
+            Or(any) => self.changed(f, &any, Self::goal),
             _ => f,
         }
     }

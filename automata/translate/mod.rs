@@ -154,8 +154,10 @@ impl Translator {
         if !formula.occurrences().any(counts_steps) {
             return Some(true);
         }
-        if stutter::is_refuted_by_samples(formula) { return Some(false); }
-let cheap = self.clone().algorithm(Algorithm::Tuned).effort(Effort::Low);
+        if stutter::is_refuted_by_samples(formula) {
+            return Some(false);
+        }
+        let cheap = self.clone().algorithm(Algorithm::Tuned).effort(Effort::Low);
         let (mut terms, lowered) = cheap.lower(formula);
         let budget = terms.guards.work.allow(STUTTER_STEPS);
         let [graph, negation] = [lowered.clone(), lowered.negated()].map(|formula| {

@@ -14,7 +14,8 @@ struct Renewed {
 
 impl Renewed {
     fn within(root: Term, formula: &Lowered, terms: &Terms) -> Self {
-        let remembered = formula.memories.iter().flat_map(|memory| [(memory.of, true), (!memory.of, true)]);
+        let remembered =
+            formula.memories.iter().flat_map(|memory| [(memory.of, true), (!memory.of, true)]);
         let mut pending: Vec<_> = remembered.chain([(root, false)]).collect();
         let (mut seen, mut renewed) = (HashSet::new(), Self::default());
         while let Some((term, is_renewed)) = pending.pop() {
@@ -26,7 +27,10 @@ impl Renewed {
                 renewed.terms.insert(term);
                 renewed.counted.extend(counted(&shape));
             }
-            let renews = matches!(shape, Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..));
+            let renews = matches!(
+                shape,
+                Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..)
+            );
             pending.extend(shape.operands().map(|operand| (operand, is_renewed || renews)));
         }
         renewed
@@ -36,7 +40,8 @@ impl Renewed {
         match terms.shape(term) {
             // A state joins its guards into one.
             Shape::Guard(_) => !self.counted.is_empty(),
-            shape => counted(&shape).map_or_else(|| self.terms.contains(&term), |a| self.counted.contains(&a)),
+            shape => counted(&shape)
+                .map_or_else(|| self.terms.contains(&term), |a| self.counted.contains(&a)),
         }
     }
 }
@@ -53,10 +58,16 @@ pub(super) struct Renewals(HashMap<Term, Renewed>);
 
 impl Renewals {
     /// The obligations of a state that none of them can ask for again and again.
-    pub(super) fn asked_once(&mut self, state: &[Term], formula: &Lowered, terms: &Terms) -> Vec<Term> {
+    pub(super) fn asked_once(
+        &mut self,
+        state: &[Term],
+        formula: &Lowered,
+        terms: &Terms,
+    ) -> Vec<Term> {
         let mut once = state.to_vec();
         for &root in state {
-            let renewed = self.0.entry(root).or_insert_with(|| Renewed::within(root, formula, terms));
+            let renewed =
+                self.0.entry(root).or_insert_with(|| Renewed::within(root, formula, terms));
             once.retain(|term| !renewed.holds(*term, terms));
         }
         once
@@ -65,7 +76,10 @@ impl Renewals {
 
 /// Whether no accepting cycle has a state with this obligation, which is asked for once.
 pub(super) fn passes(term: Term, terms: &Terms) -> bool {
-    !matches!(terms.shape(term), Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..))
+    !matches!(
+        terms.shape(term),
+        Shape::Until(Strength::Weak, ..) | Shape::Release(Strength::Weak, ..)
+    )
 }
 
 /// Whether a suspendable term has to guess when an `F G` sets in.

@@ -131,7 +131,7 @@ impl Tableau<'_> {
         }
         let mut transition = |(target, choice): (usize, Choice)| {
             let awake = guards.and(choice.guard, !choice.delay(Term::FALSE));
-let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal)));
+            let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal)));
             Transition { target, guard: choice.guard, marks: marks.collect() }
         };
         let rows =
@@ -239,10 +239,17 @@ let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal))
     /// term is open, and those that guess when an `F G` sets in all guess at the same step.
     fn expand_state(&mut self, set: SetId) -> Result<Choices, Limit> {
         let all = self.sets.terms(set);
-        let (waiting, active): (Vec<_>, Vec<_>) = all.iter().partition(|term| self.terms.is_suspendable(**term));
-        let once = if waiting.is_empty() { vec![] } else { self.renewals.asked_once(&all, self.formula, self.terms) };
+        let (waiting, active): (Vec<_>, Vec<_>) =
+            all.iter().partition(|term| self.terms.is_suspendable(**term));
+        let once = if waiting.is_empty() {
+            vec![]
+        } else {
+            self.renewals.asked_once(&all, self.formula, self.terms)
+        };
         let must_wait = active.iter().any(|term| once.contains(term) && passes(*term, self.terms));
-        if !must_wait && !waiting.iter().any(|term| once.contains(term) && guesses(*term, self.terms)) {
+        if !must_wait
+            && !waiting.iter().any(|term| once.contains(term) && guesses(*term, self.terms))
+        {
             return self.expand_set(set);
         }
         let mut choices = vec![];
@@ -263,9 +270,12 @@ let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal))
         for &term in terms {
             let choices = match self.terms.shape(term) {
                 Shape::And(parts) => self.begin_all(&parts)?,
-                Shape::Until(Strength::Strong, Term::TRUE, lasting) => self.expand(lasting)?.to_vec(),
+                Shape::Until(Strength::Strong, Term::TRUE, lasting) => {
+                    self.expand(lasting)?.to_vec()
+                }
                 Shape::Or(parts) => {
-                    let each: Result<Vec<_>, _> = parts.chunks(1).map(|part| self.begin_all(part)).collect();
+                    let each: Result<Vec<_>, _> =
+                        parts.chunks(1).map(|part| self.begin_all(part)).collect();
                     self.either(each?.concat())?
                 }
                 _ => self.expand(term)?.to_vec(),
@@ -299,7 +309,9 @@ let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal))
     fn expand(&mut self, term: Term) -> Result<Choices, Limit> {
         let mut pending = vec![term];
         while let Some(&next) = pending.last() {
-            pending.extend(self.parts(next).into_iter().filter(|part| !self.of_term.contains_key(part)));
+            pending.extend(
+                self.parts(next).into_iter().filter(|part| !self.of_term.contains_key(part)),
+            );
             if pending.last() == Some(&next) {
                 pending.pop();
                 if !self.of_term.contains_key(&next) {
@@ -312,15 +324,15 @@ let marks = goals.keys.iter().map(|goal| guards.and(awake, !choice.delay(*goal))
     }
 
     /// The terms from whose choices those of this one are made.
-fn parts(&self, term: Term) -> Vec<Term> {
-match self.terms.shape(term) {
-Shape::Next(..) => vec![],
-Shape::Release(_, a, b) => [vec![a], self.terms.conjuncts(b)].concat(),
-shape => shape.operands().collect(),
-}
-}
+    fn parts(&self, term: Term) -> Vec<Term> {
+        match self.terms.shape(term) {
+            Shape::Next(..) => vec![],
+            Shape::Release(_, a, b) => [vec![a], self.terms.conjuncts(b)].concat(),
+            shape => shape.operands().collect(),
+        }
+    }
 
-/// The choices of a term whose parts have theirs.
+    /// The choices of a term whose parts have theirs.
     fn unfold(&mut self, term: Term) -> Result<Vec<Choice>, Limit> {
         let shape = self.terms.shape(term);
         let parts: Vec<_> =
@@ -348,7 +360,7 @@ shape => shape.operands().collect(),
                 let again = self.oblige(term, (strength == Strength::Strong).then_some(term));
                 let ends_or_waits = self.either([&parts[0], &again[..]].concat())?;
                 // Beside the term itself, most of what its conjuncts put off needs no mention.
-parts[1..].iter().try_fold(ends_or_waits, |all, part| self.both(&all, part))
+                parts[1..].iter().try_fold(ends_or_waits, |all, part| self.both(&all, part))
             }
             Shape::Within(steps, a) => {
                 let later = self.terms.within(steps - 1, a);

@@ -4,3 +4,4 @@ pub(super) mod ci;
 pub(super) mod html;
 pub(super) mod picture;
 pub(super) mod snippet;
+pub(super) mod text;

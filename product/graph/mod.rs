@@ -151,7 +151,8 @@ impl<'m> Graph<'m> {
             }
             let wanted = self.state(state);
             let position = successors.steps.iter().position(|step| {
-                step.outcome != Outcome::Fault && trimmed(successors.target(step)) == trimmed(&wanted)
+                step.outcome != Outcome::Fault
+                    && trimmed(successors.target(step)) == trimmed(&wanted)
             });
             choices.push(Choice(position.ok_or_else(unrepeatable)? as u32));
             state = parent;
@@ -182,7 +183,8 @@ impl<'m> Graph<'m> {
         let Strategy { order, threads, .. } = self.strategy;
         let may_share = threads > 1 && order != Order::Dfs;
         let waiting = self.frontier.unclaimed(self.states());
-        let threads = if may_share && waiting >= WIDE { threads.min(2 * waiting / WIDE) } else { 1 };
+        let threads =
+            if may_share && waiting >= WIDE { threads.min(2 * waiting / WIDE) } else { 1 };
         while self.workers.len() < threads {
             self.workers.push(Worker::new(self.model.stepper(), self.probes));
         }
@@ -210,9 +212,7 @@ impl<'m> Graph<'m> {
     /// Cached edges are the one thing that can be given up for memory: they can be computed again.
     fn recover(&mut self, stop: Stop) -> Result<(), Stop> {
         match stop {
-            Stop::Limit(Limit::Memory) if self.ledger.caches_records => {
-                Ok(self.drop_records()?)
-            }
+            Stop::Limit(Limit::Memory) if self.ledger.caches_records => Ok(self.drop_records()?),
             stop => Err(stop),
         }
     }

@@ -93,7 +93,8 @@ impl<'m> Worker<'m> {
             if keep >= Keep::Paths && id != StateId::NONE {
                 is_deadlock = steps.is_empty() && !self.stepper.is_valid_end(state)?;
                 if keep >= Keep::Edges {
-                    self.stepper.probe(state, &mut self.truths[at * self.probes..][..self.probes])?;
+                    self.stepper
+                        .probe(state, &mut self.truths[at * self.probes..][..self.probes])?;
                 }
             }
             self.sources.push(Source { id, steps, is_deadlock });
@@ -182,7 +183,12 @@ impl<'m> Worker<'m> {
             let truths = &self.truths[at * self.probes..][..self.probes];
             let valuation = ledger.valuations.intern(truths);
             let teams = self.teams.get(source.steps.clone()).unwrap_or_default();
-            ledger.write_record(source.id, valuation, &self.targets[source.steps.clone()], teams)?;
+            ledger.write_record(
+                source.id,
+                valuation,
+                &self.targets[source.steps.clone()],
+                teams,
+            )?;
         }
         Ok(())
     }

@@ -87,7 +87,9 @@ mod tests {
         let texts = ["GF a & (FG b -> GF c)", "GF a -> GF b", "FG a | GF c", "G(a -> F b)"];
         let sorted = Assumptions::new(texts.iter().map(|text| text.parse().unwrap()).collect());
         assert!(sorted.justice.iter().map(Formula::to_string).eq(["a", "!b | c"]));
-        assert!(sorted.compassion.concat().iter().map(Formula::to_string).eq(["a", "b", "!a", "c"]));
+        assert!(
+            sorted.compassion.concat().iter().map(Formula::to_string).eq(["a", "b", "!a", "c"])
+        );
         assert_eq!(sorted.others.len(), 1);
     }
 }

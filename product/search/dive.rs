@@ -152,7 +152,9 @@ impl Dive<'_> {
             let ending = match next {
                 Some(edge) => self.follow(edge, is_inner)?,
                 None => match self.leave() {
-                    Some(Frame { by, is_inner: false, .. }) if by.accepts => self.follow(by, true)?,
+                    Some(Frame { by, is_inner: false, .. }) if by.accepts => {
+                        self.follow(by, true)?
+                    }
                     Some(_) => None,
                     None => Some(Ending::Exhausted),
                 },

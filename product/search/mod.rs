@@ -16,6 +16,8 @@ mod shortcut;
 mod tests;
 mod watcher;
 
+use std::fmt;
+
 pub(crate) use census::census;
 use product::Evidence;
 use rounds::{Job, Outcome, Rounds};
@@ -76,6 +78,20 @@ pub(crate) enum Doubt {
     Undefined(ProbeId),
     /// States were stored as bits, with this estimated coverage.
     Lossy(f64),
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Limit(limit) => limit.fmt(f),
+            Self::Fault => f.write_str("some run ends in a run-time error, which `assert` shows"),
+            Self::Undefined(_) => f.write_str("it is a run-time error in a state where it counts"),
+            Self::Lossy(coverage) => {
+                let percent = (coverage * 1e4).floor() / 1e2;
+                write!(f, "a bitstate search can miss states (estimated coverage {percent:.2}%)")
+            }
+        }
+    }
 }
 
 pub(crate) struct Solution {
@@ -202,7 +218,9 @@ impl<'m, 's> Searcher<'m, 's> {
         let probes = self.bindings.probes.all().len();
         match known {
             Some(graph) => Ok(graph),
-            None => Graph::new(self.bindings.model(level)?, probes, keep, self.strategy, self.budget),
+            None => {
+                Graph::new(self.bindings.model(level)?, probes, keep, self.strategy, self.budget)
+            }
         }
     }
 
@@ -226,10 +244,15 @@ impl<'m, 's> Searcher<'m, 's> {
         };
         let path = self.bindings.unfolded(level, path)?;
         Ok(Answer::Found(Some(match &task.goal {
-            Goal::Flaw(flaw) => {
-                shortcut::shortened(self.bindings.model(Reduction::Data)?, *flaw, &path, self.budget)?
+            Goal::Flaw(flaw) => shortcut::shortened(
+                self.bindings.model(Reduction::Data)?,
+                *flaw,
+                &path,
+                self.budget,
+            )?,
+            Goal::Run(_) if level < Reduction::Steps && self.strategy.storage == Storage::Exact => {
+                path
             }
-            Goal::Run(_) if level < Reduction::Steps && self.strategy.storage == Storage::Exact => path,
             Goal::Run(query) => match self.run_near_the_start(&task.goal, query) {
                 Ok(Some(near)) if near.choices.len() <= path.choices.len() => near,
                 Err(Stop::Error(error)) => return Err(error.into()),

@@ -177,7 +177,8 @@ impl<'a, 'm> Product<'a, 'm> {
                     self.gaps.fault = true;
                 } else if scheduling.matters() {
                     let mut marks = marks.clone();
-                    scheduling.add_team(ledger.teams.get(record.teams[choice as usize]), &mut marks);
+                    scheduling
+                        .add_team(ledger.teams.get(record.teams[choice as usize]), &mut marks);
                     emit(target, Choice(choice), &marks);
                 } else {
                     emit(target, Choice(choice), &marks);

@@ -168,7 +168,8 @@ impl Rounds<'_, '_> {
             }
         }
         let nearer = self.graph.path_to(flaw)?;
-        let path = nearer.filter(|nearer| nearer.choices.len() < path.choices.len()).unwrap_or(path);
+        let path =
+            nearer.filter(|nearer| nearer.choices.len() < path.choices.len()).unwrap_or(path);
         for job in jobs.iter_mut().filter(|job| job.open_flaw() == Some(flaw)) {
             self.record(job, Some(Outcome::Path(path.clone())));
         }
@@ -179,7 +180,8 @@ impl Rounds<'_, '_> {
         if flaws.is_empty() {
             return Ok(None);
         }
-        match dive::dive(self.graph.stepper(), self.probes, Quarry::Flaws(flaws), plan, self.budget) {
+        match dive::dive(self.graph.stepper(), self.probes, Quarry::Flaws(flaws), plan, self.budget)
+        {
             Ok(dive::Log { ending: Ending::Found(path, Some(flaw)), .. }) => Ok(Some((path, flaw))),
             Err(Stop::Error(error)) => Err(error.into()),
             _ => Ok(None),
@@ -207,7 +209,8 @@ impl Rounds<'_, '_> {
 
     /// Searches the expanded states below `horizon` for all open queries, side by side.
     fn search_known(&self, jobs: &mut [Job], horizon: usize) -> Result<(), Stop> {
-        let (ledger, initial, states) = (self.graph.ledger(), self.graph.initial(), self.graph.states());
+        let (ledger, initial, states) =
+            (self.graph.ledger(), self.graph.initial(), self.graph.states());
         if !ledger.caches_records {
             return Ok(());
         }
@@ -287,7 +290,8 @@ fn search_together<'a, 'm: 'a>(
     let mut shares: Vec<_> = (0..workers).map(|worker| (worker, Err(Halt::Spent))).collect();
     threads::each(&mut shares, |(worker, outcome)| {
         let mut product = product();
-        *outcome = ndfs::search(&mut product, budget, Some((board, *worker))).map(|()| product.gaps());
+        *outcome =
+            ndfs::search(&mut product, budget, Some((board, *worker))).map(|()| product.gaps());
     });
     // One worker's end makes the others give up, and says why.
     shares.sort_by_key(|(_, outcome)| match outcome {

@@ -40,7 +40,8 @@ pub(super) fn shortened(
     path: &Path,
     budget: &Budget,
 ) -> Result<Path> {
-    let mut shortener = Shortener { stepper: model.stepper(), flaw, successors: Successors::default() };
+    let mut shortener =
+        Shortener { stepper: model.stepper(), flaw, successors: Successors::default() };
     let (old, states) = shortener.walk(&path.choices)?;
     let mut places = HashMap::new();
     places.extend(states.iter().enumerate().map(|(at, state)| (trimmed(state), at + 1)));
@@ -71,7 +72,8 @@ impl Shortener<'_> {
             if let Some(last) = self.expand(states.last().map(Vec::as_slice))? {
                 return Ok((choices[..states.len()].iter().copied().chain(last).collect(), states));
             }
-            let step = choices.get(states.len()).and_then(|at| self.successors.steps.get(at.0 as usize));
+            let step =
+                choices.get(states.len()).and_then(|at| self.successors.steps.get(at.0 as usize));
             states.push(self.successors.target(step.ok_or_else(unrepeatable)?).to_vec());
         }
     }

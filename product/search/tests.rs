@@ -1,9 +1,6 @@
 //! Every search against a plain one, on random graphs.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
+use std::collections::BTreeMap;
 
 use super::*;
 use crate::automata::{Effort, Translator};
@@ -21,33 +18,6 @@ use crate::product::successors::Outcome as Step;
 
 fn formula(text: &str) -> Formula {
     text.parse().unwrap()
-}
-
-/// The whole product with the formula's unreduced automaton, and then its components.
-fn has_run(toy: &Toy, sought: &Formula) -> bool {
-    let automaton = Translator::new().effort(Effort::None).generalised(sought).unwrap();
-    let start = (Toy::START, automaton.initial());
-    let (mut pending, mut seen, mut edges) = (vec![start], BTreeSet::from([start]), Vec::new());
-    while let Some(node @ (state, from)) = pending.pop() {
-        let mut targets: Vec<_> = toy.links_from(&state).map(|(_, target)| target).collect();
-        targets.extend(targets.is_empty().then_some(state));
-        let value = |atom: crate::automata::AtomId| toy.holds(&automaton.atoms()[atom.index()], &state);
-        for edge in automaton.edges(from).filter(|edge| automaton.admits(edge.guard, value)) {
-            for next in targets.iter().map(|&target| (target, edge.target)) {
-                pending.extend(seen.insert(next).then_some(next));
-                edges.push((node, next, edge.marks));
-            }
-        }
-    }
-    let numbers: BTreeMap<_, _> = seen.into_iter().zip(0_u32..).collect();
-    let edges: Vec<_> = edges.iter().map(|(a, b, marks)| (numbers[a], numbers[b], marks)).collect();
-    let graph = DiGraph::<(), ()>::from_edges(edges.iter().map(|&(from, to, _)| (from, to)));
-    kosaraju_scc(&graph).iter().any(|component| {
-        let component: BTreeSet<_> = component.iter().map(|node| node.index() as u32).collect();
-        let inside = edges.iter().filter(|(a, b, _)| component.contains(a) && component.contains(b));
-        let sets: BTreeSet<_> = inside.clone().flat_map(|(.., marks)| marks.ones()).collect();
-        inside.count() > 0 && sets.len() == automaton.set_count()
-    })
 }
 
 fn strategies() -> Vec<Strategy> {
@@ -84,11 +54,14 @@ impl<'a> Question<'a> {
         let query = setting.formula(self.sought, &Translator::new().effort(Effort::Low)).unwrap();
         let bindings = Bindings::new(self.toy, &probes, Reduction::None);
         let task = Task { name: String::new(), goal: Goal::Run(query), detail: Detail::Path };
-        let answer = Searcher::new(&bindings, strategy, budget).solve(&[task]).unwrap().remove(0).answer;
+        let answer =
+            Searcher::new(&bindings, strategy, budget).solve(&[task]).unwrap().remove(0).answer;
         if let Answer::Found(Some(path)) = &answer {
             let model = bindings.model(Reduction::None).unwrap();
             let replay = replay(model, probes.all().len(), path).unwrap();
-            let atom = |atom: &str, at: usize| replay.truths[at][probes.id(atom).unwrap().0] == Truth::True;
+            let atom = |atom: &str, at: usize| {
+                replay.truths[at][probes.id(atom).unwrap().0] == Truth::True
+            };
             let len = replay.truths.len();
             let lasso = Lasso { prefix: replay.run.prefix.len().min(len - 1), len, atom: &atom };
             assert!(lasso.satisfies(&whole) && replay.closes);
@@ -113,7 +86,7 @@ impl<'a> Question<'a> {
 #[test]
 fn every_search_agrees_with_the_components_of_the_whole_product() {
     for_all(600, 8, |(toy, sought): (Toy, Formula)| {
-        Question::plain(&toy, &sought).is_always_answered(has_run(&toy, &sought))
+        Question::plain(&toy, &sought).is_always_answered(toy.has_run(&sought))
     });
 }
 
@@ -121,9 +94,14 @@ fn every_search_agrees_with_the_components_of_the_whole_product() {
 fn workers_that_share_colours_agree_on_larger_graphs() {
     for_all(150, 150, |toy: Toy| {
         ["GF a & GF b & FG c", "FG(a | b) & GF !a", "G(a -> X b) & GF c"].iter().all(|text| {
-            let strategy = Strategy { cycles: Cycles::Ndfs, order: Order::Bfs, threads: 4, ..Strategy::default() };
+            let strategy = Strategy {
+                cycles: Cycles::Ndfs,
+                order: Order::Bfs,
+                threads: 4,
+                ..Strategy::default()
+            };
             let answer = Question::plain(&toy, &formula(text)).answer(strategy, &Budget::default());
-            (answer != Answer::Absent) == has_run(&toy, &formula(text))
+            (answer != Answer::Absent) == toy.has_run(&formula(text))
         })
     });
 }
@@ -134,9 +112,10 @@ fn fairness_agrees_with_the_same_condition_as_a_formula() {
         [(Fairness::Weak, "FG"), (Fairness::Strong, "GF")].into_iter().all(|(fairness, often)| {
             let condition = |id| formula(&format!("{often} enabled_{id} -> GF moved_{id}"));
             let assumed: Vec<_> = (0..PROCESSES).map(condition).collect();
-            let expected = has_run(&toy, &Formula::all(assumed.iter().chain([&sought]).cloned()));
+            let expected = toy.has_run(&Formula::all(assumed.iter().chain([&sought]).cloned()));
             Question { fairness, ..Question::plain(&toy, &sought) }.is_always_answered(expected)
-                && Question { assumed, ..Question::plain(&toy, &sought) }.is_always_answered(expected)
+                && Question { assumed, ..Question::plain(&toy, &sought) }
+                    .is_always_answered(expected)
         })
     });
 }
@@ -146,8 +125,11 @@ fn more_assumptions_than_a_word_has_bits_are_enforced() {
     for_all(40, 6, |toy: Toy| {
         let last = [formula("GF a -> GF b"), formula("GF c")];
         let idle = std::iter::repeat_n(formula("GF(a | !a) & (GF c -> GF c)"), 70);
-        let question = Question { assumed: idle.chain(last.clone()).collect(), ..Question::plain(&toy, &last[1]) };
-        question.is_always_answered(has_run(&toy, &Formula::all(last.clone())))
+        let question = Question {
+            assumed: idle.chain(last.clone()).collect(),
+            ..Question::plain(&toy, &last[1])
+        };
+        question.is_always_answered(toy.has_run(&Formula::all(last.clone())))
     });
 }
 
@@ -159,7 +141,7 @@ fn a_limit_never_changes_an_answer() {
             let budget = Budget::new(Default::default(), states, memory);
             match Question::plain(&toy, &sought).answer(Strategy::default(), &budget) {
                 Answer::Unknown(doubt) => matches!(doubt, Doubt::Limit(_)),
-                answer => (answer != Answer::Absent) == has_run(&toy, &sought),
+                answer => (answer != Answer::Absent) == toy.has_run(&sought),
             }
         })
     });
@@ -175,13 +157,15 @@ fn flaws_are_found_if_and_only_if_they_are_reachable() {
         }) {
             reached.extend([next]);
         }
-        let fails = |state: &[u64; 2]| toy.links_from(state).any(|(link, _)| link.outcome != Step::Done);
+        let fails =
+            |state: &[u64; 2]| toy.links_from(state).any(|(link, _)| link.outcome != Step::Done);
         let hangs = |state: &[u64; 2]| toy.links_from(state).count() == 0 && state[0] % 2 == 1;
         let expected = [reached.keys().any(fails), reached.keys().any(hangs)];
         strategies().into_iter().all(|strategy| {
             let (probes, budget) = (Probes::default(), Budget::default());
             let bindings = Bindings::new(&toy, &probes, Reduction::None);
-            let task = |flaw| Task { name: String::new(), goal: Goal::Flaw(flaw), detail: Detail::Path };
+            let task =
+                |flaw| Task { name: String::new(), goal: Goal::Flaw(flaw), detail: Detail::Path };
             let tasks = [Flaw::Failure, Flaw::Deadlock].map(task);
             let solutions = Searcher::new(&bindings, strategy, &budget).solve(&tasks).unwrap();
             let model = bindings.model(Reduction::None).unwrap();

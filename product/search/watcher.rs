@@ -62,7 +62,12 @@ impl<'q> Watcher<'q> {
 
     /// The moves from observer state `from` in a model state with this one of `valuations`.
     #[inline]
-    pub(super) fn moves(&mut self, from: u32, valuation: u32, valuations: &Lists<Truth>) -> &[Move] {
+    pub(super) fn moves(
+        &mut self,
+        from: u32,
+        valuation: u32,
+        valuations: &Lists<Truth>,
+    ) -> &[Move] {
         let letter = match self.letter_of.get(valuation as usize) {
             Some(&letter) if letter != UNSEEN => letter,
             _ => self.project(valuation, valuations.get(valuation)),
@@ -140,7 +145,11 @@ impl<'q> Watcher<'q> {
         for (edge, _) in edges.iter().zip(guards).filter(|(_, holds)| **holds) {
             let place = *places.entry(edge.target).or_insert_with(|| {
                 let is_final = *takes_prefix && observer.states[edge.target].accepts_everything;
-                self.moves.push(Move { target: edge.target as u32, marks: assumed.clone(), is_final });
+                self.moves.push(Move {
+                    target: edge.target as u32,
+                    marks: assumed.clone(),
+                    is_final,
+                });
                 self.moves.len() - 1
             });
             // A cycle that passes here again and again can take parallel edges in turn.

@@ -282,7 +282,10 @@ mod tests {
         let (mut store, mut map) = (Store::new().unwrap(), HashMap::new());
         for turn in 0..12_000 {
             let (state, next) = (draw(turn), StateId(map.len() as u32));
-            assert_eq!(add(&mut store, &state), *map.entry(trimmed(&state).to_vec()).or_insert(next));
+            assert_eq!(
+                add(&mut store, &state),
+                *map.entry(trimmed(&state).to_vec()).or_insert(next)
+            );
         }
         for (state, id) in map {
             let mut read = vec![0; store.width()];

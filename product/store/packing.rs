@@ -45,8 +45,7 @@ impl Packing {
 
     /// The same bits in fewer segments, if that saves enough to be worth rewriting every key.
     pub(super) fn tidied(&self) -> Option<Self> {
-        Some(Self::of(&self.known))
-            .filter(|tidy| tidy.segments.len() * 5 < self.segments.len() * 4)
+        Some(Self::of(&self.known)).filter(|tidy| tidy.segments.len() * 5 < self.segments.len() * 4)
     }
 
     /// Gives a place to every bit that is set in `state`.

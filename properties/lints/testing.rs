@@ -190,8 +190,7 @@ fn waive(suite: &Suite, results: &mut [CheckResult], mutate: bool) -> Vec<Findin
         }
         let is_ours = |code| SUITE_CODES.contains(&code) && (mutate || code != "uncaught-slip");
         if !is_used && waiver.code.as_deref().is_some_and(is_ours) {
-            let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
-            stale.push(warning.at(waiver.place.clone()).note("remove it").into());
+            stale.push(waiver.stale());
         }
     }
     stale

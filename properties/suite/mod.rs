@@ -15,7 +15,8 @@ use super::results::{Expect, Finding};
 use super::settings::Settings;
 use crate::ltl::Formula;
 use crate::ltl::parse::Dialect;
-use crate::ltl::text::{Excerpt, Place, Result, Source};
+use crate::ltl::text::{Diagnostic, Excerpt, Place, Result, Source};
+use crate::product::models::Origin;
 
 /// The suite that commands look for when they are given none.
 pub(crate) const DEFAULT_FILE: &str = "lariat.toml";
@@ -95,6 +96,13 @@ impl Suite {
     }
 }
 
+impl Suite {
+    pub(crate) fn origin(&self, entry: &ModelEntry) -> Result<Origin> {
+        let ModelEntry { path, defines, include, never, .. } = entry.clone();
+        Ok(Origin { path, defines, include, never })
+    }
+}
+
 impl Property {
     pub(crate) fn applies_to(&self, model: &str) -> bool {
         self.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
@@ -102,6 +110,11 @@ impl Property {
 }
 
 impl Waiver {
+    pub(crate) fn stale(&self) -> Finding {
+        let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
+        warning.at(self.place.clone()).note("remove it").into()
+    }
+
     /// Whether it waives `finding` in the result called `result`, with or without its `ltl:`.
     /// The results of `test` have no model, and a waiver for any one model reaches them.
     pub(crate) fn covers(&self, result: &str, model: Option<&str>, finding: &Finding) -> bool {

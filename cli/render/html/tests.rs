@@ -49,7 +49,8 @@ fn users_text_stays_text() {
         "changes": {evil: evil}, "atoms": {evil: true},
         "messages": [{"channel": evil, "message": evil, "sender": evil, "receiver": evil}],
     }))];
-    let run = Run { prefix: steps.clone(), cycle: steps, summary: evil.to_owned() };
+    let run =
+        Run { prefix: steps.clone(), cycle: steps, summary: evil.to_owned(), ..Run::default() };
     let mut report = Report::new(
         vec![CheckResult {
             model: Some(evil.to_owned()),

@@ -1,0 +1,169 @@
+//! The flags that say which model to read and how to search it.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::memory;
+use crate::cli::options;
+use crate::ltl::text::{Error, Result};
+use crate::product::budget::Budget;
+use crate::product::models::promela::Jit;
+use crate::product::options::Order;
+use crate::properties::settings::Settings;
+use crate::properties::suite::{DEFAULT_FILE, ModelEntry, Suite};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub(super) struct ModelFlags {
+    /// Define a macro, as for the C preprocessor. Without a value it is 1
+    #[arg(short = 'D', long = "define", value_name = "NAME=VALUE", value_parser = definition)]
+    defines: Vec<(String, String)>,
+
+    /// Look for included files here too
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include: Vec<PathBuf>,
+
+    /// Of a suite's models, take only these
+    #[arg(long = "model", value_name = "NAME", value_delimiter = ',')]
+    models: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Search")]
+pub(super) struct SearchFlags {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
+    /// Explore every state and interleaving of the model as written
+    #[arg(long)]
+    no_reduce: bool,
+
+    /// The order in which states are found [default: mixed]
+    #[arg(long, value_enum, value_name = "ORDER")]
+    search: Option<Order>,
+
+    /// Stop after this many states of a model, as in 500000 or 20M
+    #[arg(long, value_name = "N", value_parser = options::count)]
+    max_states: Option<usize>,
+
+    /// Stop at this much memory, as in 512M or 8G [default: most of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = options::bytes)]
+    max_memory: Option<usize>,
+
+    /// Stop after this long in all, as in 30, 0.5s or 10m
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    timeout: Option<Duration>,
+
+    /// Store a few bits for each state. This finds bugs in larger models, and proves nothing
+    #[arg(long)]
+    bitstate: bool,
+
+    /// Vary the order of dives and the hashing of --bitstate [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// When to compile a Promela model to machine code
+    #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
+    pub jit: Jit,
+}
+
+fn definition(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=').unwrap_or((text, "1")) {
+        ("", _) => Err("the name is missing".to_owned()),
+        (name, value) => Ok((name.to_owned(), value.to_owned())),
+    }
+}
+
+/// The file of the suite that `target` names, if it names one.
+pub(super) fn suite_file(target: &Path) -> Option<PathBuf> {
+    let is_toml = target.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+    if target.is_dir() { Some(target.join(DEFAULT_FILE)) } else { is_toml.then(|| target.into()) }
+}
+
+impl ModelFlags {
+    /// The suite that `target` names, or one of just the model that it names, with these flags in.
+    pub(super) fn suite(&self, target: &Path) -> Result<Suite> {
+        let mut suite = match suite_file(target) {
+            Some(file) if file.exists() => Suite::read(&file)?,
+            Some(file) => {
+                return Err(Error::new(format!("there is no {}", file.display()))
+                    .note("name a model or a suite, or let `lariat init` write one"));
+            }
+            None => {
+                let (name, path) = (target.display().to_string(), Some(target.to_owned()));
+                Suite {
+                    models: vec![ModelEntry { name, path, ..Default::default() }],
+                    ..Suite::default()
+                }
+            }
+        };
+        if suite.models.is_empty() {
+            return Err(Error::new(format!("{} has no model", target.display()))
+                .note("add a `[[model]]` with a `path`; `lariat test` needs none"));
+        }
+        for model in &mut suite.models {
+            model.defines.retain(|(name, _)| self.defines.iter().all(|(given, _)| given != name));
+            model.defines.extend_from_slice(&self.defines);
+            model.include.splice(0..0, self.include.iter().cloned());
+        }
+        Ok(suite)
+    }
+
+    pub(super) fn chosen<'s>(&self, suite: &'s Suite) -> Result<Vec<&'s ModelEntry>> {
+        let names = || suite.models.iter().map(|model| &model.name);
+        if let Some(name) = self.models.iter().find(|name| names().all(|known| known != *name)) {
+            return Err(
+                Error::new(format!("there is no model called `{name}`")).offering(name, names())
+            );
+        }
+        let is_chosen =
+            |model: &&ModelEntry| self.models.is_empty() || self.models.contains(&model.name);
+        Ok(suite.models.iter().filter(is_chosen).collect())
+    }
+
+    pub(super) fn only<'s>(&self, suite: &'s Suite) -> Result<&'s ModelEntry> {
+        match self.chosen(suite)?[..] {
+            [only] => Ok(only),
+            ref several => {
+                let names: Vec<_> = several.iter().map(|model| model.name.as_str()).collect();
+                Err(Error::new("this command takes one model, and the suite has several")
+                    .note(format!("choose with `--model` among {}", names.join(", "))))
+            }
+        }
+    }
+}
+
+impl SearchFlags {
+    pub(super) fn settings(&self) -> Settings {
+        let Self {
+            threads,
+            no_reduce,
+            search,
+            max_states,
+            max_memory,
+            timeout,
+            bitstate,
+            seed,
+            ..
+        } = *self;
+        let (reduce, bitstate) = (no_reduce.then_some(false), bitstate.then_some(true));
+        Settings {
+            threads,
+            reduce,
+            search,
+            max_states,
+            max_memory,
+            timeout,
+            bitstate,
+            seed,
+            ..Settings::default()
+        }
+    }
+}
+
+pub(super) fn budget(settings: &Settings) -> Budget {
+    let memory = settings.max_memory.or_else(memory::allowance);
+    Budget::new(options::deadline(settings.timeout), settings.max_states, memory)
+}

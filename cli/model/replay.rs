@@ -1,0 +1,116 @@
+//! `lariat replay`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::flags;
+use crate::cli::output;
+use crate::cli::render::html;
+use crate::cli::render::text::{self, Length};
+use crate::ltl::text::{Diagnostic, Error, Result};
+use crate::product::models::Origin;
+use crate::product::models::promela::Jit;
+use crate::product::saved::{Retrace, SavedRun, digest_of};
+use crate::properties::results::{SCHEMA, Status};
+use crate::properties::suite::Suite;
+
+/// Walk a saved run on its model. The exit status is 1 if the model no longer has that run
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lariat check model.pml --save runs
+  lariat replay runs/deadlock.json --full
+  lariat replay runs/served.json mended.pml
+  lariat replay runs/served.json --format svg -o served.svg")]
+pub(in crate::cli) struct Arguments {
+    /// A file written by `check --save`
+    run: PathBuf,
+
+    /// A model, or a suite that has it, in place of the one that the run was found on
+    #[arg(value_name = "MODEL")]
+    target: Option<PathBuf>,
+
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// Show every step
+    #[arg(long)]
+    full: bool,
+
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// A timing diagram and a sequence chart
+    Svg,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let saved = SavedRun::read(&arguments.run)?;
+    let source =
+        origin(arguments, &saved)?.open(Jit::Off).map_err(|error| match arguments.target {
+            None => error.note("if the model has moved, name it after the run"),
+            Some(_) => error,
+        })?;
+    let has_changed = digest_of(&source.files())? != saved.digest;
+    if has_changed {
+        output::complain(&Diagnostic::warning(
+            "changed-model",
+            "the model has changed since this run was saved",
+        ));
+    }
+    let Retrace { run, lost } = saved.retrace(&*source)?;
+    let verdict = match &lost {
+        None => format!("this is a run of the model, saved by the check {}", saved.check),
+        Some((at, step)) => match (&step.process, &step.text) {
+            (Some(process), Some(text)) => {
+                format!("the model no longer has step {at}: `{text}` in `{process}`")
+            }
+            _ => format!("the model no longer has step {at} of this run"),
+        },
+    };
+    let file = arguments.output.as_deref();
+    match arguments.format {
+        Format::Text => {
+            let mut out = String::new();
+            text::write_run(&mut out, &run, Length::of(arguments.full));
+            out.extend([&text::plain(&verdict), "\n"]);
+            match file {
+                Some(_) => output::deliver(file, &anstream::adapter::strip_str(&out).to_string())?,
+                None => output::print(&out)?,
+            }
+        }
+        Format::Json => {
+            let (check, model) = (&saved.check, &saved.model);
+            let report = json!({"schema": SCHEMA, "name": check, "model": model,
+                "changed": has_changed, "complete": lost.is_none(), "run": run});
+            output::deliver(file, &output::json(&report)?)?;
+        }
+        Format::Svg => {
+            output::deliver(file, &html::charts(&run))?;
+            lost.iter().for_each(|_| output::remark(&text::plain(&verdict)));
+        }
+    }
+    Ok(if lost.is_none() { Status::Passed } else { Status::Failed })
+}
+
+fn origin(arguments: &Arguments, saved: &SavedRun) -> Result<Origin> {
+    let Some(target) = &arguments.target else { return Ok(saved.origin.clone()) };
+    let Some(file) = flags::suite_file(target) else {
+        return Ok(Origin { path: Some(target.clone()), ..saved.origin.clone() });
+    };
+    let suite = Suite::read(&file)?;
+    let named = suite.models.iter().find(|model| model.name == saved.model);
+    let entry = named.or(suite.models.first().filter(|_| suite.models.len() == 1));
+    suite.origin(entry.ok_or_else(|| {
+        Error::new(format!("{} has no model called `{}`", file.display(), saved.model))
+    })?)
+}

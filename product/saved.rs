@@ -1,0 +1,152 @@
+//! A run in a file, which every later release can read. docs/runs.md gives the format.
+
+use std::path::{Path as FilePath, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::model::{Choice, ModelSource, Reduction};
+use super::models::Origin;
+use super::path::{End, Path};
+use super::probes::Probes;
+use super::run::{Run, RunStep};
+use super::walk::Walker;
+use crate::ltl::Formula;
+use crate::ltl::text::{Error, Excerpt, Result, Source, digest};
+
+const FORMAT: &str = "lariat-run";
+const VERSION: u32 = 1;
+
+/// What it takes to walk a run again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Recording {
+    #[serde(flatten)]
+    pub path: Path,
+    /// The atoms that were bound. Naming a label or `_last` can add steps and states to a model.
+    pub atoms: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedRun {
+    format: String,
+    version: u32,
+    pub check: String,
+    pub model: String,
+    pub origin: Origin,
+    /// Of the model's files.
+    pub digest: String,
+    #[serde(flatten)]
+    recording: Recording,
+    run: Run,
+}
+
+/// How far a saved run still is a run of a model.
+pub(crate) struct Retrace {
+    /// As far as it goes, with the model's present lines.
+    pub run: Run,
+    /// The first step that the model no longer has, and its number.
+    pub lost: Option<(usize, RunStep)>,
+}
+
+/// Line ends and byte-order marks do not count.
+pub(crate) fn digest_of(files: &[PathBuf]) -> Result<String> {
+    let sources = files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>>>()?;
+    Ok(digest(sources.iter().flat_map(|source| source.text().lines())))
+}
+
+impl SavedRun {
+    /// `None` for a run that is of no model, such as a log's.
+    pub(crate) fn new(
+        check: &str,
+        model: &str,
+        origin: Origin,
+        digest: String,
+        run: &Run,
+    ) -> Option<Self> {
+        let (check, model, recording) = (check.into(), model.into(), run.recording.clone()?);
+        let (format, run) = (FORMAT.into(), run.clone());
+        Some(Self { format, version: VERSION, check, model, origin, digest, recording, run })
+    }
+
+    pub(crate) fn read(path: &FilePath) -> Result<Self> {
+        Self::parse(&Source::read(path)?)
+    }
+
+    pub(crate) fn parse(source: &std::sync::Arc<Source>) -> Result<Self> {
+        let refused = |why: String| Error::new(format!("{} {why}", source.name()));
+        let malformed = |cause: serde_json::Error| refused(format!("is not a saved run: {cause}"));
+        let json: serde_json::Value = serde_json::from_str(source.text()).map_err(malformed)?;
+        if json["format"] != FORMAT {
+            let advice = "`lariat check --save DIR` writes them; Spin's trails cannot be read";
+            return Err(refused("is not a saved run".into()).note(advice));
+        }
+        if json["version"] != VERSION {
+            let version = &json["version"];
+            return Err(refused(format!("has version {version}, and this Lariat reads {VERSION}")));
+        }
+        let saved: Self = serde_json::from_value(json).map_err(malformed)?;
+        let (Run { prefix, cycle, .. }, path) = (&saved.run, &saved.recording.path);
+        let steps = match path.end {
+            End::Open => cycle.is_empty().then_some(prefix.len()),
+            End::Stops => (cycle.len() == 1).then_some(prefix.len()),
+            End::Loops { from } => {
+                (prefix.len().checked_sub(1) == Some(from)).then_some(prefix.len() + cycle.len())
+            }
+        };
+        if prefix.is_empty() || steps != Some(path.choices.len()) {
+            return Err(refused("is damaged: its choices do not match its steps".into()));
+        }
+        Ok(saved)
+    }
+
+    /// Walks the run on `source`. A step is known by its process, text and effect, so that edits
+    /// elsewhere in the model, or another order of successors, do no harm.
+    pub(crate) fn retrace(&self, source: &dyn ModelSource) -> Result<Retrace> {
+        let mut probes = Probes::default();
+        for atom in &self.recording.atoms {
+            probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<saved atom>", atom).whole());
+        }
+        let model = source.bind(probes.all(), Reduction::None)?;
+        let mut walker = Walker::new(&*model)?;
+        let (mut steps, mut lost) = (Vec::new(), None);
+        for (saved, &first) in self.run.steps().zip(&self.recording.path.choices) {
+            let Some(choice) = matching(&mut walker, saved, first)? else {
+                lost = Some((steps.len(), saved.clone()));
+                break;
+            };
+            steps.push(RunStep { atoms: saved.atoms.clone(), ..walker.take(choice)?.step });
+        }
+        if lost.is_none() && self.recording.path.end == End::Stops {
+            let stutter = self.run.cycle[0].clone();
+            match walker.choices().len() {
+                0 => steps.push(stutter),
+                _ => lost = Some((steps.len(), stutter)),
+            }
+        }
+        let (cycle, summary) = match lost {
+            None => (steps.split_off(self.run.prefix.len()), self.run.summary.clone()),
+            Some(_) => Default::default(),
+        };
+        Ok(Retrace { run: Run { prefix: steps, cycle, summary, recording: None }, lost })
+    }
+}
+
+fn matching(walker: &mut Walker, saved: &RunStep, first: Choice) -> Result<Option<Choice>> {
+    let choices = walker.choices();
+    for choice in choices.clone().filter(|&choice| choice == first).chain(choices) {
+        let (told, variables) = walker.preview(choice)?;
+        let has_effect = saved
+            .changes
+            .iter()
+            .all(|(name, value)| variables.get(name).unwrap_or(&serde_json::Value::Null) == value);
+        // A variable that has been added to the model since shows first in the initial state.
+        let has_no_other =
+            walker.state().is_empty() || told.step.changes.len() == saved.changes.len();
+        if (&told.step.process, &told.step.text) == (&saved.process, &saved.text)
+            && has_effect
+            && has_no_other
+        {
+            return Ok(Some(choice));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,214 @@
+//! All the checks of one model, on one shared graph.
+
+use super::plan::{Check, Kind, Plan};
+use super::{Inquiry, Narrator, Question};
+use crate::automata::Translator;
+use crate::ltl::Formula;
+use crate::ltl::text::{Diagnostic, Excerpt, Result, Severity};
+use crate::product::bindings::Bindings;
+use crate::product::budget::Budget;
+use crate::product::model::{Probe, Reduction, Statement};
+use crate::product::path::Path;
+use crate::product::probes::{ACCEPT, PROGRESS, ProbeId, Probes};
+use crate::product::query::{Assumptions, Setting};
+use crate::product::run::Run;
+use crate::product::search::{Answer, Detail, Goal, Searcher, Solution};
+use crate::properties::results::{CheckResult, Expect, Finding, UNREACHED, Verdict};
+use crate::properties::settings::{Settings, Vacuity};
+use crate::properties::suite::Reading;
+use crate::properties::{lints, vacuity};
+
+/// The results, and a finding for each statement that no run reaches.
+pub(super) fn run(
+    plan: &Plan,
+    settings: &Settings,
+    budget: &Budget,
+) -> Result<(Vec<CheckResult>, Vec<Finding>)> {
+    let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
+    let assumptions = Assumptions::new(assumed.collect());
+    let (probes, own_probes) = probes(plan, assumptions.whole());
+    let bindings = Bindings::new(plan.subject.source, &probes, settings.reduction());
+    let model = bindings.model(Reduction::None)?;
+    let (probes, fairness) = (&probes, settings.fairness.unwrap_or_default());
+    let narrator = Narrator { model, probes, assumed: assumptions.whole(), fairness };
+    let mut inquiry = Inquiry {
+        searcher: Searcher::new(&bindings, settings.strategy(), budget),
+        setting: Setting {
+            probes,
+            assumptions: &assumptions,
+            fairness,
+            dead_end: model.dead_end(),
+        },
+        translator: Translator::new().deadline(budget.deadline.clone()),
+    };
+    let checks = || plan.checks.iter().zip(&own_probes);
+    let questions = checks().map(|(check, own)| violation(check, own, &inquiry)).collect();
+    let mut results = Vec::new();
+    for ((check, own), solution) in checks().zip(inquiry.ask(questions)?) {
+        let mut result =
+            CheckResult { model: Some(plan.subject.entry.name.clone()), ..blank(check) };
+        record(check, own, solution, narrator, &mut result)?;
+        if let (Some(reading), Expect::Possible) = (check.reading(), check.expect) {
+            find_possibility(reading, &mut inquiry, narrator, &mut result)?;
+        }
+        results.push(result);
+    }
+    let temporal = plan.checks.iter().zip(&mut results);
+    let temporal = temporal.filter(|(check, _)| !matches!(check.kind, Kind::Flaw(_)));
+    let mut cases: Vec<_> = temporal
+        .map(|(check, result)| vacuity::Case { reading: check.reading(), result })
+        .collect();
+    if let Some(first) = cases.first_mut() {
+        let warnings = plan.assumptions.iter().flat_map(|reading| &reading.warnings);
+        first.result.findings.extend(warnings.cloned().map(Finding::from));
+    }
+    if settings.vacuity != Some(Vacuity::Off) {
+        vacuity::judge(&mut cases, &mut inquiry, narrator)?;
+    }
+    if settings.witness == Some(true) {
+        for case in &mut cases {
+            vacuity::witness(case, &mut inquiry, narrator)?;
+        }
+    }
+    let name = &plan.subject.entry.name;
+    Ok((results, inquiry.searcher.unreached()?.into_iter().map(|it| unreached(it, name)).collect()))
+}
+
+/// The probes of all checks, and for each check those that stand for no atom.
+fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
+    let nowhere = Excerpt::named("<formula>", "").whole();
+    let mut probes = Probes::default();
+    if plan.checks.iter().any(|check| !matches!(check.kind, Kind::Flaw(_))) {
+        probes.add_atoms(assumed, &nowhere);
+    }
+    let add = |check: &Check| match &check.kind {
+        Kind::Flaw(_) => Vec::new(),
+        Kind::Formula(reading) => {
+            probes.add_atoms(
+                &reading.expanded(&reading.formula),
+                check.place.as_ref().unwrap_or(&nowhere),
+            );
+            Vec::new()
+        }
+        Kind::Claim(position, claim) => probes.add_guards(*position, &claim.guards),
+        Kind::Accept => vec![probes.add(ACCEPT, Probe::Accept)],
+        Kind::Progress => vec![probes.add(PROGRESS, Probe::Progress)],
+    };
+    let own = plan.checks.iter().map(add).collect();
+    (probes, own)
+}
+
+/// What a run that violates the check satisfies, besides what its claim demands.
+fn sought(check: &Check) -> Formula {
+    match &check.kind {
+        Kind::Formula(reading) => reading.expanded(&reading.formula).negated(),
+        Kind::Accept => Formula::atom(ACCEPT).eventually().always(),
+        Kind::Progress => Formula::atom(PROGRESS).negated().always().eventually(),
+        Kind::Flaw(_) | Kind::Claim(..) => Formula::constant(true),
+    }
+}
+
+fn violation(check: &Check, own: &[ProbeId], inquiry: &Inquiry) -> Question {
+    let Inquiry { setting, translator, .. } = inquiry;
+    let goal = match &check.kind {
+        Kind::Flaw(flaw) => Ok(Goal::Flaw(*flaw)),
+        Kind::Claim(_, claim) => setting.claim(claim, own, translator).map(Goal::Run),
+        Kind::Progress => setting
+            .formula(&sought(check), translator)
+            .map(|query| Goal::Run(query.without_stops())),
+        Kind::Formula(_) | Kind::Accept => {
+            setting.formula(&sought(check), translator).map(Goal::Run)
+        }
+    };
+    Question { name: check.name.clone(), goal, detail: Detail::Path }
+}
+
+fn blank(check: &Check) -> CheckResult {
+    CheckResult {
+        name: check.name.clone(),
+        expect: check.expect,
+        description: check.description.clone(),
+        formula: check.reading().map(Reading::text),
+        location: check.place.as_ref().map(Into::into),
+        findings: check.reading().map(lints::of_formula).unwrap_or_default(),
+        ..CheckResult::default()
+    }
+}
+
+fn record(
+    check: &Check,
+    own: &[ProbeId],
+    Solution { answer, states }: Solution,
+    narrator: Narrator,
+    result: &mut CheckResult,
+) -> Result<()> {
+    result.states = states as u64;
+    result.verdict = match answer {
+        Answer::Absent => Verdict::Holds,
+        Answer::Unknown(doubt) => {
+            result.notes.push(narrator.doubt(doubt, states));
+            return Ok(());
+        }
+        Answer::Found(path) => {
+            path.map_or(Ok(()), |path| show(check, own, &path, narrator, result))?;
+            Verdict::Violated
+        }
+    };
+    result.passed = Some((result.verdict == Verdict::Holds) == (check.expect == Expect::Holds));
+    Ok(())
+}
+
+fn show(
+    check: &Check,
+    own: &[ProbeId],
+    path: &Path,
+    narrator: Narrator,
+    result: &mut CheckResult,
+) -> Result<()> {
+    let summary = |run: &Run| {
+        let start = run.prefix.len() - 1;
+        match check.kind {
+            Kind::Accept => format!("the loop after step {start} passes an accept label for ever"),
+            Kind::Progress => format!("the loop after step {start} never passes a progress label"),
+            _ if run.cycle.is_empty() => format!("the claim is matched at step {start}"),
+            _ => format!("the claim accepts the run that loops after step {start}"),
+        }
+    };
+    let (run, notes) = match &check.kind {
+        Kind::Flaw(flaw) => return narrator.flaw(*flaw, path, result),
+        Kind::Formula(reading) => narrator.formula(reading, &sought(check), path)?,
+        _ => narrator.labelled(&sought(check), own, path, summary)?,
+    };
+    result.notes.extend(notes.into_iter().filter(|_| check.expect == Expect::Holds));
+    result.counterexample = Some(run);
+    Ok(())
+}
+
+fn find_possibility(
+    reading: &Reading,
+    inquiry: &mut Inquiry,
+    narrator: Narrator,
+    result: &mut CheckResult,
+) -> Result<()> {
+    let formula = reading.expanded(&reading.formula);
+    result.passed = match inquiry.example(&result.name, &formula)? {
+        Answer::Absent => Some(false),
+        Answer::Found(path) => {
+            let shown = path.map(|path| narrator.formula(reading, &formula, &path)).transpose()?;
+            result.witness = shown.map(|(run, _)| run);
+            Some(true)
+        }
+        Answer::Unknown(doubt) => {
+            result.notes = vec![narrator.doubt(doubt, result.states as usize)];
+            None
+        }
+    };
+    Ok(())
+}
+
+fn unreached(statement: Statement, model: &str) -> Finding {
+    let owner = statement.process.map(|process| format!(" in `{process}`")).unwrap_or_default();
+    let message = format!("no run of {model} reaches `{}`{owner}", statement.text);
+    let note = Diagnostic { severity: Severity::Note, ..Diagnostic::warning(UNREACHED, message) };
+    Diagnostic { place: statement.place, ..note }.into()
+}

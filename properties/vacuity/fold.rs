@@ -1,0 +1,47 @@
+//! Tidying a mutant for display: its constant is folded away, and the rest stays as written.
+
+use crate::ltl::Formula;
+use crate::ltl::syntax::{Binary, Junction, Node, Unary};
+
+pub(super) fn folded(formula: &Formula) -> Formula {
+    let formula = formula.map_operands(|_, operand| folded(operand));
+    let value =
+        |part: &Formula| if let Node::Constant(value) = part.node() { Some(*value) } else { None };
+    let simpler = match formula.node() {
+        Node::Unary(Unary::Not, operand) => Some(negation(operand)),
+        Node::Unary(Unary::Yesterday | Unary::WeakYesterday, _) => None,
+        Node::Unary(_, operand) | Node::Bounded(_, operand) => {
+            value(operand).map(Formula::constant)
+        }
+        Node::Junction(operator, operands) => {
+            let deciding = *operator == Junction::Or;
+            Some(match operands.iter().any(|operand| value(operand) == Some(deciding)) {
+                true => Formula::constant(deciding),
+                false => Formula::junction(
+                    *operator,
+                    operands.iter().filter(|it| value(it).is_none()).cloned(),
+                ),
+            })
+        }
+        Node::Binary(operator, left, right) => match (operator, value(left), value(right)) {
+            (Binary::Implies, _, Some(false)) => Some(negation(left)),
+            (Binary::Implies | Binary::Release | Binary::StrongRelease, Some(true), _)
+            | (Binary::Until | Binary::WeakUntil | Binary::Since, Some(false), _)
+            | (Binary::Until | Binary::Release | Binary::Since, _, Some(_)) => Some(right.clone()),
+            (Binary::Until, Some(true), _) => Some(right.eventually()),
+            (Binary::Release, Some(false), _) => Some(right.always()),
+            (Binary::WeakUntil, _, Some(false)) => Some(left.always()),
+            _ => None,
+        },
+        Node::Constant(_) | Node::Atom(_) => None,
+    };
+    simpler.unwrap_or(formula)
+}
+
+fn negation(formula: &Formula) -> Formula {
+    match formula.node() {
+        Node::Constant(value) => Formula::constant(!value),
+        Node::Unary(Unary::Not, operand) => operand.clone(),
+        _ => formula.negated(),
+    }
+}

@@ -1,0 +1,145 @@
+//! Vacuity against a brute-force reading of its definition, which shares no code with it.
+
+use std::collections::BTreeSet;
+
+use super::fold::folded;
+use crate::ltl::arbitrary::for_all;
+use crate::ltl::syntax::{Binary, Node, Unary};
+use crate::ltl::text::Excerpt;
+use crate::ltl::{Formula, Trace};
+use crate::product::arbitrary::Toy;
+use crate::product::budget::Budget;
+use crate::properties::check::{Selection, Subject, check};
+use crate::properties::results::{CheckResult, Verdict};
+use crate::properties::settings::Settings;
+use crate::properties::suite::{ModelEntry, Suite};
+
+struct Oracle<'a> {
+    toy: &'a Toy,
+    assumed: &'a Formula,
+    property: &'a Formula,
+}
+
+impl Oracle<'_> {
+    fn holds(&self, formula: &Formula) -> bool {
+        !self.toy.has_run(&Formula::all([self.assumed.clone(), formula.negated()]))
+    }
+
+    /// The operands at and above `path`, each with its parent.
+    fn ancestry<'f>(&'f self, path: &'f [usize]) -> impl Iterator<Item = (&'f Node, usize)> {
+        (0..path.len())
+            .map(|depth| (self.property.get(&path[..depth]).unwrap().node(), path[depth]))
+    }
+
+    /// `None` under `<->` or `xor`.
+    fn is_positive(&self, path: &[usize]) -> Option<bool> {
+        self.ancestry(path).try_fold(true, |sign, step| match step {
+            (Node::Binary(Binary::Equivalent | Binary::Xor, ..), _) => None,
+            (Node::Unary(Unary::Not, _) | Node::Binary(Binary::Implies, ..), 0) => Some(!sign),
+            _ => Some(sign),
+        })
+    }
+
+    fn irrelevant_below(&self, path: &[usize]) -> Vec<Vec<usize>> {
+        let mut found = Vec::new();
+        for (at, operand) in self.property.get(path).unwrap().operands().enumerate() {
+            let path = [path, &[at]].concat();
+            let stand_in = self
+                .is_positive(&path)
+                .map_or(Formula::atom("free"), |sign| Formula::constant(!sign));
+            match operand.node() {
+                Node::Constant(_) => {}
+                _ if self.holds(&self.property.replaced(&path, &stand_in)) => found.push(path),
+                _ => found.extend(self.irrelevant_below(&path)),
+            }
+        }
+        found
+    }
+
+    /// The operands of the operator at `path`, through chains of the same junction.
+    fn flat(&self, path: &[usize]) -> Vec<Vec<usize>> {
+        let operands = 0..self.property.get(path).unwrap().operands().count();
+        let paths = operands.map(|at| [path, &[at]].concat());
+        paths
+            .flat_map(|path| if self.is_link(&path) { self.flat(&path) } else { vec![path] })
+            .collect()
+    }
+
+    fn is_link(&self, path: &[usize]) -> bool {
+        let node = |path| self.property.get(path).unwrap().node();
+        !path.is_empty()
+            && matches!((node(path), node(&path[..path.len() - 1])), (Node::Junction(a, _), Node::Junction(b, _)) if a == b)
+    }
+
+    fn is_error(&self, path: &[usize]) -> bool {
+        let mut top = &path[..path.len() - 1];
+        let is_conclusion =
+            matches!(self.ancestry(path).last(), Some((Node::Binary(Binary::Implies, ..), 1)));
+        if is_conclusion && self.is_positive(top) == Some(true) {
+            return true;
+        }
+        while self.is_link(top) {
+            top = &top[..top.len() - 1];
+        }
+        self.flat(top).iter().filter(|other| !other.starts_with(path)).any(|other| {
+            let other = self.property.get(other).unwrap();
+            !other.is_temporal()
+                && !matches!(other.node(), Node::Constant(_))
+                && (self.holds(&other.always()) || self.holds(&other.negated().always()))
+        })
+    }
+}
+
+fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
+    let text = |formula: &Formula| vec![Excerpt::named("", &formula.to_string())];
+    let settings = Settings { witness: Some(true), ..Settings::default() };
+    let assumptions = if *assumed == Formula::constant(true) { Vec::new() } else { text(assumed) };
+    let suite = Suite { settings, assumptions, ..Suite::default() };
+    let subjects = [Subject { entry: &ModelEntry::default(), source: toy }];
+    let selection = Selection { formulas: text(property), ..Selection::default() };
+    check(&suite, &subjects, &selection, &Budget::default()).unwrap().results.remove(0)
+}
+
+#[test]
+fn findings_are_those_of_the_definition() {
+    for_all(1200, 5, |(toy, formula, pick): (Toy, Formula, u8)| {
+        let assumed =
+            ["true", "true", "GF a", "GF b -> GF c", "G(a -> F c)"][usize::from(pick % 5)];
+        let assumed: Formula = assumed.parse().unwrap();
+        [formula.clone(), formula.negated(), formula.always()].iter().all(|written| {
+            let property = &written.to_string().parse().unwrap();
+            let (oracle, result) = (
+                Oracle { toy: &toy, assumed: &assumed, property },
+                checked(&toy, &assumed, property),
+            );
+            if !oracle.holds(property) {
+                return result.verdict == Verdict::Violated && result.vacuous.is_none();
+            }
+            let is_valid =
+                crate::automata::Translator::new().buchi(&property.negated()).unwrap().is_empty();
+            if is_valid || oracle.holds(&Formula::constant(false)) {
+                return result.verdict == Verdict::Holds && result.vacuous == Some(true);
+            }
+            let describe = |path: &Vec<usize>| {
+                let span = property.printed_with_span(property.notation(), path).1;
+                ((span.start, span.end), oracle.is_error(path))
+            };
+            let expected: BTreeSet<_> = oracle.irrelevant_below(&[]).iter().map(describe).collect();
+            let findings =
+                result.findings.iter().filter(|finding| finding.code == super::IRRELEVANT);
+            let found: BTreeSet<_> = findings.map(|it| (it.ranges[0], it.is_error())).collect();
+            result.verdict == Verdict::Holds
+                && found == expected
+                && result.vacuous == Some(expected.iter().any(|(_, is_error)| *is_error))
+                && result.witness.is_some() == expected.is_empty()
+        })
+    });
+}
+
+#[test]
+fn folding_keeps_the_meaning() {
+    for_all(3000, 6, |(formula, trace, value): (Formula, Trace, bool)| {
+        let mutant = formula.substituted(&|atom| (atom == "a").then(|| Formula::constant(value)));
+        trace.satisfies(&folded(&mutant)) == trace.satisfies(&mutant)
+    });
+}

@@ -64,6 +64,6 @@ impl Example {
         };
         let (prefix, cycle) = self.word.steps.split_at(self.word.prefix);
         let [prefix, cycle] = [prefix, cycle].map(|letters| letters.iter().map(step).collect());
-        Run { prefix, cycle, summary: summary.to_owned() }
+        Run { prefix, cycle, summary: summary.to_owned(), ..Run::default() }
     }
 }

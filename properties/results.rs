@@ -169,6 +169,15 @@ fn quoted(results: &[CheckResult]) -> Sources {
     sources
 }
 
+impl CheckResult {
+    /// The counterexample, unless the property is only meant to be possible.
+    pub(crate) fn refutation(&self) -> Option<&Run> {
+        self.counterexample
+            .as_ref()
+            .filter(|_| self.expect != Expect::Possible || self.model.is_none())
+    }
+}
+
 impl Finding {
     pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error && !self.waived

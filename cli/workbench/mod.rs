@@ -4,7 +4,9 @@ mod compare;
 mod diagram;
 mod explain;
 mod init;
+mod merge;
 mod patterns;
+mod test;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -22,19 +24,23 @@ use crate::properties::understanding::{Budget, Names, Theory};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    Test(test::Arguments),
     Init(init::Arguments),
     Patterns(patterns::Arguments),
     Explain(explain::Arguments),
     Compare(compare::Arguments),
+    Merge(merge::Arguments),
 }
 
 impl Command {
     pub(super) fn run(self) -> Result<Status> {
         match self {
+            Self::Test(arguments) => test::run(&arguments),
             Self::Init(arguments) => init::run(&arguments),
             Self::Patterns(arguments) => patterns::run(&arguments),
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Compare(arguments) => compare::run(&arguments),
+            Self::Merge(arguments) => merge::run(&arguments),
         }
     }
 }

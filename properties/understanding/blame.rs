@@ -27,11 +27,9 @@ struct Inquiry<'a> {
 impl Inquiry<'_> {
     fn at(&self, formula: &Formula, position: usize) -> Blame {
         let holds = self.holds(formula, position);
-        let deeper =
-            if formula.is_temporal() { self.below(formula, position, holds) } else { None };
-        deeper.unwrap_or_else(|| Blame {
-            position,
-            reason: format!("`{formula}` is {holds} at step {position}"),
+        self.below(formula, position, holds).unwrap_or_else(|| {
+            let verb = if holds { "holds" } else { "does not hold" };
+            Blame { position, reason: format!("`{formula}` {verb} at step {position}") }
         })
     }
 
@@ -39,6 +37,11 @@ impl Inquiry<'_> {
         let end = position + self.reach;
         match formula.node() {
             Node::Unary(Unary::Not, operand) => Some(self.at(operand, position)),
+            _ if !formula.is_temporal() => None,
+            Node::Unary(Unary::Once, operand) if !holds => Some(Blame {
+                position,
+                reason: format!("`{operand}` has not held up to step {position}"),
+            }),
             Node::Unary(Unary::Next, operand) => Some(self.at(operand, position + 1)),
             Node::Bounded(Bounded::Next(steps), operand) => {
                 Some(self.at(operand, position + *steps as usize))
@@ -57,7 +60,8 @@ impl Inquiry<'_> {
                 Some(if is_decided_once {
                     self.at(operand, self.first(operand, holds, from, to)?)
                 } else {
-                    let reason = format!("`{operand}` is {holds} from step {from} to step {to}");
+                    let reason =
+                        format!("`{operand}` {} from step {from} to step {to}", steadily(holds));
                     Blame { position: to, reason }
                 })
             }
@@ -66,7 +70,15 @@ impl Inquiry<'_> {
                 Some(self.at(deciding, position))
             }
             Node::Binary(Binary::Implies, left, right) => Some(if self.holds(left, position) {
-                self.at(right, position).after(&format!("`{left}` is true at step {position}"))
+                let Blame { position: step, reason } = self.at(right, position);
+                let reason = match reason.strip_suffix(&onward(position)) {
+                    Some(rest) if rest.ends_with("holds") && step == position => {
+                        format!("{rest} afterwards")
+                    }
+                    _ => reason,
+                };
+                Blame { position: step, reason }
+                    .after(&format!("`{left}` holds at step {position}"))
             } else {
                 self.at(left, position)
             }),
@@ -93,12 +105,25 @@ impl Inquiry<'_> {
     }
 
     fn throughout(&self, formula: &Formula, value: bool, position: usize) -> Blame {
-        if let Node::Binary(Binary::Implies, trigger, _) = formula.node()
-            && self.first(trigger, true, position, position + self.reach).is_none()
-        {
-            return self.throughout(trigger, false, position);
+        let recurs = |part: &Formula, verb| Blame {
+            position,
+            reason: format!("`{part}` {verb} again and again"),
+        };
+        match formula.node() {
+            Node::Unary(Unary::Not, operand) => self.throughout(operand, !value, position),
+            Node::Unary(Unary::Eventually, operand) if value => recurs(operand, "holds"),
+            Node::Unary(Unary::Always, operand) if !value => recurs(operand, "fails"),
+            Node::Binary(Binary::Implies, trigger, _) if value => {
+                match self.first(trigger, true, position, position + self.reach) {
+                    Some(step) => self.at(formula, step),
+                    None => self.throughout(trigger, false, position),
+                }
+            }
+            _ => Blame {
+                position,
+                reason: format!("`{formula}` {}{}", steadily(value), onward(position)),
+            },
         }
-        Blame { position, reason: format!("`{formula}` is {value} from step {position} on") }
     }
 
     fn holds(&self, formula: &Formula, position: usize) -> bool {
@@ -109,6 +134,14 @@ impl Inquiry<'_> {
         let values = self.word.values(formula);
         (from..=to).find(|&position| values.at(position) == value)
     }
+}
+
+fn steadily(value: bool) -> &'static str {
+    if value { "always holds" } else { "never holds" }
+}
+
+fn onward(position: usize) -> String {
+    if position == 0 { String::new() } else { format!(" from step {position} on") }
 }
 
 impl Blame {

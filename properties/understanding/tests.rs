@@ -146,12 +146,20 @@ fn blame_falls_on_the_deciding_step() {
             "G(a -> F b)",
             "a; b; a; cycle{-}",
             2,
-            "`a` is true at step 2, and `b` is false from step 2 on",
+            "`a` holds at step 2, and `b` never holds afterwards",
         ),
-        ("G(a -> F b)", "cycle{b}", 0, "`a` is false from step 0 on"),
-        ("G(a -> X b)", "b; cycle{-; a}", 3, "`a` is true at step 2, and `b` is false at step 3"),
-        ("a U b", "a; -; cycle{b}", 1, "`b` has not come, and `a` is false at step 1"),
-        ("G a & F b", "a; a; cycle{b}", 2, "`a` is false at step 2"),
+        ("G(a -> F b)", "cycle{b}", 0, "`a` never holds"),
+        ("F G !a", "cycle{b; a}", 0, "`!a` fails again and again"),
+        ("G F a", "a; cycle{b}", 1, "`a` never holds from step 1 on"),
+        ("G !(a & b)", "a; cycle{a & b}", 1, "`a & b` holds at step 1"),
+        (
+            "G(a -> X b)",
+            "b; cycle{-; a}",
+            3,
+            "`a` holds at step 2, and `b` does not hold at step 3",
+        ),
+        ("a U b", "a; -; cycle{b}", 1, "`b` has not come, and `a` does not hold at step 1"),
+        ("G a & F b", "a; a; cycle{b}", 2, "`a` does not hold at step 2"),
     ] {
         let word = word(trace, &Theory::default(), &["a", "b"]).unwrap();
         let blame = blame(&formula(text), &word);

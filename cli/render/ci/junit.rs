@@ -4,6 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString
 
 use super::trouble;
 use crate::cli::render::snippet;
+use crate::ltl::text::Severity;
 use crate::product::run::Run;
 use crate::properties::results::{CheckResult, Finding, Report, Status};
 
@@ -18,7 +19,8 @@ pub(in crate::cli) fn junit(report: &Report) -> String {
         .results
         .iter()
         .map(|result| (result.model.as_deref().unwrap_or(NO_MODEL), result_case(result)));
-    let findings = report.findings.iter().map(|finding| (NO_MODEL, finding_case(finding)));
+    let findings = report.findings.iter().filter(|finding| finding.severity != Severity::Note);
+    let findings = findings.map(|finding| (NO_MODEL, finding_case(finding)));
     let mut suites: Vec<TestSuite> = Vec::new();
     for (model, mut case) in results.chain(findings) {
         let name = xml(model);
@@ -75,7 +77,7 @@ fn details(result: &CheckResult) -> String {
     let mut parts: Vec<_> = result.description.iter().chain(&result.formula).cloned().collect();
     parts.extend_from_slice(&result.notes);
     parts.extend(result.findings.iter().map(snippet::finding));
-    parts.extend(result.counterexample.iter().filter(|_| result.model.is_some()).map(steps));
+    parts.extend(result.refutation().filter(|_| result.model.is_some()).map(steps));
     parts.join("\n")
 }
 

@@ -48,7 +48,7 @@ fn failure(result: &CheckResult) -> Option<Value> {
         return None;
     }
     let mut entry = entry(code, "error".into(), &sentence, None, Some(result));
-    if let Some(run) = &result.counterexample {
+    if let Some(run) = result.refutation() {
         entry["codeFlows"] = json!([{"threadFlows": [{"locations": flow(run)}]}]);
     }
     Some(entry)

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use crate::automata::limits::Deadline;
 use crate::automata::{AtomId, Buchi, Translator};
 use crate::cli::render::picture;
+use crate::cli::render::text::counted;
 use crate::ltl::Formula;
 use crate::product::run::Run;
 
@@ -61,10 +62,7 @@ impl<'a> Gallery<'a> {
 
 impl Drawing {
     pub(super) fn size(&self) -> String {
-        match self.automaton.state_count() {
-            1 => "1 state".to_owned(),
-            states => format!("{states} states"),
-        }
+        counted(self.automaton.state_count() as u64, "state")
     }
 
     /// For each step, the states that the automaton is in once it has read it, turn after turn.

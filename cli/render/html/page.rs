@@ -8,9 +8,10 @@ use super::markup::{Piece, marked, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
 use super::{sequence, timing};
+use crate::cli::render::text::counted;
 use crate::ltl::text::Severity;
 use crate::product::run::Run;
-use crate::properties::results::{CheckResult, Expect, Finding, Report, Status};
+use crate::properties::results::{CheckResult, Expect, Finding, Report, Status, UNREACHED};
 
 /// The most steps that a page draws in all, unless that leaves a run fewer than `FEWEST_STEPS`.
 const MOST_STEPS_IN_ALL: usize = 100_000;
@@ -113,6 +114,11 @@ impl<'a> Page<'a> {
         tones.chunk_by(|a, b| a == b).map(|equal| (equal[0], equal.len())).collect()
     }
 
+    /// The report's own findings: those about statements that no run reaches, or else the others.
+    fn findings(&self, is_unreached: bool) -> Vec<&'a Finding> {
+        self.report.findings.iter().filter(|it| (it.code == UNREACHED) == is_unreached).collect()
+    }
+
     fn automaton(&self, form: &Form<'a>) -> Option<&Drawing> {
         self.gallery.get(form.text, Side::Satisfying)
     }
@@ -127,7 +133,8 @@ impl<'a> Page<'a> {
 }
 
 fn runs(result: &CheckResult) -> impl Iterator<Item = (&'static str, &Run, Side)> {
-    let against = result.counterexample.iter().map(|run| ("Counterexample", run, Side::Violating));
+    let against =
+        result.refutation().into_iter().map(|run| ("Counterexample", run, Side::Violating));
     let witnesses = result.witness.iter().chain(&result.more_witnesses);
     let all = against.chain(witnesses.map(|run| ("Witness", run, Side::Satisfying)));
     all.filter(|(_, run, _)| run.steps().next().is_some())
@@ -206,7 +213,8 @@ impl Entry<'_> {
             (Status::Failed, Expect::Holds) => "violated",
             (Status::Failed, Expect::Violated) => "holds, unexpectedly",
             (Status::Failed, Expect::Possible) => "impossible",
-            (_, Expect::Holds) if result.findings.iter().any(|it| it.waived) => "holds, waived",
+            _ if result.vacuous == Some(true) => "vacuous",
+            (_, Expect::Holds) if result.findings.iter().any(|it| it.waived) => "waived",
             (_, Expect::Holds) => "holds",
             (_, Expect::Violated) => "violated, as expected",
             (_, Expect::Possible) => "possible",
@@ -230,11 +238,8 @@ impl Entry<'_> {
             || !self.result.notes.is_empty()
     }
 
-    /// The number of states, in groups of three digits.
     fn states(&self) -> String {
-        let digits: Vec<_> = self.result.states.to_string().chars().collect();
-        let groups: Vec<_> = digits.rchunks(3).rev().map(String::from_iter).collect();
-        groups.join(",") + if self.result.states == 1 { " state" } else { " states" }
+        counted(self.result.states, "state")
     }
 }
 

@@ -113,7 +113,12 @@ impl Row {
     }
 
     fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
-        let text = step.text.as_deref().unwrap_or(if number == 0 { "initial state" } else { "" });
+        let text = match &step.text {
+            Some(text) => text,
+            None if number == 0 => "initial state",
+            None if step.process.is_none() && step.changes.is_empty() => "nothing changes",
+            None => "",
+        };
         let messages = step.messages.iter().map(|Transfer { channel, message, .. }| {
             let is_named = channel.split('[').next().is_some_and(|name| text.contains(name));
             if is_named { message.clone() } else { format!("{channel}: {message}") }

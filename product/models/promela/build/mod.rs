@@ -1,0 +1,215 @@
+//! From the syntax tree to a [`Program`]: names, types, and the graph of each body.
+
+mod claim;
+mod declarations;
+mod flow;
+mod statements;
+mod values;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+pub(super) use self::values::PREDEFINED;
+use super::limits;
+use super::program::{
+    Format, FormatId, Graph, Initial, Proctype, ProctypeId, Program, Slot, Storage, Structure,
+    Value, VariableId,
+};
+use super::syntax::Mentions;
+use super::syntax::tree::{self, Expr, Name, Unit};
+use crate::ltl::text::{Error, Place, Result};
+
+/// What a name in an expression stands for.
+#[derive(Clone, Copy)]
+enum Binding {
+    Variable(VariableId),
+    Constant(i32),
+}
+
+type Scope = HashMap<Arc<str>, Binding>;
+
+pub(super) struct Builder<'a> {
+    program: Program,
+    mentions: &'a Mentions,
+    /// The globals, then the blocks that are open.
+    scopes: Vec<Scope>,
+    /// The proctype whose body is being read.
+    owner: Option<ProctypeId>,
+    structures: HashMap<Arc<str>, Arc<Structure>>,
+    mtype_sets: HashMap<Arc<str>, usize>,
+    formats: HashMap<Format, FormatId>,
+    proctypes: HashMap<Arc<str>, ProctypeId>,
+    /// What can be checked only when all proctypes are known.
+    remote_labels: Vec<(ProctypeId, Name)>,
+    runs: Vec<(ProctypeId, usize, Place)>,
+    /// The bytes of the globals, and of the owner's locals.
+    bytes: [u32; 2],
+    pieces: usize,
+    /// `!full(c)` is refused in a body, as in Spin, and allowed in a property.
+    in_property: bool,
+}
+
+impl<'a> Builder<'a> {
+    /// Reads everything but the never claims.
+    pub(super) fn new(units: &[Unit], mentions: &'a Mentions) -> Result<Self> {
+        let mut builder = Self {
+            program: Program {
+                mtypes: vec![Vec::new()],
+                has_last: mentions.last,
+                ..Program::default()
+            },
+            mentions,
+            scopes: vec![Scope::default()],
+            owner: None,
+            structures: HashMap::default(),
+            mtype_sets: HashMap::default(),
+            formats: HashMap::default(),
+            proctypes: HashMap::default(),
+            remote_labels: Vec::new(),
+            runs: Vec::new(),
+            bytes: [0; 2],
+            pieces: 0,
+            in_property: false,
+        };
+        for unit in units {
+            if let Unit::Proctype(proctype) = unit {
+                builder.announce(&proctype.name)?;
+            }
+        }
+        for unit in units {
+            match unit {
+                Unit::Variables(declaration) => builder.declare_at_creation(declaration)?,
+                Unit::Mtype(set, names) => builder.declare_mtypes(set.as_ref(), names)?,
+                Unit::Typedef(name, fields) => builder.declare_structure(name, fields)?,
+                Unit::Proctype(proctype) => builder.proctype(proctype)?,
+                Unit::Claim(_) => {}
+            }
+        }
+        builder.in_property = true;
+        Ok(builder)
+    }
+
+    /// The names that an atom may use, other than the predefined ones.
+    pub(super) fn global_names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.scopes[0].keys().chain(self.proctypes.keys())
+    }
+
+    pub(super) fn atom(&mut self, atom: &Expr) -> Result<Value> {
+        self.value(atom)
+    }
+
+    pub(super) fn finish(mut self, probes: Vec<Value>) -> Result<Program> {
+        for (proctype, label) in &self.remote_labels {
+            let Proctype { name, graph, .. } = &self.program.proctypes[*proctype];
+            if !graph.labels.contains_key(&label.text) {
+                let error = label.error(format!("`{name}` has no label {label}"));
+                return Err(error.offering(&label.text, graph.labels.keys()));
+            }
+        }
+        for (proctype, given, place) in self.runs {
+            let Proctype { name, parameters, .. } = &self.program.proctypes[proctype];
+            if given > parameters.len() {
+                return Err(Error::at(
+                    place,
+                    super::syntax::wrong_count(name, parameters.len(), given),
+                ));
+            }
+        }
+        let written: Vec<_> = self.program.actions().flat_map(|action| action.writes()).collect();
+        written.into_iter().for_each(|variable| self.program.variables[variable].written = true);
+        let has_rendezvous = self.program.queues().any(|queue| queue.capacity == 0);
+        (self.program.probes, self.program.has_rendezvous) = (probes, has_rendezvous);
+        Ok(self.program)
+    }
+
+    fn announce(&mut self, name: &Name) -> Result<()> {
+        let id = ProctypeId(self.program.proctypes.len());
+        if self.proctypes.insert(name.text.clone(), id).is_some() {
+            return Err(name.error(format!("{name} is declared twice")));
+        }
+        self.program.proctypes.push(Proctype {
+            name: name.text.clone(),
+            place: name.place.clone(),
+            locals: Storage::default(),
+            parameters: Vec::new(),
+            priority: 1,
+            provided: None,
+            graph: Graph::default(),
+            dead_at_start: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn proctype(&mut self, written: &tree::Proctype) -> Result<()> {
+        let id = self.proctypes[&written.name.text];
+        if let Some(count) = &written.active {
+            let count =
+                self.constant_in(count, 0..=limits::PROCESSES, "the number of processes")?;
+            self.program.active.extend(std::iter::repeat_n(id, count as usize));
+            if self.program.active.len() > limits::PROCESSES as usize {
+                let message =
+                    format!("more than the limit of {} processes are active", limits::PROCESSES);
+                return Err(written.name.error(message));
+            }
+        }
+        if let Some(priority) = &written.priority {
+            self.program.has_priorities = true;
+            self.program.proctypes[id].priority =
+                self.constant_in(priority, 1..=255, "a priority")?.cast_signed();
+        }
+        (self.owner, self.bytes[1]) = (Some(id), 0);
+        self.scopes.push(Scope::default());
+        for declaration in &written.parameters {
+            for declarator in &declaration.variables {
+                if declarator.initial.is_some() {
+                    return Err(declarator.name.error("a parameter takes no initial value"));
+                }
+                let (variable, _) = self.declare(declaration, declarator)?;
+                let slots = self.slots_of(variable, &declarator.place)?;
+                self.program.proctypes[id].parameters.extend(slots);
+            }
+        }
+        let graph = self.body(&written.body)?;
+        let provided =
+            written.provided.as_ref().map(|provided| self.value(provided)).transpose()?;
+        let proctype = &mut self.program.proctypes[id];
+        (proctype.graph, proctype.provided) = (graph, provided);
+        self.scopes.pop();
+        self.owner = None;
+        Ok(())
+    }
+
+    fn slots_of(&mut self, variable: VariableId, place: &Place) -> Result<Vec<Slot>> {
+        let mut slots = Vec::new();
+        self.program.variables[variable].kind.leaves("", &Initial::Zero, &mut |leaf| {
+            slots.push(Slot {
+                variable,
+                offset: leaf.offset,
+                indices: Vec::new(),
+                scalar: leaf.scalar,
+            });
+        });
+        self.charge(slots.len(), place)?;
+        Ok(slots)
+    }
+
+    fn storage(&mut self) -> &mut Storage {
+        match self.owner {
+            Some(owner) => &mut self.program.proctypes[owner].locals,
+            None => &mut self.program.globals,
+        }
+    }
+
+    fn charge(&mut self, pieces: usize, place: &Place) -> Result<()> {
+        self.pieces = self.pieces.saturating_add(pieces);
+        if self.pieces <= limits::PIECES {
+            return Ok(());
+        }
+        let limit = limits::PIECES;
+        Err(Error::at(
+            place.clone(),
+            format!("the model grows past the limit of {limit} statements and values here"),
+        ))
+    }
+}

@@ -1,0 +1,135 @@
+//! The types of variables. Each scalar takes whole bytes, and nothing is aligned.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::{FormatId, Value};
+
+/// How a value is shown.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Meaning {
+    Number,
+    Truth,
+    /// A name from this set of mtypes.
+    Mtype(usize),
+    Channel,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Scalar {
+    pub bits: u32,
+    pub signed: bool,
+    pub meaning: Meaning,
+}
+
+impl Scalar {
+    pub(crate) const BYTE: Self = Self::unsigned(8);
+    pub(crate) const INT: Self = Self { signed: true, ..Self::unsigned(32) };
+
+    pub(crate) const fn unsigned(bits: u32) -> Self {
+        Self { bits, signed: false, meaning: Meaning::Number }
+    }
+
+    /// The narrowest type that holds every number up to `most`.
+    pub(crate) fn holding(most: u32) -> Self {
+        Self::unsigned(8 * Self::unsigned((most | 1).ilog2() + 1).size())
+    }
+
+    pub(crate) fn size(self) -> u32 {
+        self.bits.div_ceil(8).next_power_of_two()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Type {
+    Scalar(Scalar),
+    Array(Arc<Type>, u32),
+    Structure(Arc<Structure>),
+}
+
+pub(crate) struct Structure {
+    pub members: Vec<Member>,
+    pub size: u32,
+    /// How many structures lie inside one another, this one included.
+    pub depth: usize,
+}
+
+pub(crate) struct Member {
+    pub name: Arc<str>,
+    pub kind: Type,
+    pub offset: u32,
+    pub initial: Initial,
+}
+
+pub(crate) enum Initial {
+    Zero,
+    Value(Value),
+    List(Vec<Value>),
+    Queue { capacity: u32, format: FormatId },
+}
+
+/// One scalar inside a variable.
+pub(crate) struct Leaf<'a> {
+    pub name: &'a str,
+    pub offset: u32,
+    pub scalar: Scalar,
+    pub initial: &'a Initial,
+    /// Its position in its array.
+    pub index: usize,
+}
+
+impl Type {
+    pub(crate) fn size(&self) -> u32 {
+        match self {
+            Self::Scalar(scalar) => scalar.size(),
+            Self::Array(element, length) => element.size().saturating_mul(*length),
+            Self::Structure(structure) => structure.size,
+        }
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 0,
+            Self::Array(element, _) => element.depth(),
+            Self::Structure(structure) => structure.depth,
+        }
+    }
+
+    /// Visits, in order, the scalars of a variable of this type.
+    pub(crate) fn leaves(&self, name: &str, initial: &Initial, visit: &mut dyn FnMut(Leaf<'_>)) {
+        self.leaves_at(&mut name.to_owned(), (0, 0), initial, visit);
+    }
+
+    fn leaves_at(
+        &self,
+        name: &mut String,
+        (offset, index): (u32, usize),
+        initial: &Initial,
+        visit: &mut dyn FnMut(Leaf<'_>),
+    ) {
+        let stem = name.len();
+        match self {
+            &Self::Scalar(scalar) => visit(Leaf { name, offset, scalar, initial, index }),
+            Self::Array(element, length) => {
+                for index in 0..*length {
+                    let _ = write!(name, "[{index}]");
+                    let position = (offset + index * element.size(), index as usize);
+                    element.leaves_at(name, position, initial, visit);
+                    name.truncate(stem);
+                }
+            }
+            Self::Structure(structure) => {
+                for member in &structure.members {
+                    name.extend([".", &member.name]);
+                    member.kind.leaves_at(
+                        name,
+                        (offset + member.offset, 0),
+                        &member.initial,
+                        visit,
+                    );
+                    name.truncate(stem);
+                }
+            }
+        }
+    }
+}

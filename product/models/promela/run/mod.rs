@@ -1,0 +1,202 @@
+//! A model that is ready to be searched, and what each thread walks it with.
+
+#[cfg(feature = "jit")]
+mod compiler;
+mod describe;
+mod inspect;
+mod machine;
+mod merge;
+mod walker;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashSet;
+
+use self::machine::Machine;
+use self::merge::Merger;
+use self::walker::Walker;
+use super::Jit;
+use super::layout::{Home, Layout};
+use super::lower::{self, Code, NOTHING};
+use super::program::{
+    Action, Builtin, Location, LocationId, Marks, Proctype, ProctypeId, Program, Value, quotation,
+};
+use super::reduce::{self, Independence};
+use crate::ltl::text::{Place, Result};
+use crate::product::model::{
+    self, Choice, Description, Model, Reduction, Statement, Stepper, Truth,
+};
+use crate::product::successors::{Outcome, ProcessId, Successors};
+
+pub(super) struct Compiled {
+    program: Program,
+    layout: Layout,
+    code: Code,
+    initial: Vec<u64>,
+    /// The bytes of the `hidden` variables that go back to their initial values after each step.
+    scratch: Vec<Range<usize>>,
+    merges_steps: bool,
+    probes_timeout: bool,
+    #[cfg(feature = "jit")]
+    compiler: compiler::Compiler,
+    /// For each statement, whether a machine that has been dropped executed it.
+    executed: Mutex<Vec<u8>>,
+}
+
+impl Compiled {
+    pub(super) fn new(
+        mut program: Program,
+        reduction: Reduction,
+        #[cfg_attr(not(feature = "jit"), allow(unused_variables))] jit: Jit,
+    ) -> Result<Self> {
+        let scratch = reduce::scratch_variables(&program);
+        if reduction >= Reduction::Data {
+            reduce::forget_unneeded(&mut program);
+        }
+        let layout = Layout::new(&program)?;
+        let independence = (reduction == Reduction::Steps)
+            .then(|| Independence::new(&program, &scratch))
+            .flatten();
+        let code = lower::lower(&program, &layout, independence.as_ref())?;
+        let scratch = scratch.iter().filter_map(|&id| match layout.homes[id.0] {
+            Home::Stored(start) => {
+                Some(start as usize..(start + program.variables[id].kind.size()) as usize)
+            }
+            _ => None,
+        });
+        let mut model = Self {
+            initial: Vec::new(),
+            scratch: scratch.collect(),
+            merges_steps: code.entries.iter().any(|entry| entry.is_independent != NOTHING),
+            probes_timeout: program
+                .probes
+                .iter()
+                .any(|probe| probe.any(|part| *part == Value::Builtin(Builtin::Timeout))),
+            #[cfg(feature = "jit")]
+            compiler: compiler::Compiler::new(jit),
+            executed: Mutex::new(vec![0; layout.statements]),
+            program,
+            layout,
+            code,
+        };
+        let initial = Machine::new(&model).initial_state()?;
+        model.initial = initial;
+        Ok(model)
+    }
+
+    /// The live processes of a state, in the order of their pids.
+    fn processes<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = Process<'a>> {
+        let mut frame = self.layout.globals.size as usize;
+        (0..).map_while(move |pid| {
+            let pc = machine::pc_at(bytemuck::cast_slice(state), frame, self.layout.pc_width());
+            let id = ProctypeId(
+                self.layout
+                    .frames
+                    .partition_point(|area| area.first_pc as usize <= pc)
+                    .checked_sub(1)?,
+            );
+            let (proctype, area) = (&self.program.proctypes[id], &self.layout.frames[id.0]);
+            let location = &proctype.graph.locations[LocationId(pc - area.first_pc as usize)];
+            frame += area.size as usize;
+            Some(Process { pid, id, proctype, location, frame: frame - area.size as usize })
+        })
+    }
+}
+
+struct Process<'a> {
+    pid: usize,
+    id: ProctypeId,
+    proctype: &'a Proctype,
+    location: &'a Location,
+    frame: usize,
+}
+
+impl Process<'_> {
+    fn name(&self) -> String {
+        process_name(self.proctype, self.pid)
+    }
+}
+
+fn process_name(proctype: &Proctype, pid: usize) -> String {
+    format!("{}[{pid}]", proctype.name)
+}
+
+impl Model for Compiled {
+    fn stepper(&self) -> Box<dyn Stepper + '_> {
+        Box::new(Runner { model: self, walker: Walker::new(self), merger: Merger::default() })
+    }
+
+    fn unreached(&self) -> Vec<Statement> {
+        let executed = self.executed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut statements = Vec::new();
+        for (proctype, area) in self.program.proctypes.iter().zip(&self.layout.frames) {
+            let steps = || proctype.graph.transitions.iter().zip(&executed[area.first_statement..]);
+            let key = |place: &Place| (Arc::as_ptr(place.source()), place.span());
+            // A statement in an inline is reached if any call reaches it.
+            let mut settled: HashSet<_> =
+                steps().filter(|pair| *pair.1 != 0).map(|pair| key(&pair.0.place)).collect();
+            let missed = steps().map(|pair| pair.0).filter(|step| {
+                !matches!(step.action, Action::Die) && settled.insert(key(&step.place))
+            });
+            statements.extend(missed.map(|step| Statement {
+                process: Some(proctype.name.to_string()),
+                place: Some(step.place.clone()),
+                text: quotation(&step.place),
+            }));
+        }
+        statements
+    }
+}
+
+struct Runner<'a> {
+    model: &'a Compiled,
+    walker: Walker<'a>,
+    merger: Merger,
+}
+
+impl Stepper for Runner<'_> {
+    fn initial_states(&mut self, out: &mut Successors) -> Result<()> {
+        out.push(&self.model.initial, ProcessId::NOBODY, Outcome::Done);
+        Ok(())
+    }
+
+    fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
+        if self.model.merges_steps {
+            self.merger.successors(&mut self.walker, state, out)
+        } else {
+            self.walker.successors(state, out)
+        }
+    }
+
+    fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
+        self.walker.machine.probe(state, out)
+    }
+
+    fn is_valid_end(&mut self, state: &[u64]) -> Result<bool> {
+        Ok(self.model.processes(state).all(|process| process.location.marks.has(Marks::END)))
+    }
+
+    fn unfold(&mut self, state: &[u64], choice: Choice) -> Result<Vec<Choice>> {
+        if self.model.merges_steps {
+            self.merger.unfold(&mut self.walker, state, choice)
+        } else {
+            Ok(vec![choice])
+        }
+    }
+
+    fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description> {
+        let Some(state) = from else { return Ok(Description::default()) };
+        Ok(self.model.describe(state, &self.walker.trace(state, choice)?))
+    }
+
+    fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, model::Value)>> {
+        Ok(self.model.variables(state))
+    }
+
+    fn waiting(&mut self, state: &[u64]) -> Result<Vec<Statement>> {
+        let waiting =
+            self.model.processes(state).filter(|process| !process.location.marks.has(Marks::END));
+        Ok(waiting.map(|process| describe::wait(&process)).collect())
+    }
+}

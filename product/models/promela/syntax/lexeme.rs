@@ -1,0 +1,224 @@
+//! Tokens as the grammar sees them, and what it says when they do not fit.
+
+use std::sync::{Arc, LazyLock};
+
+use chumsky::DefaultExpected;
+use chumsky::error::LabelError;
+use chumsky::prelude::*;
+use chumsky::util::MaybeRef;
+use foldhash::{HashMap, HashSet};
+
+use super::token::{Kind, Token};
+use super::tree::Name;
+use crate::ltl::text::{Error, Place, Result, abridged};
+
+/// The symbols and keywords, and then the kinds of phrase that a message may ask for.
+#[rustfmt::skip]
+const TERMS: &[&str] = &[
+    ";", "->", "::", ":", ",", "=", "(", ")", "[", "]", "{", "}", "..", ".", "@", "?", "??", "!",
+    "!!", "~", "++", "--", "+", "-", "*", "/", "%", "<<", ">>", "<", "<=", ">", ">=", "==", "!=",
+    "&", "^", "|", "&&", "||",
+    "active", "assert", "atomic", "bit", "bool", "break", "byte", "chan", "d_step", "D_proctype",
+    "do", "else", "empty", "enabled", "eval", "fi", "for", "full", "get_priority", "goto", "hidden",
+    "if", "inline", "int", "len", "local", "mtype", "nempty", "never", "nfull", "od", "of",
+    "pc_value", "pid", "printf", "printm", "priority", "proctype", "provided", "return", "run",
+    "select", "set_priority", "short", "show", "typedef", "unless", "unsigned", "xr", "xs",
+    "a name", "a string", "an expression", "a statement", "a declaration", "an operator",
+];
+
+static TERM_INDEX: LazyLock<HashMap<&str, Term>> =
+    LazyLock::new(|| TERMS.iter().copied().zip((0..).map(Term)).collect());
+
+/// A position in [`TERMS`].
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Term(u8);
+
+pub(super) fn term(text: &str) -> Term {
+    TERM_INDEX[text]
+}
+
+pub(super) fn is_keyword(text: &str) -> bool {
+    TERM_INDEX.contains_key(text)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lexeme {
+    Fixed(Term),
+    Name,
+    /// The name of a proctype, which may start a remote reference.
+    Proctype,
+    Number(i32),
+    Text,
+}
+
+pub(super) type Input<'a> = &'a [Lexeme];
+pub(super) type Extra = extra::Err<Mismatch>;
+pub(super) type Rule<'a, T> = Boxed<'a, 'a, Input<'a>, T, Extra>;
+
+/// Where parsing stopped, and the terms that would have fitted. It allocates nothing.
+pub(super) struct Mismatch {
+    at: usize,
+    expected: u128,
+}
+
+impl<'a> chumsky::error::Error<'a, Input<'a>> for Mismatch {
+    fn merge(self, other: Self) -> Self {
+        Self { expected: self.expected | other.expected, ..self }
+    }
+}
+
+impl<'a> LabelError<'a, Input<'a>, DefaultExpected<'a, Lexeme>> for Mismatch {
+    fn expected_found<E: IntoIterator<Item = DefaultExpected<'a, Lexeme>>>(
+        expected: E,
+        found: Option<MaybeRef<'a, Lexeme>>,
+        span: SimpleSpan,
+    ) -> Self {
+        let terms = expected.into_iter().filter_map(|expected| match expected {
+            DefaultExpected::Token(lexeme) => match *lexeme {
+                Lexeme::Fixed(term) => Some(term),
+                _ => None,
+            },
+            _ => None,
+        });
+        <Self as LabelError<'a, Input<'a>, Term>>::expected_found(terms, found, span)
+    }
+}
+
+impl<'a> LabelError<'a, Input<'a>, Term> for Mismatch {
+    fn expected_found<E: IntoIterator<Item = Term>>(
+        expected: E,
+        _: Option<MaybeRef<'a, Lexeme>>,
+        span: SimpleSpan,
+    ) -> Self {
+        Self {
+            at: span.start,
+            expected: expected.into_iter().fold(0, |set, term| set | 1 << term.0),
+        }
+    }
+
+    fn label_with(&mut self, label: Term) {
+        self.expected = 1 << label.0;
+    }
+}
+
+pub(super) fn fixed<'a>(text: &str) -> impl Parser<'a, Input<'a>, (), Extra> + Copy + use<'a> {
+    just(Lexeme::Fixed(term(text))).ignored()
+}
+
+/// One of several keywords or symbols, as the value beside it.
+pub(super) fn table<'a, T: Copy + 'a>(entries: &[(&str, T)]) -> Rule<'a, T> {
+    let entries: Vec<_> =
+        entries.iter().map(|(text, value)| (Lexeme::Fixed(term(text)), *value)).collect();
+    chumsky::primitive::select(move |found: Lexeme, _| {
+        Some(entries.iter().find(|entry| entry.0 == found)?.1)
+    })
+    .boxed()
+}
+
+/// The tokens behind the lexemes, for the text and the place of what is parsed.
+#[derive(Clone, Copy)]
+pub(super) struct Tokens<'a> {
+    pub all: &'a [Token],
+    pub end: &'a Place,
+}
+
+impl<'a> Tokens<'a> {
+    pub(super) fn place(self, span: SimpleSpan) -> Place {
+        let at = |index: usize| self.all.get(index).map_or(self.end, |token| &token.place);
+        at(span.start).to(at(span.end.saturating_sub(1).max(span.start)))
+    }
+
+    pub(super) fn name(self) -> Rule<'a, Name> {
+        self.word(select! { Lexeme::Name => (), Lexeme::Proctype => () })
+            .labelled(term("a name"))
+            .boxed()
+    }
+
+    /// The token that `parser` matches.
+    pub(super) fn word<T>(self, parser: impl Parser<'a, Input<'a>, T, Extra> + 'a) -> Rule<'a, Name>
+    where
+        T: 'a,
+    {
+        let name = move |span: SimpleSpan| {
+            let token = &self.all[span.start];
+            Name { text: token.text.clone(), place: token.place.clone() }
+        };
+        parser.to_span().map(name).boxed()
+    }
+
+    pub(super) fn lexemes(self, proctypes: &HashSet<Arc<str>>) -> Result<Vec<Lexeme>> {
+        self.all.iter().map(|token| lexeme(token, proctypes)).collect()
+    }
+
+    pub(super) fn parse<T>(self, rule: &Rule<'a, T>, lexemes: Input<'a>) -> Result<T> {
+        rule.parse(lexemes).into_result().map_err(|errors| self.explain(&errors[0]))
+    }
+
+    fn explain(self, mismatch: &Mismatch) -> Error {
+        let found = match self.all.get(mismatch.at) {
+            Some(token) => format!("`{}`", abridged(&token.text, 40)),
+            None => "the end of the text".to_owned(),
+        };
+        let wanted = |text: &str| mismatch.expected >> term(text).0 & 1 == 1;
+        let mut terms: Vec<_> = TERMS.iter().copied().filter(|text| wanted(text)).collect();
+        if terms.len() > 4 {
+            let closers = [";", ",", ")", "]"];
+            terms.retain(|text| closers.contains(text) || text.contains(' '));
+        }
+        let quote =
+            |text: &&str| if text.contains(' ') { (*text).into() } else { format!("`{text}`") };
+        let terms: Vec<String> = terms.iter().map(quote).collect();
+        let message = match terms.split_last() {
+            None => format!("did not expect {found}"),
+            Some((only, [])) => format!("expected {only}, found {found}"),
+            Some((last, others)) => {
+                format!("expected {} or {last}, found {found}", others.join(", "))
+            }
+        };
+        Error::at(self.place((mismatch.at..mismatch.at).into()), message)
+    }
+}
+
+fn lexeme(token: &Token, proctypes: &HashSet<Arc<str>>) -> Result<Lexeme> {
+    let text = &*token.text;
+    let refuse = |why: &str| token.error(format!("`{}` {why}", abridged(text, 40).escape_debug()));
+    Ok(match (token.kind, TERM_INDEX.get(text)) {
+        (_, Some(term)) => Lexeme::Fixed(*term),
+        (Kind::Word, _) if proctypes.contains(text) => Lexeme::Proctype,
+        (Kind::Word, _) => Lexeme::Name,
+        (Kind::Character, _) => Lexeme::Number(character(text)),
+        (Kind::Number, _) => {
+            let number = match text.strip_prefix("0x") {
+                Some(digits) => u32::from_str_radix(digits, 16),
+                None => text.parse(),
+            };
+            Lexeme::Number(number.map_err(|_| refuse("is not a number of 32 bits"))?.cast_signed())
+        }
+        (Kind::Text, _) if text.len() > 1 && text.ends_with('"') => Lexeme::Text,
+        (Kind::Text, _) => return Err(token.error("this string is never closed")),
+        (Kind::Symbol, _) => return Err(refuse("has no meaning in Promela")),
+    })
+}
+
+/// The value of a literal such as `'a'` or `'\n'`.
+pub(super) fn character(literal: &str) -> i32 {
+    unescape(literal).chars().next().map_or(0, |character| character as i32)
+}
+
+/// What the text between a pair of quotes stands for.
+pub(super) fn unescape(literal: &str) -> String {
+    let mut characters = literal[1..literal.len() - 1].chars().filter(|&c| c != '\r');
+    let mut text = String::new();
+    while let Some(character) = characters.next() {
+        text.push(match (character == '\\').then(|| characters.next()).flatten() {
+            None => character,
+            Some('\n') => continue,
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            Some('f') => '\x0c',
+            Some(other) => other,
+        });
+    }
+    text
+}

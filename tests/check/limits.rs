@@ -1,0 +1,67 @@
+use super::{model, only};
+
+/// Far too many states to store, with an assertion that fails `DEPTH` steps of the first counter in.
+const COUNTERS: &str = "int a, b, c, d;
+init { do :: a++ :: b++ :: c++ :: d++ :: assert(a < DEPTH || b + c + d < 0) od }";
+
+#[test]
+fn violations_are_found_in_a_model_with_no_end_whether_shallow_or_deep() {
+    let folder = model(COUNTERS);
+    let steps = |flags: &[&str]| only(&folder, flags).1["counterexample"]["prefix"].as_array().unwrap().len() - 1;
+    assert_eq!(steps(&["-DDEPTH=3", "--only", "assert"]), 4);
+    assert_eq!(steps(&["-DDEPTH=3", "--ltl", "G(d < 5)"]), 5);
+    assert!((201..1000).contains(&steps(&["-DDEPTH=200", "--only", "assert", "--max-states", "200k"])));
+    assert!(steps(&["-DDEPTH=3", "--ltl", "G(d < 200)", "--max-states", "2M"]) < 1000);
+}
+
+#[test]
+fn each_limit_gives_unknown_and_says_which() {
+    let folder = model(COUNTERS);
+    for (flag, value, cause) in
+        [("--max-states", "5000", "states"), ("--max-memory", "2M", "memory"), ("--timeout", "0.2", "time")]
+    {
+        let (status, result) = only(&folder, &["-DDEPTH=1", "--ltl", "G(a + b + c + d >= 0)", flag, value]);
+        assert!(status == 4 && result["passed"].is_null(), "{result}");
+        assert!(result["notes"][0].as_str().unwrap().rsplit(", but").next().unwrap().contains(cause));
+        let output = folder.lariat(&["explore", "m.pml", "-DDEPTH=1", "--no-reduce", "--format=json", flag, value]);
+        assert!(output.status == 4 && output.json()["complete"] == false);
+    }
+}
+
+#[test]
+fn cached_edges_are_given_up_before_the_answer_is() {
+    let options: String = (1..40).map(|step| format!(":: n = (n + {step}) % 20000 ")).collect();
+    let folder = model(&format!("short n; init {{ do {options} od }}"));
+    let flags = ["--ltl", "G(n >= 0)", "--vacuity", "off", "--search", "bfs", "--max-memory", "2M"];
+    assert_eq!(only(&folder, &flags).0, 0);
+}
+
+#[test]
+fn a_clean_bitstate_search_is_no_proof() {
+    let folder = model("byte n; init { do :: n++ od }");
+    let (status, result) = only(&folder, &["--ltl", "GF(n == 7)", "--bitstate"]);
+    assert!(status == 4 && result["notes"][0].as_str().unwrap().contains("coverage"));
+    assert_eq!(only(&folder, &["--ltl", "FG(n != 7)", "--bitstate", "--seed", "3"]).0, 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_reports_what_is_known() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    // The first run ends at once, and its last line shows that the handler is in place.
+    let folder = model("int a; init { skip } ltl p { [] (a >= 0) }");
+    let mut command = crate::common::command(&folder.path(""));
+    command.args(["check", "m.pml", "--only", "p", "--watch", "--max-memory", "4G"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut remarks = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(remarks.next().unwrap().contains("watching"));
+    let endless = folder.with("next.pml", "int a; init { do :: a++ od } ltl p { [] (a >= 0) }");
+    std::fs::rename(endless.path("next.pml"), endless.path("m.pml")).unwrap();
+    assert_eq!(remarks.next().unwrap(), "");
+    assert!(Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap().success());
+    let output = child.wait_with_output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("interrupted"));
+    assert_eq!(output.status.code(), Some(4));
+}

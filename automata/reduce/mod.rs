@@ -45,7 +45,7 @@ impl Reducer<'_> {
         }
         let weak = self.weak(&graph, graph.len(), language);
         self.merge(&mut graph, language);
-        let mut best = self.smallest(weak.into_iter().chain([graph]));
+        let mut best = self.smallest(weak.into_iter().chain([graph]).collect());
         best.acceptance = Acceptance::OnEdges(best.sets());
         prune::simplify_marks(&mut best, self.guards);
         best
@@ -79,7 +79,7 @@ impl Reducer<'_> {
             self.simulate(second);
             self.merge(second, language);
         }
-        Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second)))
+        Ok(self.smallest(weak.into_iter().chain([buchi]).chain(second).collect()))
     }
 
     /// Deterministic and minimal, unless that takes too many states or steps.
@@ -157,10 +157,11 @@ impl Reducer<'_> {
     }
 
     /// Fewest states, then fewest transitions, then most determinism.
-    fn smallest(&mut self, candidates: impl Iterator<Item = Graph>) -> Graph {
+    pub(super) fn smallest(&mut self, mut candidates: Vec<Graph>) -> Graph {
+if candidates.len() == 1 { return candidates.swap_remove(0); }
         let size = |graph: &Graph| {
             (graph.len(), graph.transition_count(), graph.nondeterministic_states(self.guards))
         };
-        candidates.min_by_key(size).expect("there is a candidate")
+        candidates.into_iter().min_by_key(size).expect("there is a candidate")
     }
 }

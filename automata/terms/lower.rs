@@ -5,6 +5,7 @@
 
 use hashbrown::HashMap;
 
+use super::order::ordered_atoms;
 use super::{Rewriting, Strength, Term, Terms};
 use crate::automata::guard::{AtomId, Guard, Guards};
 use crate::ltl::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
@@ -38,7 +39,7 @@ impl Terms {
     pub(in crate::automata) fn lower(&mut self, formula: &Formula) -> Lowered {
         let mut lowering = Lowering::new(self, formula);
         let root = lowering.term(formula);
-        Lowered { root, atoms: atoms_of(formula), memories: lowering.memories }
+        Lowered { root, atoms: lowering.atoms, memories: lowering.memories }
     }
 }
 
@@ -46,24 +47,21 @@ impl Terms {
 pub(in crate::automata) fn guards_of(formulas: Vec<Formula>) -> (Guards, Vec<String>, Vec<Guard>) {
     let (mut terms, all) =
         (Terms::new(Guards::default(), Rewriting::On), Formula::all(formulas.clone()));
-    let lowered: Vec<_> = {
-        let mut lowering = Lowering::new(&mut terms, &all);
-        formulas.iter().map(|formula| lowering.term(formula)).collect()
-    };
+    let (lowered, atoms) = {
+let mut lowering = Lowering::new(&mut terms, &all);
+(formulas.iter().map(|formula| lowering.term(formula)).collect::<Vec<_>>(), lowering.atoms)
+};
     let guards = lowered
         .iter()
         .map(|term| terms.as_guard(*term).expect("Boolean terms are guards"))
         .collect();
-    (terms.guards, atoms_of(&all), guards)
-}
-
-fn atoms_of(formula: &Formula) -> Vec<String> {
-    formula.atoms().into_iter().map(str::to_owned).collect()
+    (terms.guards, atoms, guards)
 }
 
 struct Lowering<'a> {
     terms: &'a mut Terms,
-    numbers: HashMap<&'a str, AtomId>,
+    atoms: Vec<String>,
+numbers: HashMap<&'a str, AtomId>,
     memories: Vec<Memory>,
     /// `Y b` under `(None, b)`, and `a S b` under `(Some(a), b)`.
     past: HashMap<(Option<Term>, Term), Term>,
@@ -71,13 +69,10 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn new(terms: &'a mut Terms, formula: &'a Formula) -> Self {
-        let numbers = formula
-            .atoms()
-            .into_iter()
-            .enumerate()
-            .map(|(at, atom)| (atom, AtomId::new(at)))
-            .collect();
-        Self { terms, numbers, memories: vec![], past: HashMap::new() }
+        let atoms = ordered_atoms(formula);
+let numbers = atoms.iter().enumerate().map(|(at, atom)| (*atom, AtomId::new(at))).collect();
+let atoms = atoms.into_iter().map(str::to_owned).collect();
+Self { terms, atoms, numbers, memories: vec![], past: HashMap::new() }
     }
 
     fn term(&mut self, formula: &Formula) -> Term {

@@ -5,6 +5,7 @@
 
 mod implication;
 mod lower;
+mod order;
 mod raise;
 mod rewrite;
 

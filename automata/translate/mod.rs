@@ -2,6 +2,7 @@
 
 mod gpvw;
 mod obligations;
+mod recurrence;
 mod renewal;
 mod steps;
 mod tableau;
@@ -18,7 +19,7 @@ use super::terms::{Lowered, Rewriting, Terms};
 use super::work::{Budget, Work};
 use crate::ltl::syntax::{Formula, Node, Unary};
 
-const NEGATION_STEPS: usize = 300_000;
+const SIDE_TABLEAU_STEPS: usize = 300_000;
 const STUTTER_STEPS: usize = 20_000_000;
 
 /// The tableau that a translation starts from.
@@ -119,16 +120,20 @@ impl Translator {
     /// An automaton for the formula, with any number of acceptance sets on its edges.
     pub fn generalised(&self, formula: &Formula) -> Result<Automaton, Limit> {
         let (mut terms, lowered) = self.lower(formula);
-        let (graph, language) = self.study(&mut terms, &lowered)?;
-        let graph = self.reducer(&mut terms.guards).generalised(graph, &language);
+        let (tableaux, language) = self.study(&mut terms, &lowered)?;
+let mut reducer = self.reducer(&mut terms.guards);
+let candidates = tableaux.into_iter().map(|graph| reducer.generalised(graph, &language)).collect();
+let graph = reducer.smallest(candidates);
         Automaton::new(&graph, &mut terms.guards, lowered.atoms)
     }
 
     /// An automaton for the formula, with accepting states.
     pub fn buchi(&self, formula: &Formula) -> Result<Buchi, Limit> {
         let (mut terms, lowered) = self.lower(formula);
-        let (graph, language) = self.study(&mut terms, &lowered)?;
-        let graph = self.reducer(&mut terms.guards).buchi(graph, &language)?;
+        let (tableaux, language) = self.study(&mut terms, &lowered)?;
+let mut reducer = self.reducer(&mut terms.guards);
+let candidates: Result<_, _> = tableaux.into_iter().map(|graph| reducer.buchi(graph, &language)).collect();
+let graph = reducer.smallest(candidates?);
         Buchi::new(&graph, &mut terms.guards, lowered.atoms)
     }
 
@@ -228,17 +233,18 @@ impl Translator {
         }
     }
 
-    /// The formula's tableau, and what else the reductions can use.
-    fn study(&self, terms: &mut Terms, formula: &Lowered) -> Result<(Graph, Language), Limit> {
-        let graph = self.tableau(terms, formula, Budget::UNLIMITED)?;
-        if self.effort < Effort::High {
-            return Ok((graph, Language::default()));
-        }
-        let budget = terms.guards.work.allow(NEGATION_STEPS);
+    /// The formula's tableaux, and what else the reductions can use.
+    fn study(&self, terms: &mut Terms, formula: &Lowered) -> Result<(Vec<Graph>, Language), Limit> {
+        let mut tableaux = vec![self.tableau(terms, formula, Budget::UNLIMITED)?];
+if self.effort < Effort::High { return Ok((tableaux, Language::default())); }
+if self.algorithm == Algorithm::Tuned {
+tableaux.extend(recurrence::build(terms, formula, self.bounds(terms.guards.work.allow(SIDE_TABLEAU_STEPS))));
+}
+        let budget = terms.guards.work.allow(SIDE_TABLEAU_STEPS);
         let mut negation = self.tableau(terms, &formula.negated(), budget).ok();
         negation.iter_mut().for_each(super::reduce::trim);
         let is_obligation = terms.is_obligation(formula.root)
             && formula.memories.iter().all(|memory| terms.as_guard(memory.of).is_some());
-        Ok((graph, Language { negation, is_obligation }))
+        Ok((tableaux, Language { negation, is_obligation }))
     }
 }

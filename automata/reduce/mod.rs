@@ -158,7 +158,9 @@ impl Reducer<'_> {
 
     /// Fewest states, then fewest transitions, then most determinism.
     pub(super) fn smallest(&mut self, mut candidates: Vec<Graph>) -> Graph {
-if candidates.len() == 1 { return candidates.swap_remove(0); }
+        if candidates.len() == 1 {
+            return candidates.swap_remove(0);
+        }
         let size = |graph: &Graph| {
             (graph.len(), graph.transition_count(), graph.nondeterministic_states(self.guards))
         };

@@ -48,9 +48,9 @@ pub(in crate::automata) fn guards_of(formulas: Vec<Formula>) -> (Guards, Vec<Str
     let (mut terms, all) =
         (Terms::new(Guards::default(), Rewriting::On), Formula::all(formulas.clone()));
     let (lowered, atoms) = {
-let mut lowering = Lowering::new(&mut terms, &all);
-(formulas.iter().map(|formula| lowering.term(formula)).collect::<Vec<_>>(), lowering.atoms)
-};
+        let mut lowering = Lowering::new(&mut terms, &all);
+        (formulas.iter().map(|formula| lowering.term(formula)).collect::<Vec<_>>(), lowering.atoms)
+    };
     let guards = lowered
         .iter()
         .map(|term| terms.as_guard(*term).expect("Boolean terms are guards"))
@@ -61,7 +61,7 @@ let mut lowering = Lowering::new(&mut terms, &all);
 struct Lowering<'a> {
     terms: &'a mut Terms,
     atoms: Vec<String>,
-numbers: HashMap<&'a str, AtomId>,
+    numbers: HashMap<&'a str, AtomId>,
     memories: Vec<Memory>,
     /// `Y b` under `(None, b)`, and `a S b` under `(Some(a), b)`.
     past: HashMap<(Option<Term>, Term), Term>,
@@ -70,9 +70,9 @@ numbers: HashMap<&'a str, AtomId>,
 impl<'a> Lowering<'a> {
     fn new(terms: &'a mut Terms, formula: &'a Formula) -> Self {
         let atoms = ordered_atoms(formula);
-let numbers = atoms.iter().enumerate().map(|(at, atom)| (*atom, AtomId::new(at))).collect();
-let atoms = atoms.into_iter().map(str::to_owned).collect();
-Self { terms, atoms, numbers, memories: vec![], past: HashMap::new() }
+        let numbers = atoms.iter().enumerate().map(|(at, atom)| (*atom, AtomId::new(at))).collect();
+        let atoms = atoms.into_iter().map(str::to_owned).collect();
+        Self { terms, atoms, numbers, memories: vec![], past: HashMap::new() }
     }
 
     fn term(&mut self, formula: &Formula) -> Term {

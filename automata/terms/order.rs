@@ -19,7 +19,10 @@ pub(super) fn ordered_atoms(formula: &Formula) -> Vec<&str> {
     }
     let numbers: HashMap<_, _> = atoms.iter().copied().zip(0..).collect();
     let mut groups = UnionFind::<usize>::new(atoms.len());
-    for part in formula.occurrences().filter(|part| part.size() <= LARGEST_CLOSE_PART && !part.is_temporal()) {
+    for part in formula
+        .occurrences()
+        .filter(|part| part.size() <= LARGEST_CLOSE_PART && !part.is_temporal())
+    {
         for pair in part.atoms().windows(2) {
             groups.union(numbers[pair[0]], numbers[pair[1]]);
         }

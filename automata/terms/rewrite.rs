@@ -11,7 +11,9 @@ const WIDEST_REWRITTEN: usize = 48;
 
 impl Terms {
     pub(super) fn rewrite_or(&mut self, terms: &[Term]) -> Option<Term> {
-        if terms.len() > WIDEST_REWRITTEN { return self.with_one_eventually(terms); }
+        if terms.len() > WIDEST_REWRITTEN {
+            return self.with_one_eventually(terms);
+        }
         let pairs = || {
             let others = move |a| terms.iter().filter(move |b| **b != a).map(move |b| (a, *b));
             terms.iter().copied().flat_map(others)
@@ -24,21 +26,21 @@ impl Terms {
     }
 
     /// F a | F b = F(a | b), for any number of operands at once.
-fn with_one_eventually(&mut self, terms: &[Term]) -> Option<Term> {
-let (mut goals, mut rest) = (vec![], vec![]);
-for &term in terms {
-match self.shape(term) {
-Until(Strong, Term::TRUE, goal) if !self.is_suspendable(term) => goals.push(goal),
-_ => rest.push(term),
-}
-}
-goals.get(1)?;
-let goal = self.or(goals);
-rest.push(self.eventually(goal));
-Some(self.or(rest))
-}
+    fn with_one_eventually(&mut self, terms: &[Term]) -> Option<Term> {
+        let (mut goals, mut rest) = (vec![], vec![]);
+        for &term in terms {
+            match self.shape(term) {
+                Until(Strong, Term::TRUE, goal) if !self.is_suspendable(term) => goals.push(goal),
+                _ => rest.push(term),
+            }
+        }
+        goals.get(1)?;
+        let goal = self.or(goals);
+        rest.push(self.eventually(goal));
+        Some(self.or(rest))
+    }
 
-fn absorbed(&mut self, f: Term, g: Term) -> Option<Term> {
+    fn absorbed(&mut self, f: Term, g: Term) -> Option<Term> {
         if self.implies(!f, g) { Some(Term::TRUE) } else { self.implies(f, g).then_some(g) }
     }
 

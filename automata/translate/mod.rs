@@ -121,9 +121,10 @@ impl Translator {
     pub fn generalised(&self, formula: &Formula) -> Result<Automaton, Limit> {
         let (mut terms, lowered) = self.lower(formula);
         let (tableaux, language) = self.study(&mut terms, &lowered)?;
-let mut reducer = self.reducer(&mut terms.guards);
-let candidates = tableaux.into_iter().map(|graph| reducer.generalised(graph, &language)).collect();
-let graph = reducer.smallest(candidates);
+        let mut reducer = self.reducer(&mut terms.guards);
+        let candidates =
+            tableaux.into_iter().map(|graph| reducer.generalised(graph, &language)).collect();
+        let graph = reducer.smallest(candidates);
         Automaton::new(&graph, &mut terms.guards, lowered.atoms)
     }
 
@@ -131,9 +132,10 @@ let graph = reducer.smallest(candidates);
     pub fn buchi(&self, formula: &Formula) -> Result<Buchi, Limit> {
         let (mut terms, lowered) = self.lower(formula);
         let (tableaux, language) = self.study(&mut terms, &lowered)?;
-let mut reducer = self.reducer(&mut terms.guards);
-let candidates: Result<_, _> = tableaux.into_iter().map(|graph| reducer.buchi(graph, &language)).collect();
-let graph = reducer.smallest(candidates?);
+        let mut reducer = self.reducer(&mut terms.guards);
+        let candidates: Result<_, _> =
+            tableaux.into_iter().map(|graph| reducer.buchi(graph, &language)).collect();
+        let graph = reducer.smallest(candidates?);
         Buchi::new(&graph, &mut terms.guards, lowered.atoms)
     }
 
@@ -236,10 +238,16 @@ let graph = reducer.smallest(candidates?);
     /// The formula's tableaux, and what else the reductions can use.
     fn study(&self, terms: &mut Terms, formula: &Lowered) -> Result<(Vec<Graph>, Language), Limit> {
         let mut tableaux = vec![self.tableau(terms, formula, Budget::UNLIMITED)?];
-if self.effort < Effort::High { return Ok((tableaux, Language::default())); }
-if self.algorithm == Algorithm::Tuned {
-tableaux.extend(recurrence::build(terms, formula, self.bounds(terms.guards.work.allow(SIDE_TABLEAU_STEPS))));
-}
+        if self.effort < Effort::High {
+            return Ok((tableaux, Language::default()));
+        }
+        if self.algorithm == Algorithm::Tuned {
+            tableaux.extend(recurrence::build(
+                terms,
+                formula,
+                self.bounds(terms.guards.work.allow(SIDE_TABLEAU_STEPS)),
+            ));
+        }
         let budget = terms.guards.work.allow(SIDE_TABLEAU_STEPS);
         let mut negation = self.tableau(terms, &formula.negated(), budget).ok();
         negation.iter_mut().for_each(super::reduce::trim);

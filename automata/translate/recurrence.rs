@@ -8,7 +8,9 @@ use crate::automata::graph::{Acceptance, Graph, Transition, unite};
 use crate::automata::terms::{Lowered, Shape, Strength, Term, Terms};
 
 pub(super) fn build(terms: &mut Terms, formula: &Lowered, bounds: Bounds) -> Option<Graph> {
-    let Shape::Release(Strength::Weak, Term::FALSE, body) = terms.shape(formula.root) else { return None };
+    let Shape::Release(Strength::Weak, Term::FALSE, body) = terms.shape(formula.root) else {
+        return None;
+    };
     let goal = |term: Term| match terms.shape(term) {
         Shape::Until(Strength::Strong, Term::TRUE, goal) if terms.is_safety(!goal) => Some(goal),
         _ => None,

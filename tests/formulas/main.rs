@@ -34,15 +34,22 @@ fn wide_formulas_have_small_automata() {
     let any = joined(40, |at| format!("p{at}"), " | ");
     let paired = joined(40, |at| format!("(p{at} & q{at})"), " | ");
     assert_eq!(states(&[&format!("G(({any}) -> F({paired}))")]), 2);
-    let sets = lariat(&["translate", "--type=tgba", "--format=json", &joined(70, |at| format!("G F p{at}"), " & ")]);
+    let sets = lariat(&[
+        "translate",
+        "--type=tgba",
+        "--format=json",
+        &joined(70, |at| format!("G F p{at}"), " & "),
+    ]);
     assert_eq!(sets.json()["automata"][0]["acceptance_sets"], 70);
 }
 
 #[test]
 fn each_format_has_its_layout() {
-    let formats = [["never", "ba"], ["hoa", "ba"], ["hoa", "tgba"], ["hoa", "monitor"], ["dot", "ba"]];
+    let formats =
+        [["never", "ba"], ["hoa", "ba"], ["hoa", "tgba"], ["hoa", "monitor"], ["dot", "ba"]];
     let written = formats.map(|[format, kind]| {
-        lariat(&["translate", "ok U (n > 3 & G F up[0])", "--format", format, "--type", kind]).stdout
+        lariat(&["translate", "ok U (n > 3 & G F up[0])", "--format", format, "--type", kind])
+            .stdout
     });
     insta::assert_snapshot!(written.join("\n"));
 }
@@ -50,9 +57,15 @@ fn each_format_has_its_layout() {
 #[test]
 fn a_claim_says_when_spin_must_not_reduce() {
     let header = |formula| lariat(&["translate", "--negate", formula]).stdout;
-    assert!(header("G(a -> X b)").contains("It is not stutter-invariant: compile pan.c with -DNOREDUCE"));
+    assert!(
+        header("G(a -> X b)")
+            .contains("It is not stutter-invariant: compile pan.c with -DNOREDUCE")
+    );
     let claim = header("F(a & X !a)");
-    assert!(claim.contains("the runs that satisfy !F(a & X !a)") && !claim.contains("NOREDUCE"), "{claim}");
+    assert!(
+        claim.contains("the runs that satisfy !F(a & X !a)") && !claim.contains("NOREDUCE"),
+        "{claim}"
+    );
 }
 
 #[test]
@@ -60,12 +73,17 @@ fn a_picture_comes_without_graphviz() {
     let folder = Folder::new();
     let arguments = ["translate", "--format", "svg", "\"<b> & c\" U d"];
     let output = run(command(&folder.path("")).env("PATH", "").args(arguments));
-    assert!(output.stdout.starts_with("<svg") && output.stdout.contains("&lt;b&gt; &amp; c"), "{output:?}");
+    assert!(
+        output.stdout.starts_with("<svg") && output.stdout.contains("&lt;b&gt; &amp; c"),
+        "{output:?}"
+    );
 }
 
 #[test]
 fn steps_show_new_old_and_next() {
-    insta::assert_snapshot!(lariat(&["translate", "a U b", "--algorithm", "gpvw", "--steps"]).stdout);
+    insta::assert_snapshot!(
+        lariat(&["translate", "a U b", "--algorithm", "gpvw", "--steps"]).stdout
+    );
     assert!(lariat(&["translate", "a U b", "--steps"]).stderr.contains("add `--algorithm gpvw`"));
 }
 
@@ -75,7 +93,10 @@ fn an_automaton_from_a_file_is_reduced() {
     let formula = "G(a -> F b) & G F c";
     for (file, format, kind) in [("claim.pml", "never", "ba"), ("a.hoa", "hoa", "tgba")] {
         let plain = ["translate", formula, "--algorithm=gpvw", "--no-simplify", "-o", file];
-        assert_eq!(folder.lariat(&[&plain[..], &["--format", format, "--type", kind]].concat()).status, 0);
+        assert_eq!(
+            folder.lariat(&[&plain[..], &["--format", format, "--type", kind]].concat()).status,
+            0
+        );
         let path = folder.path(file);
         let from = ["--from", path.to_str().unwrap()];
         assert!(states(&from) < states(&[&from[..], &["--no-simplify"]].concat()));
@@ -89,7 +110,8 @@ fn an_automaton_from_a_file_is_reduced() {
 fn an_explosion_stops_with_status_4_and_keeps_the_old_file() {
     let folder = Folder::new().with("claim.pml", "old");
     let formula = joined(30, |at| format!("F p{at}"), " & ");
-    for (limit, message) in [("--max-states=500", "limit on states"), ("--timeout=0", "time limit")] {
+    for (limit, message) in [("--max-states=500", "limit on states"), ("--timeout=0", "time limit")]
+    {
         let output = folder.lariat(&["translate", "a", &formula, limit, "-o", "claim.pml"]);
         assert!(output.status == 4 && output.stderr.contains(message), "{output:?}");
         assert_eq!(folder.read("claim.pml"), "old");
@@ -103,7 +125,10 @@ fn a_file_of_formulas_reads_as_it_is_saved() {
         .with("bad.ltl", "G a\n\nG(a -> \n");
     assert_eq!(folder.lariat(&["simplify", "-F", "saved.ltl"]).stdout, "G a\n[] <> b\n");
     let output = folder.lariat(&["translate", "-F", "bad.ltl"]);
-    assert!(output.status == 2 && output.stderr.contains("bad.ltl:3:5") && output.stdout.is_empty(), "{output:?}");
+    assert!(
+        output.status == 2 && output.stderr.contains("bad.ltl:3:5") && output.stdout.is_empty(),
+        "{output:?}"
+    );
 }
 
 #[test]

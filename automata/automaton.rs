@@ -227,6 +227,21 @@ impl Buchi {
         Ok(Self(Automaton { kind: Kind::Monitor, ..Automaton::new(graph, guards, atoms)? }))
     }
 
+    /// The automaton after a change to its graph, if `change` makes one.
+    pub(super) fn changed(
+        &self,
+        change: impl FnOnce(&mut Graph, &mut Guards),
+    ) -> Result<Option<Self>, Limit> {
+        let transition = |edge: Edge<'_>| {
+            Transition::uniform(edge.target.index(), edge.guard, 1, edge.marks.is_full())
+        };
+        let rows = self.states().map(|state| self.edges(state).map(transition).collect()).collect();
+        let before = Graph { initial: 0, rows, acceptance: Acceptance::OnStates };
+        let (mut graph, mut guards) = (before.clone(), self.guards.clone());
+        change(&mut graph, &mut guards);
+        (graph != before).then(|| Self::new(&graph, &mut guards, self.atoms.clone())).transpose()
+    }
+
     pub(crate) fn is_accepting(&self, state: StateId) -> bool {
         self.is_accepting_state(state)
     }

@@ -5,7 +5,7 @@ use graphviz_rust::dot_structures::{
 };
 use graphviz_rust::printer::{DotPrinter, PrinterContext};
 
-use super::automaton::{Automaton, Kind};
+use super::automaton::{Automaton, Kind, Marks};
 use super::guard::{AtomId, Label};
 use super::spelling::Spelling;
 use crate::ltl::text::abridged;
@@ -57,8 +57,10 @@ impl Automaton {
         let labels = self
             .labels(|label| label.map_or_else(|_| "…".to_owned(), |label| self.caption(&label)));
         let font = ("fontname", "Helvetica");
-        let mut stmts: Vec<_> =
-            attributes(&[("rankdir", "LR")]).into_iter().map(Stmt::Attribute).collect();
+        let mut stmts: Vec<_> = attributes(&[("rankdir", "LR"), ("nodesep", "0.4")])
+            .into_iter()
+            .map(Stmt::Attribute)
+            .collect();
         let shape =
             [("shape", "circle"), ("width", "0.4"), ("margin", "0.02"), font, ("fontsize", "12")];
         stmts.extend([
@@ -75,13 +77,20 @@ impl Automaton {
             let name = state.index().to_string();
             let is_ringed = self.kind == Kind::Buchi && self.is_accepting_state(state);
             stmts.push(node(&name, if is_ringed { &[("shape", "doublecircle")] } else { &[] }));
-            for to in self.edges(state) {
-                let mut label = labels[&to.guard].clone();
-                if self.kind == Kind::Generalised && !to.marks.is_clear() {
-                    let sets: Vec<_> = to.marks.ones().map(|set| set.to_string()).collect();
-                    label += &format!("\n{{{}}}", sets.join(", "));
-                }
-                stmts.push(edge(&name, &to.target.index().to_string(), &[("label", &label)]));
+            // Graphviz draws the labels of parallel loops over each other, so parallel edges share an arrow.
+            for parallel in
+                self.edges(state).collect::<Vec<_>>().chunk_by(|a, b| a.target == b.target)
+            {
+                let lines: Vec<_> = parallel
+                    .iter()
+                    .map(|to| labels[&to.guard].clone() + &self.sets_of(to.marks))
+                    .collect();
+                let label = abridged(&lines.join("\n"), LONGEST_LABEL).into_owned();
+                stmts.push(edge(
+                    &name,
+                    &parallel[0].target.index().to_string(),
+                    &[("label", &label)],
+                ));
             }
         }
         let id = Id::Escaped(quoted(&abridged(
@@ -91,6 +100,13 @@ impl Automaton {
         let mut layout = PrinterContext::default();
         Graph::DiGraph { id, strict: false, stmts }.print(layout.with_inline_size(usize::MAX))
             + "\n"
+    }
+
+    fn sets_of(&self, marks: &Marks) -> String {
+        if self.kind != Kind::Generalised || marks.is_clear() {
+            return String::new();
+        }
+        format!("  {{{}}}", marks.ones().map(|set| set.to_string()).collect::<Vec<_>>().join(", "))
     }
 
     fn caption(&self, label: &Label) -> String {
@@ -107,6 +123,6 @@ impl Automaton {
         if text.chars().count() > LONGEST_LINE && matches!(label, Label::Any(_)) {
             text = text.replace(") ∨ ", ") ∨\n").replace(" ∨ (", " ∨\n(");
         }
-        abridged(&text, LONGEST_LABEL).into_owned()
+        text
     }
 }

@@ -1,6 +1,7 @@
 //! Spin's never claims.
 
 mod read;
+mod standstill;
 #[cfg(test)]
 mod tests;
 mod write;

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
+
 use super::read;
-use crate::automata::{Buchi, Effort, Translator};
-use crate::ltl::arbitrary::for_all;
+use crate::automata::{AtomId, Buchi, Effort, StateId, Translator};
+use crate::ltl::arbitrary::{ATOMS, for_all};
 use crate::ltl::text::{Result, Source};
 use crate::ltl::{Formula, Trace};
 
@@ -9,12 +11,43 @@ fn automaton(claim: &str) -> Result<Buchi> {
     Ok(Translator::new().effort(Effort::None).buchi_from(imported).unwrap())
 }
 
+fn claimed(formula: &Formula) -> Buchi {
+    let translator = Translator::new();
+    let claim =
+        translator.buchi(formula).unwrap().to_claim(None, translator.is_stutter_invariant(formula));
+    automaton(&claim.unwrap()).unwrap()
+}
+
 #[test]
 fn a_claim_reads_back_as_its_formula() {
     for_all(500, 7, |(formula, traces): (Formula, Vec<Trace>)| {
-        let claim = Translator::new().buchi(&formula).unwrap().to_never_claim().unwrap();
-        let buchi = automaton(&claim).unwrap();
+        let buchi = claimed(&formula);
         traces.iter().all(|trace| buchi.accepts(trace) == trace.satisfies(&formula))
+    });
+}
+
+#[test]
+fn a_claim_accepts_a_standstill_by_a_loop_on_one_state() {
+    for_all(1000, 7, |(formula, values): (Formula, (bool, bool, bool))| {
+        let buchi = claimed(&formula.eventually().always());
+        let step: Vec<_> =
+            ATOMS.map(str::to_owned).into_iter().zip(<[bool; 3]>::from(values)).collect();
+        let value =
+            |atom: AtomId| Some(step.contains(&(buchi.atoms()[atom.index()].clone(), true)));
+        let targets = |state| {
+            buchi
+                .edges(state)
+                .filter(|edge| buchi.admits(edge.guard, value))
+                .map(|edge| edge.target)
+        };
+        let mut reached = BTreeSet::from([buchi.initial()]);
+        for _ in buchi.states() {
+            reached.extend(reached.clone().into_iter().flat_map(targets));
+        }
+        let loops = |state: &StateId| {
+            buchi.is_accepting(*state) && targets(*state).any(|target| target == *state)
+        };
+        reached.iter().any(loops) == buchi.accepts(&Trace::from_steps(vec![], vec![step.clone()]))
     });
 }
 

@@ -1,5 +1,6 @@
 //! Writing never claims, in the layout of ltl2ba.
 
+use super::standstill::add_loops;
 use crate::automata::automaton::{Buchi, StateId};
 use crate::automata::guard::{AtomId, Label};
 use crate::automata::limits::Limit;
@@ -35,15 +36,30 @@ impl Buchi {
         let header = commented(&format!(
             "This claim matches {runs}\n * Spin reports such a run as an error.{stuttering}"
         ));
-        Ok(format!("/* {header} */\nnever {{\n{}}}\n", self.claim_body()?))
+        Ok(format!("/* {header} */\nnever {{\n{}}}\n", self.claim_body(is_stutter_invariant)?))
     }
 
     /// The claim as ltl2ba prints it for `formula`.
-    pub(crate) fn to_ltl2ba_claim(&self, formula: &str) -> Result<String, Limit> {
-        Ok(format!("never {{ /* {} */\n{}}}\n", commented(formula), self.claim_body()?))
+    pub(crate) fn to_ltl2ba_claim(
+        &self,
+        formula: &str,
+        is_stutter_invariant: Option<bool>,
+    ) -> Result<String, Limit> {
+        Ok(format!(
+            "never {{ /* {} */\n{}}}\n",
+            commented(formula),
+            self.claim_body(is_stutter_invariant)?
+        ))
     }
 
-    fn claim_body(&self) -> Result<String, Limit> {
+    fn claim_body(&self, is_stutter_invariant: Option<bool>) -> Result<String, Limit> {
+        let looped = self.changed(|graph, guards| {
+            add_loops(graph, is_stutter_invariant == Some(true), guards);
+        })?;
+        looped.as_ref().unwrap_or(self).statements()
+    }
+
+    fn statements(&self) -> Result<String, Limit> {
         let options = self.labels(|label| Ok(self.condition(&label?)));
         // Falling off the end matches at once. The initial state stays, to read one step.
         let end = self.states().skip(1).find(|state| self.accepts_everything(*state));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Parser;
 
 use super::{input, translate};
-use crate::automata::Translator;
+use crate::automata::{Buchi, Translator};
 use crate::cli::output;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};
@@ -49,8 +49,11 @@ fn run(arguments: Arguments) -> Result<Status> {
         None => Excerpt::named("<formula>", &arguments.formula.unwrap_or_default()),
     };
     let formula = input::formula(&excerpt, Dialect::Spin)?;
-    match Translator::new().buchi(&formula).and_then(|buchi| buchi.to_ltl2ba_claim(excerpt.text()))
-    {
+    let translator = Translator::new();
+    let write = |buchi: Buchi| {
+        buchi.to_ltl2ba_claim(excerpt.text(), translator.is_stutter_invariant(&formula))
+    };
+    match translator.buchi(&formula).and_then(write) {
         Ok(claim) => output::deliver(None, &claim).map(|()| Status::Passed),
         Err(limit) => Ok(translate::give_up(limit, formula.place())),
     }

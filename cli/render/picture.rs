@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use graphviz_rust::cmd::Format;
 use layout::backends::svg::SVGWriter;
 use layout::core::color::Color;
+use layout::core::geometry::Point;
 use layout::gv::{DotParser, GraphBuilder};
 use layout::std_shapes::shapes::ShapeKind;
 
@@ -12,6 +13,8 @@ use crate::ltl::text::{Error, Result};
 
 /// Laying out more edges can take minutes, and nobody could read the result.
 const MAX_EDGES: usize = 400;
+
+const MARGIN: f64 = 12.0;
 
 /// An `<svg>` element for DOT that Lariat wrote, through Graphviz where it is installed.
 pub(in crate::cli) fn svg(dot: &str) -> Result<String> {
@@ -56,5 +59,24 @@ fn without_graphviz(dot: &str) -> Result<String> {
     }
     let mut writer = SVGWriter::new();
     graph.do_it(false, false, false, &mut writer);
-    Ok(writer.finalize())
+    // Its own frame cuts labels off, and leaves much blank space.
+    let boxes = graph.iter_nodes().map(|node| graph.pos(node).bbox(false));
+    let (low, high) =
+        boxes.fold((Point::splat(f64::MAX), Point::zero()), |(low, high), (from, to)| {
+            (
+                Point::new(low.x.min(from.x), low.y.min(from.y)),
+                Point::new(high.x.max(to.x), high.y.max(to.y)),
+            )
+        });
+    let (corner, size) =
+        (low.sub(Point::splat(MARGIN)), high.sub(low).add(Point::splat(2.0 * MARGIN)));
+    let document = writer.finalize().replace("Times, serif", "Helvetica, sans-serif");
+    Ok(format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{2:.0}" height="{3:.0}" viewBox="{0:.0} {1:.0} {2:.0} {3:.0}">{4}"#,
+        corner.x,
+        corner.y,
+        size.x,
+        size.y,
+        &document[document.find("<defs>").unwrap_or(0)..],
+    ))
 }

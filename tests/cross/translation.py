@@ -23,6 +23,9 @@ STOPPING = [
     ("(G F a & G F b) -> G F c", ["a", "b"]),
     ("(G F a & G F b) -> G(a -> F c)", ["a", "b"]),
     ("G(a -> F b)", ["a"]),
+    ("!G F(a & X a)", ["a"]),
+    ("!G F(a <-> X X X a)", ["b"]),
+    ("!(G F(a & X b) & G F(c & X X a))", ["a", "b", "c"]),
     ("!G(a -> F(b & X F a))", ["a", "b"]),
 ]
 

@@ -36,7 +36,7 @@ byte roster;              /* the host's clients, by its last report */
 #define BIT(c) (1 << (c))
 #define CONNECTED(c, s) ((sessions[s] & BIT(c)) != 0)
 #define LISTED(c) ((roster & BIT(c)) != 0)
-#define IN_TOUCH(c) (up[target[c]] && target[c] == host)
+#define IN_TOUCH(c) (up[target[c]] && CONNECTED(c, target[c]))
 
 proctype client(byte me)
 {
@@ -112,7 +112,9 @@ end:
   :: atomic { to_manager?silence(_) ->
        if
        :: missed + 1 < PATIENCE -> missed++
-       :: else -> host = (host + 1) % SERVERS; missed = 0; roster = 0
+       :: else ->
+          sessions[host] = 0;  /* its lease has run out too */
+          host = (host + 1) % SERVERS; missed = 0; roster = 0
        fi
      }
   od

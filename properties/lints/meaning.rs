@@ -9,6 +9,7 @@ use crate::properties::occurrences::{Occurrence, Polarity, occurrences};
 use crate::properties::results::Finding;
 use crate::properties::suite::Reading;
 use crate::properties::understanding::Solver;
+use crate::properties::vacuity::fold::folded;
 
 /// There is a question for each occurrence, and each is as large as the formula.
 const LARGEST_JUDGED: usize = 2000;
@@ -100,7 +101,7 @@ fn redundant(
             continue;
         }
         let stand_in = Formula::constant(part.polarity == Polarity::Negative);
-        let same = part.replaced(reading, &stand_in).printed(reading.formula.notation());
+        let same = folded(&part.replaced(reading, &stand_in)).printed(reading.formula.notation());
         let message = format!("`{}` matters on no model", part.text(reading));
         let warning = Diagnostic::warning("redundant-subformula", message)
             .note(format!("the formula means the same as `{same}`"))

@@ -3,7 +3,7 @@
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Junction, Node, Unary};
 
-pub(super) fn folded(formula: &Formula) -> Formula {
+pub(crate) fn folded(formula: &Formula) -> Formula {
     let formula = formula.map_operands(|_, operand| folded(operand));
     let value =
         |part: &Formula| if let Node::Constant(value) = part.node() { Some(*value) } else { None };

@@ -4,7 +4,7 @@
 //! side on its graph.
 
 mod causes;
-mod fold;
+pub(super) mod fold;
 #[cfg(test)]
 mod tests;
 mod witness;

@@ -21,12 +21,10 @@ fn the_requirements_hold_and_only_the_waived_one_has_a_finding() {
 fn the_draft_has_a_livelock_and_a_vacuous_property() {
     let report = lariat(&["check", "examples/failover/draft.toml", "--format", "json"]).json();
     let vacuous = |model| &result(&report, "ltl:follows-the-meeting", Some(model))["vacuous"];
-    assert!(vacuous("one-server") == true && vacuous("two-servers") != true);
+    assert!(vacuous("one-server") == true && vacuous("two-servers") == false);
     let livelock = &result(&report, "ltl:enters", Some("two-servers"))["counterexample"]["cycle"];
-    for value in [0, 1] {
-        let sets_link = |step: &serde_json::Value| {
-            step["changes"]["up[0]"] == value || step["changes"]["up[0]"] == (value == 1)
-        };
+    for is_up in [false, true] {
+        let sets_link = |step: &serde_json::Value| step["changes"]["up[0]"] == is_up;
         assert!(livelock.as_array().unwrap().iter().any(sets_link), "{livelock:#}");
     }
 }

@@ -37,20 +37,16 @@ function chart(pane, isHorizontal, choose) {
 
 function showSource(run, step, number) {
   const lines = sources.get(step.file) ?? {};
-  const row = (line, text, isHere) => {
-    const made = element("div", isHere ? "here" : "", text);
+  const row = (line) => {
+    const made = element("div", line === step.line ? "here" : "", lines[line]);
     made.dataset.line = line;
     return made;
   };
-  const rows = [];
-  if (step.line in lines) {
-    for (let line = step.line - CONTEXT_LINES; line <= step.line + CONTEXT_LINES; line++) {
-      if (line in lines) rows.push(row(line, lines[line], line === step.line));
-    }
-  } else {
-    rows.push(row(step.line ?? "", step.text ?? (number === 0 ? "initial state" : ""), true));
-  }
-  if (step.output) rows.push(row("out", step.output, false));
+  const numbers = Array.from({ length: 2 * CONTEXT_LINES + 1 }, (_, at) => step.line - CONTEXT_LINES + at);
+  const rows = step.line in lines ? numbers.filter((line) => line in lines).map(row) : [];
+  const text = step.text ?? (number === 0 ? "initial state" : "");
+  run.querySelector(".statement").textContent = step.output ? `${text}\nprints: ${step.output}` : text;
+  run.querySelector(".source").hidden = sources.size === 0;
   const place = step.file && `${step.file}:${step.line}`;
   run.querySelector(".place").textContent = [step.process, place].filter(Boolean).join(" · ");
   run.querySelector(".source").replaceChildren(...rows);

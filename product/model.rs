@@ -153,6 +153,11 @@ pub(crate) trait Stepper: Send {
         Ok(())
     }
 
+    /// The memory that the model holds for the states that it has handed out.
+    fn bytes(&self) -> usize {
+        0
+    }
+
     /// The steps of the unreduced model that a step of this one stands for.
     fn unfold(&mut self, _state: &[u64], choice: Choice) -> Result<Vec<Choice>> {
         Ok(vec![choice])

@@ -8,5 +8,6 @@ pub(crate) mod quantity;
 pub(crate) mod results;
 pub(crate) mod settings;
 pub(crate) mod suite;
+pub(crate) mod text;
 pub(crate) mod understanding;
 mod vacuity;

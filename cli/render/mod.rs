@@ -3,5 +3,5 @@
 pub(super) mod ci;
 pub(super) mod html;
 pub(super) mod picture;
-pub(super) mod snippet;
-pub(super) mod text;
+
+pub(super) use crate::properties::text::{self, snippet};

@@ -98,6 +98,8 @@ pub(in crate::product) struct Ledger {
     pub processes: usize,
     pub transitions: u64,
     pub has_faults: bool,
+    /// What the model holds for these states.
+    pub(super) model_bytes: usize,
     pub(super) sightings: [Option<Sighting>; 2],
     pub(super) parents: Pages<u32>,
     /// Where each state's record starts, or 0 if it has none.
@@ -120,6 +122,7 @@ impl Ledger {
             processes: 0,
             transitions: 0,
             has_faults: false,
+            model_bytes: 0,
             sightings: [None; 2],
             parents: Pages::zeroed(1024)?,
             starts: Pages::zeroed(1024)?,
@@ -183,6 +186,7 @@ impl Ledger {
         (per_state * states + self.used) * size_of::<u32>()
             + self.valuations.bytes
             + self.teams.bytes
+            + self.model_bytes
     }
 
     #[inline]

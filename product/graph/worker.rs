@@ -117,6 +117,7 @@ impl<'m> Worker<'m> {
         most: usize,
     ) -> Result<bool, Limit> {
         let steps = &self.successors.steps;
+        ledger.model_bytes = self.stepper.bytes();
         if keep >= Keep::Paths {
             ledger.parents.reserve(store.len() + steps.len())?;
         }

@@ -7,23 +7,44 @@ init { do :: a++ :: b++ :: c++ :: d++ :: assert(a < DEPTH || b + c + d < 0) od }
 #[test]
 fn violations_are_found_in_a_model_with_no_end_whether_shallow_or_deep() {
     let folder = model(COUNTERS);
-    let steps = |flags: &[&str]| only(&folder, flags).1["counterexample"]["prefix"].as_array().unwrap().len() - 1;
+    let steps = |flags: &[&str]| {
+        only(&folder, flags).1["counterexample"]["prefix"].as_array().unwrap().len() - 1
+    };
     assert_eq!(steps(&["-DDEPTH=3", "--only", "assert"]), 4);
     assert_eq!(steps(&["-DDEPTH=3", "--ltl", "G(d < 5)"]), 5);
-    assert!((201..1000).contains(&steps(&["-DDEPTH=200", "--only", "assert", "--max-states", "200k"])));
+    assert!((201..1000).contains(&steps(&[
+        "-DDEPTH=200",
+        "--only",
+        "assert",
+        "--max-states",
+        "200k"
+    ])));
     assert!(steps(&["-DDEPTH=3", "--ltl", "G(d < 200)", "--max-states", "2M"]) < 1000);
 }
 
 #[test]
 fn each_limit_gives_unknown_and_says_which() {
     let folder = model(COUNTERS);
-    for (flag, value, cause) in
-        [("--max-states", "5000", "states"), ("--max-memory", "2M", "memory"), ("--timeout", "0.2", "time")]
-    {
-        let (status, result) = only(&folder, &["-DDEPTH=1", "--ltl", "G(a + b + c + d >= 0)", flag, value]);
+    for (flag, value, cause) in [
+        ("--max-states", "5000", "states"),
+        ("--max-memory", "2M", "memory"),
+        ("--timeout", "0.2", "time"),
+    ] {
+        let (status, result) =
+            only(&folder, &["-DDEPTH=1", "--ltl", "G(a + b + c + d >= 0)", flag, value]);
         assert!(status == 4 && result["passed"].is_null(), "{result}");
-        assert!(result["notes"][0].as_str().unwrap().rsplit(", but").next().unwrap().contains(cause));
-        let output = folder.lariat(&["explore", "m.pml", "-DDEPTH=1", "--no-reduce", "--format=json", flag, value]);
+        assert!(
+            result["notes"][0].as_str().unwrap().rsplit(", but").next().unwrap().contains(cause)
+        );
+        let output = folder.lariat(&[
+            "explore",
+            "m.pml",
+            "-DDEPTH=1",
+            "--no-reduce",
+            "--format=json",
+            flag,
+            value,
+        ]);
         assert!(output.status == 4 && output.json()["complete"] == false);
     }
 }
@@ -60,7 +81,13 @@ fn an_interrupt_reports_what_is_known() {
     let endless = folder.with("next.pml", "int a; init { do :: a++ od } ltl p { [] (a >= 0) }");
     std::fs::rename(endless.path("next.pml"), endless.path("m.pml")).unwrap();
     assert_eq!(remarks.next().unwrap(), "");
-    assert!(Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", "kill -INT $0", &child.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
     let output = child.wait_with_output().unwrap();
     assert!(String::from_utf8(output.stdout).unwrap().contains("interrupted"));
     assert_eq!(output.status.code(), Some(4));

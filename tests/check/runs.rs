@@ -20,7 +20,8 @@ fn a_deadlock_says_where_each_process_waits() {
 
 #[test]
 fn a_run_ends_in_a_loop_a_stop_or_a_point_of_no_return() {
-    let cycle = |text, flags: &[&str]| only(&model(text), flags).1["counterexample"]["cycle"].clone();
+    let cycle =
+        |text, flags: &[&str]| only(&model(text), flags).1["counterexample"]["cycle"].clone();
     assert_eq!(column(&cycle(TOGGLE, &["--ltl", "F on"]), "line"), [3, 3]);
     assert_eq!(json!(column(&cycle(STUCK, &["--ltl", "F(n == 2)"]), "process")), json!([null]));
     assert_eq!(cycle(TOGGLE, &["--ltl", "G !on"]), json!([]));
@@ -30,7 +31,9 @@ fn a_run_ends_in_a_loop_a_stop_or_a_point_of_no_return() {
 #[test]
 fn a_long_quiet_stretch_is_folded() {
     let folder = model("byte n; init { do :: n < 100 -> n++ :: else -> break od; assert(false) }");
-    let lines = |flags: &[&str]| folder.lariat(&[&["check", "m.pml"], flags].concat()).stdout.lines().count();
+    let lines = |flags: &[&str]| {
+        folder.lariat(&[&["check", "m.pml"], flags].concat()).stdout.lines().count()
+    };
     assert!(lines(&[]) < 30 && lines(&["--full"]) > 200);
 }
 
@@ -55,11 +58,16 @@ fn runs_saved_in_version_1_are_still_read() {
     let saved = include_str!("saved-version-1.json");
     let folder = model(TOGGLE).with("run.json", saved);
     let output = folder.lariat(&["replay", "run.json", "--format", "json"]);
-    let (report, original) = (output.json(), serde_json::from_str::<serde_json::Value>(saved).unwrap());
+    let (report, original) =
+        (output.json(), serde_json::from_str::<serde_json::Value>(saved).unwrap());
     assert_eq!((output.status, &report["changed"]), (0, &json!(false)));
     assert_eq!(report["run"], original["run"]);
-    for (from, to, cause) in [("\"version\": 1", "\"version\": 2", "version 2"), ("\"from\": 0", "\"from\": 9", "damaged")] {
-        let output = model(TOGGLE).with("run.json", saved.replace(from, to)).lariat(&["replay", "run.json"]);
+    for (from, to, cause) in [
+        ("\"version\": 1", "\"version\": 2", "version 2"),
+        ("\"from\": 0", "\"from\": 9", "damaged"),
+    ] {
+        let output =
+            model(TOGGLE).with("run.json", saved.replace(from, to)).lariat(&["replay", "run.json"]);
         assert!(output.status == 2 && output.stderr.contains(cause), "{output:?}");
     }
 }

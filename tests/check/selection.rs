@@ -5,7 +5,8 @@ const TWO: &str = "byte n; init { n = 1 }\nltl first { n == 0 }\nltl second { <>
 
 fn names(folder: &Folder, flags: &[&str]) -> String {
     let report = check(folder, flags).json();
-    let names: Vec<_> = column(&report["results"], "name").iter().map(|name| name.as_str().unwrap()).collect();
+    let names: Vec<_> =
+        column(&report["results"], "name").iter().map(|name| name.as_str().unwrap()).collect();
     names.join(" ")
 }
 
@@ -32,7 +33,8 @@ fn a_choice_that_checks_nothing_is_an_error() {
 fn shards_divide_the_checks_in_order_even_when_some_get_none() {
     let folder = model(TWO);
     for count in [1, 3, 7] {
-        let shards = (1..=count).map(|index| names(&folder, &["--shard", &format!("{index}/{count}")]));
+        let shards =
+            (1..=count).map(|index| names(&folder, &["--shard", &format!("{index}/{count}")]));
         let joined: Vec<_> = shards.filter(|names| !names.is_empty()).collect();
         assert_eq!(joined.join(" "), names(&folder, &[]));
     }
@@ -44,7 +46,8 @@ fn flags_override_a_suite() {
     let suite = "fairness = 'weak'\n[[model]]\nname = 'a'\npath = 'm.pml'\ndefines = { N = 2 }\n\
                  [[model]]\nname = 'b'\npath = 'm.pml'\ndefines = { N = 3 }";
     let folder = model("byte n; init { n = N }").with("lariat.toml", suite);
-    let status = |flags: &[&str]| folder.lariat(&[&["check", "--ltl", "G(n < 3)"], flags].concat()).status;
+    let status =
+        |flags: &[&str]| folder.lariat(&[&["check", "--ltl", "G(n < 3)"], flags].concat()).status;
     assert_eq!([status(&[]), status(&["--model", "a"]), status(&["-D", "N=1"])], [1, 0, 0]);
     assert_eq!(folder.lariat(&["explore", "lariat.toml"]).status, 2);
 }

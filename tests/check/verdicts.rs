@@ -39,7 +39,8 @@ fn a_run_time_error_is_never_a_proof() {
 #[test]
 fn an_undefined_atom_counts_only_where_it_decides() {
     let folder = model("byte a[2], i; init { i = 2 }");
-    let verdict = |formula| only(&folder, &["--ltl", formula, "--vacuity", "off"]).1["verdict"].clone();
+    let verdict =
+        |formula| only(&folder, &["--ltl", formula, "--vacuity", "off"]).1["verdict"].clone();
     assert_eq!(verdict("G(i < 2 -> a[i] == 0)"), "holds");
     assert_eq!(verdict("G(a[i] == 0)"), "unknown");
 }
@@ -73,7 +74,10 @@ fn fairness_covers_processes_that_start_late() {
         init { do :: n < 3000 -> n++ :: else -> break od; run late(); do :: tick = !tick od }",
     );
     for search in ["mixed", "dfs", "bfs"] {
-        assert_eq!(only(&folder, &["--ltl", "F done", "--fairness", "weak", "--search", search]).0, 0);
+        assert_eq!(
+            only(&folder, &["--ltl", "F done", "--fairness", "weak", "--search", search]).0,
+            0
+        );
     }
 }
 
@@ -85,7 +89,8 @@ fn assumptions_restrict_properties_and_claims_but_not_assertions() {
         never { accept: do :: !got od }",
     );
     let verdicts = |flags: &[&str]| {
-        let output = check(&folder, &[&["--only", "assert,never", "--ltl", "F got"], flags].concat());
+        let output =
+            check(&folder, &[&["--only", "assert,never", "--ltl", "F got"], flags].concat());
         json!(column(&output.json()["results"], "verdict"))
     };
     assert_eq!(verdicts(&[]), json!(["violated", "violated", "violated"]));
@@ -97,7 +102,8 @@ fn assumptions_restrict_properties_and_claims_but_not_assertions() {
 #[test]
 fn twenty_pairs_of_assumptions_need_no_automaton() {
     let folder = model("byte n; init { do :: n = 0 :: n = (n + 1) % 21 od }");
-    let pairs: Vec<_> = (0..20).map(|n| format!("--assume=GF(n == {n}) -> GF(n == {})", n + 1)).collect();
+    let pairs: Vec<_> =
+        (0..20).map(|n| format!("--assume=GF(n == {n}) -> GF(n == {})", n + 1)).collect();
     let mut flags = vec!["--ltl", "GF(n == 20)"];
     flags.extend(pairs.iter().map(String::as_str));
     assert_eq!(only(&folder, &flags).0, 0);
@@ -128,6 +134,7 @@ fn what_a_suite_expects_decides_what_passes() {
 
 #[test]
 fn statements_that_no_run_reaches_are_listed() {
-    let output = model("byte n;\ninit { if\n:: n > 0 -> n = 7\n:: else\nfi }").lariat(&["check", "m.pml"]);
+    let output =
+        model("byte n;\ninit { if\n:: n > 0 -> n = 7\n:: else\nfi }").lariat(&["check", "m.pml"]);
     assert!(output.status == 0 && output.stdout.contains("m.pml:3: "), "{output:?}");
 }

@@ -21,7 +21,7 @@ const WIDEST_ATOMS: usize = 36;
 const LONGEST_STATEMENT: usize = 48;
 const LONGEST_CHANGES: usize = 160;
 
-pub(in crate::cli) fn table(run: &Run, length: Length) -> String {
+pub(crate) fn table(run: &Run, length: Length) -> String {
     let steps: Vec<_> = run.steps().collect();
     let Some(first) = steps.first() else { return String::new() };
     let mut out = String::new();
@@ -62,7 +62,7 @@ pub(in crate::cli) fn table(run: &Run, length: Length) -> String {
 }
 
 /// One step on its own, with what it prints.
-pub(in crate::cli) fn row(at: usize, step: &RunStep) -> String {
+pub(crate) fn row(at: usize, step: &RunStep) -> String {
     let line = cells(at, step, &[], false, Length::Folded).join("  ");
     line.trim_end().to_owned() + &printed(step)
 }

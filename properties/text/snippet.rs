@@ -8,7 +8,7 @@ use crate::properties::results::Finding;
 /// Messages quote users' text, which can be megabytes long.
 const LONGEST_MESSAGE: usize = 1000;
 
-pub(in crate::cli) fn finding(finding: &Finding) -> String {
+pub(crate) fn finding(finding: &Finding) -> String {
     let level = match finding.severity {
         _ if finding.waived => Level::NOTE.with_name("waived"),
         Severity::Error => Level::ERROR,

@@ -1,14 +1,14 @@
-//! Reports as text for a terminal.
+//! Reports as text, for a terminal and for the message of a failed test.
 
+pub(crate) mod snippet;
 mod table;
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-pub(in crate::cli) use table::{row, table};
+pub(crate) use table::{row, table};
 
-use super::snippet;
 use crate::ltl::text::abridged;
 use crate::product::run::Run;
 use crate::properties::results::{
@@ -23,18 +23,18 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::cli) enum Length {
+pub(crate) enum Length {
     Folded,
     Full,
 }
 
 impl Length {
-    pub(in crate::cli) fn of(full: bool) -> Self {
+    pub(crate) fn of(full: bool) -> Self {
         if full { Self::Full } else { Self::Folded }
     }
 }
 
-pub(in crate::cli) fn report(report: &Report, length: Length) -> String {
+pub(crate) fn report(report: &Report, length: Length) -> String {
     let mut out = String::new();
     let groups: Vec<_> = report.results.chunk_by(|a, b| a.model == b.model).collect();
     for group in &groups {
@@ -57,7 +57,7 @@ pub(in crate::cli) fn report(report: &Report, length: Length) -> String {
 }
 
 /// Users' text on one line, and without the characters that would steer a terminal.
-pub(in crate::cli) fn plain(text: &str) -> Cow<'_, str> {
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     if !text.contains(char::is_control) {
         return Cow::Borrowed(text);
     }
@@ -78,6 +78,9 @@ fn verdict(result: &CheckResult) -> (&'static str, AnsiColor) {
         (Status::Failed, _) => ("FAILED", AnsiColor::Red),
         (Status::Passed, _) if result.model.is_none() => ("ok", AnsiColor::Green),
         (Status::Passed, _) if result.vacuous == Some(true) => ("vacuous", AnsiColor::Yellow),
+        (Status::Passed, _) if result.verdict == Verdict::Unknown && result.witness.is_none() => {
+            ("open", AnsiColor::Green)
+        }
         (Status::Passed, Expect::Holds) => ("holds", AnsiColor::Green),
         (Status::Passed, Expect::Violated) => ("expected", AnsiColor::Green),
         (Status::Passed, Expect::Possible) => ("possible", AnsiColor::Green),
@@ -116,7 +119,7 @@ fn write_result(out: &mut String, result: &CheckResult, width: usize, length: Le
     }
 }
 
-pub(in crate::cli) fn write_run(out: &mut String, run: &Run, length: Length) {
+pub(crate) fn write_run(out: &mut String, run: &Run, length: Length) {
     if !run.summary.is_empty() {
         let _ = writeln!(out, "  {BOLD}{}{BOLD:#}", plain(&abridged(&run.summary, LONGEST_NOTE)));
     }
@@ -167,8 +170,10 @@ fn summary(report: &Report) -> String {
     format!("{BOLD}{total}: {}{BOLD:#}{}", parts.join(", "), states.unwrap_or_default())
 }
 
-pub(in crate::cli) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let mut digits = count.to_string();
+    (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn blank_line(out: &mut String) {

@@ -124,7 +124,7 @@ def expect_step(run: Locator, steps: list[Json], at: int, folder: Path) -> None:
 def expect_waves(run: Locator, steps: list[Json]) -> None:
     """The area under each wave covers exactly the columns where its atom is true."""
     drawn = run.locator(".timing").evaluate(
-        """(pane, count) => [...pane.querySelectorAll(".area")].map((area) => {
+        """(pane, count) => [...pane.querySelectorAll(".atom .area")].map((area) => {
           const { y, height } = area.getBBox();
           const at = (step) => new DOMPoint((step + 0.5) * pane.dataset.size, y + height / 2);
           return Array.from({ length: count }, (_, step) => height > 0 && area.isPointInFill(at(step)));

@@ -166,7 +166,16 @@ impl<'a> Card<'a> {
     }
 
     fn description(&self) -> Option<&'a str> {
-        self.entries.iter().find_map(|entry| entry.result.description.as_deref())
+        let given = self.entries.iter().find_map(|entry| entry.result.description.as_deref());
+        given.or(match self.name {
+            "assert" => Some("No assertion fails, and there is no run-time error."),
+            "deadlock" => Some("Every run that stops does so at a proper end."),
+            "never" => Some("No run matches the never claim."),
+            "accept" => Some("No run passes an accept label again and again."),
+            "progress" => Some("Every run that goes on passes a progress label again and again."),
+            "consistency" => Some("The properties and assumptions can all hold together."),
+            _ => None,
+        })
     }
 
     fn on(&self, model: &Option<&str>) -> Vec<&Entry<'a>> {

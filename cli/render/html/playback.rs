@@ -1,7 +1,5 @@
 //! One run on the page: its charts, and what the script shows at each step.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -33,7 +31,7 @@ struct Step<'a> {
     text: Option<&'a str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     output: &'a str,
-    changes: Cow<'a, Map<String, Value>>,
+    changes: &'a Map<String, Value>,
 }
 
 impl<'a> Playback<'a> {
@@ -50,7 +48,7 @@ impl<'a> Playback<'a> {
             "first": stretch.first,
             "cycle": stretch.cycle,
             "states": states.as_ref().map(|states| &states[stretch.first..]),
-            "steps": steps(run, &stretch),
+            "steps": steps(&stretch),
         });
         Self {
             title,
@@ -66,20 +64,14 @@ impl<'a> Playback<'a> {
     }
 }
 
-/// The first step that is drawn takes on the changes of those before it.
-fn steps<'a>(run: &'a Run, stretch: &Stretch<'a>) -> Vec<Step<'a>> {
-    let so_far = || run.steps().take(stretch.first + 1).flat_map(|step| step.changes.clone());
-    let steps = stretch.steps.iter().enumerate().map(|(at, step)| Step {
+fn steps<'a>(stretch: &'a Stretch) -> Vec<Step<'a>> {
+    let steps = stretch.steps.iter().zip(stretch.changes()).map(|(step, changes)| Step {
         process: step.process.as_deref(),
         file: step.file.as_deref(),
         line: step.line,
         text: step.text.as_deref(),
         output: &step.output,
-        changes: if at == 0 {
-            Cow::Owned(so_far().collect())
-        } else {
-            Cow::Borrowed(&step.changes)
-        },
+        changes,
     });
     steps.collect()
 }

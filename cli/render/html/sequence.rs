@@ -10,16 +10,17 @@ use crate::product::model::Transfer;
 use crate::product::run::RunStep;
 
 pub(super) const HEAD: usize = 34;
-pub(super) const ROW: usize = 30;
+pub(super) const ROW: usize = 28;
 
 /// Left of the lanes stand the loop's arrow and the step numbers.
 pub(super) const GUTTER: usize = 72;
 const NARROWEST_LANE: usize = 84;
 const LONGEST_NAME: usize = 24;
-const LONGEST_TEXT: usize = 56;
+const LONGEST_TEXT: usize = 48;
+const LONGEST_MESSAGE: usize = 24;
 
 /// The length of the arrow for a message whose other end is not in the chart.
-const STUB: usize = 30;
+const STUB: usize = 52;
 
 /// The lane of steps that no process takes, as in a graph or a log.
 const NO_PROCESS: &str = "model";
@@ -54,12 +55,14 @@ pub(super) struct Row {
     /// None for a step of no lane, such as the initial state.
     pub colour: Option<usize>,
     pub text: String,
-    pub messages: String,
+    /// The text stands right of this, clear of the step's arrows.
+    pub reach: usize,
 }
 
 pub(super) struct Arrow {
     pub from: Point,
     pub to: Point,
+    pub label: String,
 }
 
 impl Sequence {
@@ -77,20 +80,20 @@ impl Sequence {
         let has_processes = stretch.steps.iter().any(|step| step.process.is_some());
         let (mut lanes, mut post) = (HashMap::new(), Post::default());
         for (at, step) in stretch.steps.iter().enumerate() {
-            let (number, y) = (stretch.first + at, at * ROW + ROW * 3 / 5);
+            let (number, y) = (stretch.first + at, at * ROW + ROW / 2 + 2);
             let mut lane = |name| *lanes.entry(name).or_insert_with(|| chart.add_lane(name));
             let mover = step.process.as_deref().or((!has_processes).then_some(NO_PROCESS));
-            let place = mover.map(&mut lane);
+            let mut row = Row::new(number, step, mover.map(&mut lane), y);
             for transfer in &step.messages {
-                let mut point = |name| (lane(name).0, y);
-                let from = transfer.sender.as_deref().map(&mut point);
-                post.carry(transfer, from, transfer.receiver.as_deref().map(point));
+                let ends = [&transfer.sender, &transfer.receiver];
+                let [from, to] = ends.map(|name| Some((lane(name.as_deref()?).0, y)));
+                row.reach = from.iter().chain(&to).map(|(x, _)| *x).fold(row.reach, usize::max);
+                post.carry(transfer, caption(transfer, step), from, to);
             }
-            chart.rows.push(Row::new(number, step, place, y));
+            chart.rows.push(row);
         }
         chart.arrows = post.arrows;
-        let ends =
-            chart.rows.iter().map(|row| row.x + width(&row.text) + width(&row.messages) + 32);
+        let ends = chart.rows.iter().map(|row| row.reach + width(&row.text) + 24);
         chart.width = ends.fold(chart.width + 8, usize::max);
         Some(chart)
     }
@@ -107,11 +110,6 @@ impl Sequence {
 }
 
 impl Row {
-    /// The text of a step with messages stands above their arrows.
-    pub(super) fn baseline(&self) -> usize {
-        if self.messages.is_empty() { self.y + 4 } else { self.y - 6 }
-    }
-
     fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
         let text = match &step.text {
             Some(text) => text,
@@ -119,18 +117,25 @@ impl Row {
             None if step.process.is_none() && step.changes.is_empty() => "nothing changes",
             None => "",
         };
-        let messages = step.messages.iter().map(|Transfer { channel, message, .. }| {
-            let is_named = channel.split('[').next().is_some_and(|name| text.contains(name));
-            if is_named { message.clone() } else { format!("{channel}: {message}") }
-        });
+        let x = lane.map_or(GUTTER - 4, |(x, _)| x);
         Self {
             number,
-            x: lane.map_or(GUTTER - 4, |(x, _)| x),
+            x,
             y,
             colour: lane.map(|(_, colour)| colour),
             text: label(text, LONGEST_TEXT),
-            messages: label(&messages.collect::<Vec<_>>().join("; "), LONGEST_TEXT),
+            reach: x,
         }
+    }
+}
+
+/// The message, after its channel unless the statement names that.
+fn caption(Transfer { channel, message, .. }: &Transfer, step: &RunStep) -> String {
+    let name = channel.split('[').next().unwrap_or(channel);
+    if step.text.as_ref().is_some_and(|text| text.contains(name)) {
+        label(message, LONGEST_MESSAGE)
+    } else {
+        label(&format!("{channel}: {message}"), LONGEST_MESSAGE)
     }
 }
 
@@ -142,17 +147,23 @@ struct Post<'a> {
 }
 
 impl<'a> Post<'a> {
-    fn carry(&mut self, transfer: &'a Transfer, from: Option<Point>, to: Option<Point>) {
+    fn carry(
+        &mut self,
+        transfer: &'a Transfer,
+        label: String,
+        from: Option<Point>,
+        to: Option<Point>,
+    ) {
         let queue = self.under_way.entry((&transfer.channel, &transfer.message)).or_default();
         match (from, to) {
-            (Some(from), Some(to)) => self.arrows.push(Arrow { from, to }),
+            (Some(from), Some(to)) => self.arrows.push(Arrow { from, to, label }),
             (Some(from), None) => {
                 queue.push_back(self.arrows.len());
-                self.arrows.push(Arrow { from, to: (from.0 + STUB, from.1 + STUB / 4) });
+                self.arrows.push(Arrow { from, to: (from.0 - STUB, from.1 + STUB / 4), label });
             }
             (None, Some(to)) => match queue.pop_front() {
                 Some(sent) => self.arrows[sent].to = to,
-                None => self.arrows.push(Arrow { from: (to.0 - STUB, to.1 - STUB / 4), to }),
+                None => self.arrows.push(Arrow { from: (to.0 - STUB, to.1 - STUB / 4), to, label }),
             },
             (None, None) => {}
         }
@@ -160,6 +171,10 @@ impl<'a> Post<'a> {
 }
 
 impl Arrow {
+    pub(super) fn middle(&self) -> Point {
+        (self.from.0.midpoint(self.to.0), self.from.1.midpoint(self.to.1))
+    }
+
     /// The line and its head as one path, since markers need identifiers that are unique in a page.
     pub(super) fn path(&self) -> String {
         let [x, y, to_x, to_y] = [self.from.0, self.from.1, self.to.0, self.to.1].map(|n| n as f64);

@@ -1,5 +1,7 @@
 //! The part of a run that is drawn.
 
+use serde_json::{Map, Value};
+
 use crate::product::run::{Run, RunStep};
 
 /// A browser scrolls smoothly through this many steps. Of a longer run the end is drawn.
@@ -9,6 +11,8 @@ pub(super) struct Stretch<'a> {
     /// The number, in the whole run, of the first of `steps`.
     pub first: usize,
     pub steps: Vec<&'a RunStep>,
+    /// The variables after the first of `steps`.
+    pub start: Map<String, Value>,
     /// The first of `steps` that is in the cycle.
     pub cycle: Option<usize>,
 }
@@ -17,6 +21,12 @@ impl<'a> Stretch<'a> {
     pub(super) fn new(run: &'a Run, most: usize) -> Self {
         let first = run.steps().count().saturating_sub(most);
         let cycle = (!run.cycle.is_empty()).then(|| run.prefix.len().saturating_sub(first));
-        Self { first, steps: run.steps().skip(first).collect(), cycle }
+        let start = run.steps().take(first + 1).flat_map(|step| step.changes.clone()).collect();
+        Self { first, start, steps: run.steps().skip(first).collect(), cycle }
+    }
+
+    /// For each step, the variables that it changes. The first step sets them all.
+    pub(super) fn changes(&self) -> impl Iterator<Item = &Map<String, Value>> {
+        std::iter::once(&self.start).chain(self.steps.iter().skip(1).map(|step| &step.changes))
     }
 }

@@ -1,18 +1,24 @@
-//! The layout of a timing diagram: a wave for each atom, a column for each step.
+//! The layout of a timing diagram: a row for each atom and for the variables that matter most,
+//! and a column for each step.
 
 use std::fmt::Write;
+
+use hashbrown::{HashMap, HashSet};
+use serde_json::Value;
 
 use super::markup::{label, width};
 use super::stretch::Stretch;
 
-/// Above the waves stand the loop's caption and the step numbers.
+/// Above the rows stand the loop's caption and the step numbers.
 pub(super) const HEAD: usize = 38;
-const ROW: usize = 26;
-const WAVE: usize = 15;
+const ROW: usize = 24;
+const WAVE: usize = 16;
 const LONGEST_NAME: usize = 36;
+const LONGEST_VALUE: usize = 24;
+const MOST_VARIABLES: usize = 6;
 
 /// Columns shrink, within these widths, to let the whole run fit in `ROOM`.
-const COLUMN: (usize, usize) = (8, 64);
+const COLUMN: (usize, usize) = (8, 72);
 const ROOM: usize = 920;
 
 /// Keeps the loop's caption inside the picture.
@@ -23,58 +29,96 @@ pub(super) struct Timing {
     pub width: usize,
     pub height: usize,
     pub column: usize,
-    pub waves: Vec<Wave>,
+    pub signals: Vec<Signal>,
     /// The middle of a column, and the number of its step.
     pub ticks: Vec<(usize, usize)>,
     /// Where the cycle starts, and its width.
     pub cycle: Option<(usize, usize)>,
 }
 
-pub(super) struct Wave {
+pub(super) struct Signal {
     pub name: String,
-    /// The level of false.
+    pub is_atom: bool,
+    /// The bottom of its row.
     pub base: usize,
     pub path: String,
-    pub end: usize,
+    /// For a row of boxes, not a wave: the left edge of each that has room for its value.
+    pub values: Option<Vec<(usize, String)>>,
 }
 
 impl Timing {
-    /// Nothing, for a run with no atoms.
+    /// Nothing, for a run with no atom and no variable that changes.
     pub(super) fn new(stretch: &Stretch) -> Option<Self> {
-        let atoms = &stretch.steps.first().filter(|step| !step.atoms.is_empty())?.atoms;
+        let atoms = &stretch.steps.first()?.atoms;
         let count = stretch.steps.len();
         let column = (ROOM / count).clamp(COLUMN.0, COLUMN.1);
-        let wave = |(row, atom): (usize, &String)| {
-            let base = HEAD + row * ROW + WAVE + 4;
-            let values =
-                stretch.steps.iter().map(|step| step.atoms.get(atom) == Some(&true.into()));
-            let path = path(values, base, column);
-            Wave { name: label(atom, LONGEST_NAME), base, path, end: count * column }
+        let mut signals = Vec::new();
+        let mut add = |name: &str, is_atom, values: Vec<&Value>| {
+            let base = HEAD + signals.len() * ROW + WAVE + 3;
+            signals.push(Signal::new(name, is_atom, &values, base, column));
         };
-        let waves: Vec<_> = atoms.keys().enumerate().map(wave).collect();
+        for atom in atoms.keys() {
+            let values =
+                stretch.steps.iter().map(|step| step.atoms.get(atom).unwrap_or(&Value::Null));
+            add(atom, true, values.collect());
+        }
+        for name in variables(stretch).into_iter().filter(|name| !atoms.contains_key(*name)) {
+            let values = stretch.changes().scan(&Value::Null, |value, changes| {
+                *value = changes.get(name).unwrap_or(value);
+                Some(*value)
+            });
+            add(name, false, values.collect());
+        }
         let needed = width(&(stretch.first + count).to_string()) + 6;
         let every = [1, 2, 5, 10].into_iter().find(|every| every * column >= needed).unwrap_or(20);
         let ticks = (0..count).map(|at| (at * column + column / 2, stretch.first + at));
         Some(Self {
-            names_width: waves.iter().map(|wave| width(&wave.name)).max()? + 24,
+            names_width: signals.iter().map(|signal| width(&signal.name)).max()? + 24,
             width: count * column + MARGIN,
-            height: HEAD + waves.len() * ROW + 2,
+            height: HEAD + signals.len() * ROW + 2,
             column,
             ticks: ticks.filter(|(_, number)| number % every == 0).collect(),
             cycle: stretch.cycle.map(|start| (start * column, (count - start) * column)),
-            waves,
+            signals,
         })
     }
 }
 
-/// An SVG path with one segment for each stretch of equal values.
-fn path(values: impl Iterator<Item = bool>, base: usize, column: usize) -> String {
-    let values: Vec<_> = values.collect();
-    let (mut path, mut x) = (String::new(), 0);
-    for equal in values.chunk_by(|a, b| a == b) {
-        let start = if x == 0 { "M0 " } else { "V" };
-        x += equal.len() * column;
-        let _ = write!(path, "{start}{}H{x}", if equal[0] { base - WAVE } else { base });
+/// The variables that changed last, since the end of a run is where it goes wrong. Coming into
+/// being or going out of it is no change.
+fn variables<'a>(stretch: &'a Stretch) -> Vec<&'a str> {
+    let (mut known, mut last_change) = (HashSet::new(), HashMap::new());
+    for (at, (name, value)) in stretch.changes().flatten().enumerate() {
+        if !known.insert(name) && !value.is_null() {
+            last_change.insert(name.as_str(), at);
+        }
     }
-    path
+    let mut names: Vec<_> = last_change.keys().copied().collect();
+    names.sort_by_key(|name| std::cmp::Reverse(last_change[name]));
+    names.truncate(MOST_VARIABLES);
+    names.sort_unstable();
+    names
+}
+
+impl Signal {
+    /// Truth values make a wave. Other values get a box each, and a missing value a gap.
+    fn new(name: &str, is_atom: bool, values: &[&Value], base: usize, column: usize) -> Self {
+        let is_wave = values.iter().all(|value| value.is_boolean());
+        let (mut path, mut captions, mut end) = (String::new(), Vec::new(), 0);
+        for equal in values.chunk_by(|a, b| a == b) {
+            let (value, start, top) = (equal[0], end, base - WAVE);
+            end += equal.len() * column;
+            if is_wave {
+                let level = if *value == true { top } else { base };
+                let _ = write!(path, "{}{level}H{end}", if start == 0 { "M0 " } else { "V" });
+            } else if !value.is_null() {
+                let _ = write!(path, "M{} {top}H{}V{base}H{0}Z", start + 1, end - 1);
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                let text = label(&text, LONGEST_VALUE);
+                captions.extend((width(&text) + 5 <= end - start).then_some((start, text)));
+            }
+        }
+        let name = label(name, LONGEST_NAME);
+        Self { name, is_atom, base, path, values: (!is_wave).then_some(captions) }
+    }
 }

@@ -19,7 +19,7 @@ function chart(pane, isHorizontal, choose) {
     ? ["width", "scrollLeft", "clientWidth", "left", "clientX", "X"]
     : ["height", "scrollTop", "clientHeight", "top", "clientY", "Y"];
   const covered = Number(pane.querySelector(".fixed").getAttribute(extent));
-  const labels = isHorizontal ? [] : moving.querySelectorAll("text:not(.number)");
+  const labels = isHorizontal ? [] : moving.querySelectorAll(".step");
   cursor.style[extent] = `${size}px`;
   moving.addEventListener("click", (event) => {
     choose(Math.floor((event[pointer] - moving.getBoundingClientRect()[edge]) / size));

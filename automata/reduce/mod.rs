@@ -8,6 +8,8 @@ mod merge;
 mod powerset;
 mod prune;
 mod simulation;
+#[cfg(test)]
+mod tests;
 
 pub(super) use self::prune::trim;
 use super::graph::{Acceptance, Graph};

@@ -1,6 +1,6 @@
 //! Removing what no accepting run needs: states, marks and whole acceptance sets.
 
-use crate::automata::graph::{Acceptance, Components, Graph};
+use crate::automata::graph::{Acceptance, Components, Graph, Transition};
 use crate::automata::guard::{Guard, Guards};
 
 /// Finding a redundant set takes a search of the graph. Past this many visits to transitions the
@@ -59,7 +59,7 @@ fn components_that_need(
     needed: &[Vec<usize>],
     guards: &mut Guards,
 ) -> Vec<bool> {
-    let avoids = |from: usize, to: &crate::automata::graph::Transition| {
+    let avoids = |from: usize, to: &Transition| {
         to.marks[set] != to.guard && !needed[components.of[from]].is_empty()
     };
     let parts = graph.components_where(avoids);

@@ -208,14 +208,14 @@ impl Translator {
         Ok((graph, guards, atoms))
     }
 
-    fn lower(&self, formula: &Formula) -> (Terms, Lowered) {
+    pub(super) fn lower(&self, formula: &Formula) -> (Terms, Lowered) {
         let rewriting = if self.effort == Effort::None { Rewriting::Off } else { Rewriting::On };
         let mut terms = Terms::new(Guards::new(Work::until(self.deadline.clone())), rewriting);
         let lowered = terms.lower(formula);
         (terms, lowered)
     }
 
-    fn bounds(&self, budget: Budget) -> Bounds {
+    pub(super) fn bounds(&self, budget: Budget) -> Bounds {
         Bounds { states: self.max_states, budget }
     }
 
@@ -223,7 +223,7 @@ impl Translator {
         Reducer { guards, effort: self.effort, bounds: self.bounds(Budget::UNLIMITED) }
     }
 
-    fn tableau(
+    pub(super) fn tableau(
         &self,
         terms: &mut Terms,
         formula: &Lowered,

@@ -31,23 +31,23 @@ fn larger_formulas_agree_with_the_direct_evaluator() {
 
 #[test]
 fn guards_are_right_beyond_the_atoms_that_have_truth_tables() {
-for_all(1000, 9, |(formula, traces, unused): (Formula, Vec<Trace>, u8)| {
-let valid = |at| Formula::any([Formula::atom(&format!("p{at}")), Formula::constant(true)]);
-let wide = Formula::all((0..4 + unused % 14).map(valid).chain([formula.clone()]));
-agrees(&Translator::new().buchi(&wide).unwrap(), &formula, &traces)
-});
+    for_all(1000, 9, |(formula, traces, unused): (Formula, Vec<Trace>, u8)| {
+        let valid = |at| Formula::any([Formula::atom(&format!("p{at}")), Formula::constant(true)]);
+        let wide = Formula::all((0..4 + unused % 14).map(valid).chain([formula.clone()]));
+        agrees(&Translator::new().buchi(&wide).unwrap(), &formula, &traces)
+    });
 }
 
-#[test] fn an_automaton_has_a_lasso_that_satisfies_its_formula_or_the_negation_is_valid() {
+#[test]
+fn an_automaton_has_a_lasso_that_satisfies_its_formula_or_the_negation_is_valid() {
     for_all(2000, 8, |(formula, trace): (Formula, Trace)| {
         let automaton = Translator::new().effort(Effort::Low).generalised(&formula).unwrap();
         let Some((prefix, cycle)) = automaton.accepted_lasso() else {
             return automaton.is_empty() && !trace.satisfies(&formula);
         };
         let named = |cubes: Vec<Cube>| {
-            let name = |(atom, value): (AtomId, _)| {
-                (automaton.atoms()[atom.index()].clone(), value)
-            };
+            let name =
+                |(atom, value): (AtomId, _)| (automaton.atoms()[atom.index()].clone(), value);
             cubes.into_iter().map(|cube| cube.into_iter().map(name).collect()).collect()
         };
         Trace::from_steps(named(prefix), named(cycle)).satisfies(&formula)

@@ -5,7 +5,7 @@
 use hashbrown::HashMap;
 use layout::adt::dag::NodeHandle;
 use layout::backends::svg::SVGWriter;
-use layout::core::base::Orientation::LeftToRight;
+use layout::core::base::Orientation;
 use layout::core::color::Color;
 use layout::core::geometry::{Point, Position, get_size_for_str};
 use layout::core::style::StyleAttr;
@@ -18,6 +18,9 @@ use crate::ltl::text::{Error, Result};
 
 const FONT_SIZE: usize = 14;
 const MARGIN: f64 = 20.0;
+
+/// The library wants its elements to lie across the graph.
+const ELEMENTS: Orientation = Orientation::TopToBottom;
 
 pub(super) fn svg(dot: &str) -> Result<String> {
     // Unlike Graphviz, layout-rs reads no entities.
@@ -43,7 +46,7 @@ pub(super) fn svg(dot: &str) -> Result<String> {
 }
 
 fn graph_of(statements: &[Stmt]) -> VisualGraph {
-    let (mut graph, mut nodes) = (VisualGraph::new(LeftToRight), HashMap::new());
+    let (mut graph, mut nodes) = (VisualGraph::new(Orientation::LeftToRight), HashMap::new());
     for statement in statements {
         let Stmt::Node(node) = statement else { continue };
         let name = node.id.name.clone();
@@ -90,7 +93,7 @@ fn look(line: Color) -> StyleAttr {
 }
 
 fn state(shape: ShapeKind) -> Element {
-    Element::create(shape, look(Color::fast("black")), LeftToRight, Point::splat(36.0))
+    Element::create(shape, look(Color::fast("black")), ELEMENTS, Point::splat(36.0))
 }
 
 fn caption(text: &str) -> Element {
@@ -98,7 +101,7 @@ fn caption(text: &str) -> Element {
     let square = get_size_for_str(text, FONT_SIZE);
     let size = Point::new(0.55 * square.x + 8.0, square.y + 6.0);
     let element =
-        Element::create(ShapeKind::new_box(text), look(Color::transparent()), LeftToRight, size);
+        Element::create(ShapeKind::new_box(text), look(Color::transparent()), ELEMENTS, size);
     Element {
         pos: Position::new(Point::zero(), size, Point::zero(), Point::splat(MARGIN)),
         ..element

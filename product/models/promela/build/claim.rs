@@ -91,7 +91,7 @@ impl Builder<'_> {
                     );
                     match &step.action {
                         Action::Guard(_) => conditions.push(condition(step)),
-                        Action::Else | Action::Print(..) | Action::Die => {}
+                        Action::Else | Action::Join | Action::Print(..) | Action::Die => {}
                         Action::Assert(value) => {
                             let asserted =
                                 (value.clone(), quotation(&step.place).replacen("assert", "", 1));

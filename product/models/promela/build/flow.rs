@@ -38,8 +38,12 @@ pub(super) enum Shape {
     Step(TransitionId),
     /// The options of an `if` or a `do`, or the one sequence of a block.
     Choice(Vec<NodeId>),
+    /// Leads on as if it were not there.
+    Link(NodeId),
+    /// The end of a choice or an `unless`, where its branches meet.
+    Join(NodeId),
+    /// A `goto` or a `break`.
     Jump(NodeId),
-    Goto(Name),
 }
 
 struct Node {
@@ -47,6 +51,8 @@ struct Node {
     context: Context,
     place: Place,
     marks: Marks,
+    /// For a `d_step` or a jump, the node that is written after it.
+    follower: Option<NodeId>,
 }
 
 struct Step {
@@ -61,6 +67,8 @@ pub(super) struct Flow {
     /// By name and inline call.
     labels: HashMap<(Arc<str>, usize), NodeId>,
     first_label: HashMap<Arc<str>, NodeId>,
+    /// The nodes that are to lead to a label.
+    gotos: Vec<(NodeId, Name)>,
     /// The call around each call of an inline.
     callers: Vec<usize>,
 }
@@ -71,8 +79,8 @@ impl Flow {
     pub(super) const END: NodeId = NodeId(0);
 
     pub(super) fn new(end: &Place) -> Self {
-        let (nodes, steps, labels, first_label) = Default::default();
-        let mut flow = Self { nodes, steps, labels, first_label, callers: vec![0] };
+        let (nodes, steps, labels, first_label, gotos) = Default::default();
+        let mut flow = Self { nodes, steps, labels, first_label, gotos, callers: vec![0] };
         flow.node(Context::default(), end);
         flow.step(Self::END, Action::Die, end, Self::END);
         flow.nodes[0].marks = Marks::END;
@@ -82,7 +90,8 @@ impl Flow {
     /// A node that is yet to be filled.
     pub(super) fn node(&mut self, context: Context, place: &Place) -> NodeId {
         self.nodes.push(Node {
-            shape: Shape::Jump(Self::END),
+            shape: Shape::Link(Self::END),
+            follower: None,
             context,
             place: place.clone(),
             marks: Marks::default(),
@@ -98,6 +107,17 @@ impl Flow {
         self.fill(from, Shape::Step(TransitionId(self.steps.len())));
         self.nodes[from.0].place = place.clone();
         self.steps.push(Step { action, from, next });
+    }
+
+    pub(super) fn set_follower(&mut self, node: NodeId, follower: NodeId) {
+        self.nodes[node.0].follower = Some(follower);
+    }
+
+    /// A node that leads to the label, wherever that turns out to be.
+    pub(super) fn label(&mut self, context: Context, label: &Name) -> NodeId {
+        let node = self.node(context, &label.place);
+        self.gotos.push((node, label.clone()));
+        node
     }
 
     pub(super) fn steps(&self) -> usize {
@@ -124,8 +144,11 @@ impl Flow {
 
     pub(super) fn into_graph(mut self, start: NodeId, charge: Charge<'_>) -> Result<Graph> {
         self.resolve_labels()?;
-        let landings = self.landings()?;
-        let landing = |node: NodeId| landings[node.0].node;
+        let neighbours =
+            self.landings(|shape| if let Shape::Link(next) = *shape { Some(next) } else { None })?;
+        self.keep_leaving_jumps(&neighbours);
+        let landings = self.landings(Shape::leads_to)?;
+        let landing = |node: NodeId| landings[node.0];
         self.spread_marks(&landings);
 
         // Those outside `atomic` come first, so that a stored location varies in few bits.
@@ -156,15 +179,16 @@ impl Flow {
             });
         }
         for Step { action, from, next } in self.steps {
-            let (from, to) = (&self.nodes[from.0], landings[next.0]);
-            let in_d_step =
-                from.context.d_step.is_some() && self.nodes[to.node.0].context.d_step.is_some();
+            let from = &self.nodes[from.0];
+            let [neighbour, to] =
+                [neighbours[next.0], landing(next)].map(|node| self.nodes[node.0].context);
+            let in_d_step = from.context.d_step.is_some() && to.d_step.is_some();
             graph.transitions.push(Transition {
                 action,
                 place: from.place.clone(),
                 region: from.context.region(),
-                target: ids[&to.node],
-                keeps_control: in_d_step || (from.context.atomic && to.atomic),
+                target: ids[&landing(next)],
+                keeps_control: in_d_step || (from.context.atomic && neighbour.atomic && to.atomic),
                 dead: Vec::new(),
             });
         }
@@ -176,8 +200,8 @@ impl Flow {
     }
 
     fn resolve_labels(&mut self) -> Result<()> {
-        for id in 0..self.nodes.len() {
-            let Node { shape: Shape::Goto(label), context, .. } = &self.nodes[id] else { continue };
+        for (id, label) in &self.gotos {
+            let context = self.nodes[id.0].context;
             let mut calls = std::iter::successors(Some(context.inline), |&call| {
                 (call > 0).then(|| self.callers[call])
             });
@@ -189,17 +213,17 @@ impl Flow {
             if self.nodes[target.0].context.d_step != context.d_step {
                 return Err(label.error("a `goto` cannot lead into or out of a `d_step`"));
             }
-            self.nodes[id].shape = Shape::Jump(target);
+            self.nodes[id.0].shape = Shape::Link(target);
         }
         Ok(())
     }
 
-    /// Where each node leads once its jumps are followed.
-    fn landings(&self) -> Result<Vec<Landing>> {
-        let mut landings: Vec<Option<Landing>> = vec![None; self.nodes.len()];
+    /// Where each node leads, once every shape that `leads_to` another is followed.
+    fn landings(&self, leads_to: fn(&Shape) -> Option<NodeId>) -> Result<Vec<NodeId>> {
+        let mut landings = vec![None; self.nodes.len()];
         let mut path = Vec::new();
         for mut at in 0..self.nodes.len() {
-            while let (None, Shape::Jump(next)) = (landings[at], &self.nodes[at].shape) {
+            while let (None, Some(next)) = (landings[at], leads_to(&self.nodes[at].shape)) {
                 if path.len() > self.nodes.len() {
                     return Err(Error::at(
                         self.nodes[at].place.clone(),
@@ -208,23 +232,44 @@ impl Flow {
                 }
                 path.push(std::mem::replace(&mut at, next.0));
             }
-            let own = Landing { node: NodeId(at), atomic: self.nodes[at].context.atomic };
-            let landing = *landings[at].get_or_insert(own);
+            let landing = *landings[at].get_or_insert(NodeId(at));
             path.drain(..).for_each(|jump| landings[jump] = Some(landing));
         }
         Ok(landings.into_iter().flatten().collect())
     }
 
+    /// In an `atomic`, Spin keeps a jump or a join as a step if it leads out, or to the last part.
+    /// That shows where a rendezvous, an escape or a `provided` comes just before it.
+    fn keep_leaving_jumps(&mut self, neighbours: &[NodeId]) {
+        let is_atomic = |node: NodeId| self.nodes[neighbours[node.0].0].context.atomic;
+        let is_inner = |node: NodeId| {
+            let Node { shape, follower, .. } = &self.nodes[neighbours[node.0].0];
+            let follower = match *shape {
+                Shape::Step(step) => Some(self.steps[step.0].next),
+                Shape::Join(next) => Some(next),
+                _ => *follower,
+            };
+            is_atomic(node) && follower.is_none_or(is_atomic)
+        };
+        let leaving = self.nodes.iter().enumerate().filter_map(|(id, node)| match node.shape {
+            _ if node.context.region() != Region::Atomic => None,
+            Shape::Join(next) if !is_inner(next) => Some((NodeId(id), Action::Join, next)),
+            Shape::Jump(next) if !is_inner(next) => Some((NodeId(id), Action::SKIP, next)),
+            _ => None,
+        });
+        for (node, action, next) in leaving.collect::<Vec<_>>() {
+            self.step(node, action, &self.nodes[node.0].place.clone(), next);
+        }
+    }
+
     /// A label on a jump marks where it lands. One on a guard marks, as in Spin, the location
     /// after the guard, since the guard itself is no location of its choice.
-    fn spread_marks(&mut self, landings: &[Landing]) {
+    fn spread_marks(&mut self, landings: &[NodeId]) {
         for (jump, landing) in landings.iter().enumerate() {
-            self.nodes[landing.node.0].marks.0 |= self.nodes[jump].marks.0;
+            self.nodes[landing.0].marks.0 |= self.nodes[jump].marks.0;
         }
         let options = |node: &Node| match &node.shape {
-            Shape::Choice(options) => {
-                options.iter().map(|option| landings[option.0].node).collect()
-            }
+            Shape::Choice(options) => options.iter().map(|option| landings[option.0]).collect(),
             _ => Vec::new(),
         };
         let guards = self.nodes.iter().flat_map(options).filter(|&guard| guard != Self::END);
@@ -240,7 +285,7 @@ impl Flow {
             self.nodes[guard.0].marks.0 |= marks.0;
             match self.nodes[guard.0].shape {
                 Shape::Step(step) => {
-                    self.nodes[landings[self.steps[step.0].next.0].node.0].marks.0 |= marks.0
+                    self.nodes[landings[self.steps[step.0].next.0].0].marks.0 |= marks.0
                 }
                 _ => pending
                     .extend(options(&self.nodes[guard.0]).into_iter().map(|inner| (inner, marks))),
@@ -249,17 +294,19 @@ impl Flow {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Landing {
-    node: NodeId,
-    /// It lies inside an `atomic`.
-    atomic: bool,
+impl Shape {
+    fn leads_to(&self) -> Option<NodeId> {
+        match *self {
+            Self::Link(next) | Self::Join(next) | Self::Jump(next) => Some(next),
+            Self::Step(_) | Self::Choice(_) => None,
+        }
+    }
 }
 
 /// Gathers what can be done at one node.
 struct Menu<'a> {
     flow: &'a Flow,
-    landings: &'a [Landing],
+    landings: &'a [NodeId],
     /// The escapes that have a tier already.
     seen: HashSet<NodeId>,
 }
@@ -285,7 +332,7 @@ impl Menu<'_> {
         // The `d_step` that the last offer lies in, and its first offer.
         let mut group = (None, 0);
         while let Some(node) = pending.pop() {
-            let node = self.landings[node.0].node;
+            let node = self.landings[node.0];
             if !entered.insert(node) {
                 continue;
             }
@@ -308,7 +355,7 @@ impl Menu<'_> {
                         yields_from: if is_else && is_first { 0 } else { group.1 },
                     });
                 }
-                Shape::Jump(_) | Shape::Goto(_) => unreachable!("a landing is no jump"),
+                _ => unreachable!("a landing is no jump"),
             }
         }
         offers

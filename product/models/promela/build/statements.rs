@@ -19,7 +19,6 @@ const WIDEST_SINGLE_SELECT: i64 = 32;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Position {
     Opening,
-    OpeningEscape,
     Later,
 }
 
@@ -184,7 +183,7 @@ impl BodyBuilder<'_, '_> {
             entry = next;
         }
         match position {
-            Position::Later => self.flow.fill(entry, Shape::Jump(gap.next)),
+            Position::Later => self.flow.fill(entry, Shape::Link(gap.next)),
             _ => self.flow.step(entry, Action::SKIP, place, gap.next),
         }
         Ok(())
@@ -194,23 +193,20 @@ impl BodyBuilder<'_, '_> {
         let place = &statement.place;
         self.names.charge(1, place)?;
         self.flow.describe(gap.entry, place, &statement.labels)?;
+        let gap = Gap { next: self.join(statement, gap.next), ..gap };
         match &statement.kind {
             StatementKind::Declare(declaration) => self.declaration(declaration, gap)?,
             StatementKind::Exclusive(channels) => {
                 self.names.exclusive(channels)?;
-                self.flow.fill(gap.entry, Shape::Jump(gap.next));
+                self.flow.fill(gap.entry, Shape::Link(gap.next));
             }
             StatementKind::Goto(label) => {
-                self.jump(statement, Shape::Goto(label.clone()), gap, position)
+                let target = self.flow.label(self.context, label);
+                self.jump(statement, target, gap, position);
             }
             StatementKind::Break => {
                 let outside = || Error::at(place.clone(), "this `break` is not inside a loop");
-                self.jump(
-                    statement,
-                    Shape::Jump(self.after_loop.ok_or_else(outside)?),
-                    gap,
-                    position,
-                );
+                self.jump(statement, self.after_loop.ok_or_else(outside)?, gap, position);
             }
             StatementKind::If(options) => self.choice(options, gap, place)?,
             StatementKind::Do(options) => {
@@ -218,10 +214,10 @@ impl BodyBuilder<'_, '_> {
                 self.choice(options, Gap { next: gap.entry, ..gap }, place)?;
                 self.after_loop = outer;
             }
-            StatementKind::Block(block, body) => self.block(*block, body, gap, position, place)?,
+            StatementKind::Block(block, body) => self.block(*block, body, gap, place)?,
             StatementKind::AssignResult(target, body) => {
                 let outer = self.result.replace(self.names.slot(target)?);
-                self.block(Block::Inline, body, gap, position, place)?;
+                self.block(Block::Inline, body, gap, place)?;
                 self.result = outer;
             }
             StatementKind::Return(value) if self.result.is_some() => {
@@ -250,7 +246,22 @@ impl BodyBuilder<'_, '_> {
         Ok(())
     }
 
-    fn jump(&mut self, statement: &Statement, jump: Shape, gap: Gap, position: Position) {
+    /// The node where the branches of the statement meet before `next`, if it has branches.
+    fn join(&mut self, statement: &Statement, next: NodeId) -> NodeId {
+        use StatementKind::{Do, For, ForIn, If, Select, Unless};
+        let branches = matches!(
+            statement.kind,
+            If(_) | Do(_) | Unless(..) | For { .. } | ForIn { .. } | Select { .. }
+        );
+        if !branches || self.context.region() != Region::Atomic {
+            return next;
+        }
+        let join = self.node(&statement.place);
+        self.flow.fill(join, Shape::Join(next));
+        join
+    }
+
+    fn jump(&mut self, statement: &Statement, target: NodeId, gap: Gap, position: Position) {
         let names = &self.names;
         let is_observed = |label: &Name| {
             let owner = names.owner.map(|owner| names.program.proctypes[owner].name.clone());
@@ -259,11 +270,12 @@ impl BodyBuilder<'_, '_> {
                     names.mentions.labels.contains(&(owner, label.text.clone()))
                 })
         };
-        let mut entry = gap.entry;
         if position == Position::Opening || statement.labels.iter().any(is_observed) {
-            entry = self.step_from(entry, Action::SKIP, &statement.place);
+            self.flow.step(gap.entry, Action::SKIP, &statement.place, target);
+        } else {
+            self.flow.fill(gap.entry, Shape::Jump(target));
+            self.flow.set_follower(gap.entry, gap.next);
         }
-        self.flow.fill(entry, jump);
     }
 
     fn declaration(&mut self, declaration: &Declaration, gap: Gap) -> Result<()> {
@@ -298,7 +310,7 @@ impl BodyBuilder<'_, '_> {
             };
             entry = self.step_from(entry, action, &declarator.place);
         }
-        self.flow.fill(entry, Shape::Jump(gap.next));
+        self.flow.fill(entry, Shape::Link(gap.next));
         Ok(())
     }
 
@@ -321,14 +333,7 @@ impl BodyBuilder<'_, '_> {
         Ok(())
     }
 
-    fn block(
-        &mut self,
-        block: Block,
-        body: &[Statement],
-        gap: Gap,
-        position: Position,
-        place: &Place,
-    ) -> Result<()> {
+    fn block(&mut self, block: Block, body: &[Statement], gap: Gap, place: &Place) -> Result<()> {
         let outer = self.context;
         match block {
             Block::Plain => {}
@@ -348,16 +353,22 @@ impl BodyBuilder<'_, '_> {
         }
         let entry = self.node(place);
         self.flow.fill(gap.entry, Shape::Choice(vec![entry]));
-        self.names.scopes.push(Scope::default());
-        let keeps_position = position == Position::OpeningEscape && block != Block::DStep;
-        self.sequence(
-            body,
-            Gap { entry, ..gap },
-            if keeps_position { position } else { Position::Opening },
-            place,
-        )?;
-        self.names.scopes.pop();
+        self.scope(body, Gap { entry, ..gap }, Position::Opening, place)?;
         self.context = outer;
+        Ok(())
+    }
+
+    /// A sequence whose variables are its own.
+    fn scope(
+        &mut self,
+        body: &[Statement],
+        gap: Gap,
+        position: Position,
+        place: &Place,
+    ) -> Result<()> {
+        self.names.scopes.push(Scope::default());
+        self.sequence(body, gap, position, place)?;
+        self.names.scopes.pop();
         Ok(())
     }
 
@@ -371,11 +382,15 @@ impl BodyBuilder<'_, '_> {
         let (outer, escape_entry) = (self.context, self.node(&escape.place));
         self.context.escape = Some(escape_entry);
         let entry = self.node(&main.place);
-        self.flow.fill(gap.entry, Shape::Jump(entry));
-        self.sequence(std::slice::from_ref(main), Gap { entry, ..gap }, position, &main.place)?;
+        self.flow.fill(gap.entry, Shape::Link(entry));
+        self.scope(unbraced(main), Gap { entry, ..gap }, position, &main.place)?;
         self.context = outer;
-        let gap = Gap { entry: escape_entry, ..gap };
-        self.sequence(std::slice::from_ref(escape), gap, Position::OpeningEscape, &escape.place)
+        self.scope(
+            unbraced(escape),
+            Gap { entry: escape_entry, ..gap },
+            Position::Later,
+            &escape.place,
+        )
     }
 
     /// The counter of `for (variable in collection)`.
@@ -435,9 +450,7 @@ impl BodyBuilder<'_, '_> {
         let actions = std::iter::once(Action::Guard(test)).chain(prelude);
         let entry = actions.fold(turn, |entry, action| self.step_from(entry, action, &header));
         let outer = self.after_loop.replace(gap.next);
-        self.names.scopes.push(Scope::default());
-        self.sequence(body, Gap { entry, next: count }, Position::Later, &header)?;
-        self.names.scopes.pop();
+        self.scope(body, Gap { entry, next: count }, Position::Later, &header)?;
         self.after_loop = outer;
         self.flow.step(count, increment(slot), &header, head);
         self.flow.step(leave, Action::Else, &header, gap.next);
@@ -493,4 +506,16 @@ struct Counter {
 
 fn increment(slot: Slot) -> Action {
     Action::Assign(slot.clone(), Value::binary(Operator::Add, Value::Load(slot), Value::TRUE))
+}
+
+/// The braces on either side of an `unless` make no block.
+fn unbraced(statement: &Statement) -> &[Statement] {
+    match &statement.kind {
+        StatementKind::Block(Block::Plain, body)
+            if statement.labels.is_empty() && !body.is_empty() =>
+        {
+            body
+        }
+        _ => std::slice::from_ref(statement),
+    }
 }

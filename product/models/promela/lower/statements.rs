@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
         self.asm.note(Note::Statement, number, self.here.pid);
         self.cover(statement);
         self.scoped(|this| match &transition.action {
-            Action::Guard(_) | Action::Else => {}
+            Action::Guard(_) | Action::Else | Action::Join => {}
             Action::Assign(slot, value) => this.assign(slot, value),
             Action::Declare(variable, initialisers) => {
                 this.zero(*variable);

@@ -5,6 +5,8 @@ use super::{ProctypeId, Slot, Value, VariableId};
 pub(crate) enum Action {
     Guard(Value),
     Else,
+    /// The end of a choice, which is a step only near the end of an `atomic`.
+    Join,
     Assign(Slot, Value),
     /// An array or a structure that is declared mid-body: zeroed, then initialised.
     Declare(VariableId, Vec<(Slot, Value)>),
@@ -76,7 +78,7 @@ impl Action {
     /// Every expression that it may evaluate.
     pub(crate) fn values(&self) -> Vec<&Value> {
         match self {
-            Self::Else | Self::Die => Vec::new(),
+            Self::Else | Self::Join | Self::Die => Vec::new(),
             Self::Guard(value) | Self::Assert(value) => vec![value],
             Self::Assign(slot, value) => slot.index_values().chain([value]).collect(),
             Self::Declare(_, initialisers) => initialisers.iter().map(|pair| &pair.1).collect(),

@@ -234,10 +234,11 @@ fn text_of(executed: &[Executed<'_>]) -> String {
     for (position, Executed { process, transition, .. }) in
         executed.iter().enumerate().take(LONGEST_TEXT)
     {
-        let text = if matches!(transition.action, Action::Die) {
-            "(ends)".to_owned()
-        } else {
-            quotation(&transition.place)
+        let text = match transition.action {
+            Action::Join if executed.len() > 1 => continue,
+            Action::Join => "(leaves atomic)".to_owned(),
+            Action::Die => "(ends)".to_owned(),
+            _ => quotation(&transition.place),
         };
         match position.checked_sub(1).map(|before| &executed[before]) {
             Some(before) if before.process != *process => texts.push(format!("{process}: {text}")),

@@ -137,7 +137,8 @@ impl Model for Compiled {
             let mut settled: HashSet<_> =
                 steps().filter(|pair| *pair.1 != 0).map(|pair| key(&pair.0.place)).collect();
             let missed = steps().map(|pair| pair.0).filter(|step| {
-                !matches!(step.action, Action::Die) && settled.insert(key(&step.place))
+                !matches!(step.action, Action::Die | Action::Join)
+                    && settled.insert(key(&step.place))
             });
             statements.extend(missed.map(|step| Statement {
                 process: Some(proctype.name.to_string()),

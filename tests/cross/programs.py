@@ -1,0 +1,310 @@
+"""Random Promela programs with small, finite state spaces, and random formulas about them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from random import Random
+
+# Each program has a few features, so that no one of them hides what the others do.
+FEATURES = {
+    "buffered": 0.6,
+    "rendezvous": 0.35,
+    "atomic": 0.6,
+    "d_step": 0.3,
+    "unless": 0.3,
+    "timeout": 0.2,
+    "goto": 0.4,
+    "run": 0.3,
+    "inspect": 0.3,
+    "ordering": 0.15,
+    "provided": 0.08,
+    "priority": 0.06,
+    "remote": 0.15,
+    "sugar": 0.25,
+    "assert": 0.5,
+    # Processes keep to their locals and to their own ends of channels, which reduction exploits.
+    "aloof": 0.4,
+}
+# Spin is no guide to these.
+UNLIKE_SPIN = {"faults": 0.15, "liveness": 0.3}
+
+
+@dataclass(frozen=True)
+class Where:
+    """What encloses a statement."""
+
+    depth: int = 0
+    loop: bool = False
+    atomic: bool = False
+    d_step: bool = False
+    # It may be tried together with other options.
+    opening: bool = False
+    first_in_block: bool = False
+    # It is tried together with another `unless`, and Spin would rank their escapes in its own way.
+    rivalled: bool = False
+
+    def inside(self) -> "Where":
+        return replace(self, depth=self.depth + 1)
+
+
+@dataclass
+class Process:
+    index: int
+    labels: list[str] = field(default_factory=list)
+    declared: int = 0
+
+
+class Generator:
+    def __init__(self, seed: int, *, like_spin: bool, without: tuple[str, ...] = ()) -> None:
+        self.random = Random(seed)
+        odds = FEATURES if like_spin else FEATURES | UNLIKE_SPIN
+        self.has = {name for name, odd in odds.items() if self.chance(odd)} - set(without)
+        self.like_spin = like_spin
+        if "priority" in self.has and like_spin:
+            self.has -= {"rendezvous"}
+        capacities = [1, 1, 2] * ("buffered" in self.has) + [0, 0] * ("rendezvous" in self.has)
+        self.count = self.random.choice([2, 2, 3])
+        self.capacities = [self.random.choice(capacities) for _ in range(3) if capacities]
+        self.process = Process(0)
+
+    def chance(self, odd: float) -> bool:
+        return self.random.random() < odd
+
+    def pick(self, *options: tuple[float, Callable[[], str]]) -> str:
+        weights, makers = zip(*options, strict=True)
+        made: str = self.random.choices(makers, weights)[0]()
+        return made
+
+    def small(self) -> str:
+        return str(self.random.randrange(3))
+
+    def variable(self) -> str:
+        shared = 0.25 if "aloof" in self.has else 2
+        index = "x" if "faults" in self.has and self.chance(0.3) else "x % 2"
+        return self.pick(
+            (2, lambda: self.random.choice("xy")),
+            (shared, lambda: self.random.choice("gh")),
+            (shared / 4, lambda: f"a[{index}]"),
+            (0.3, lambda: f"own{self.process.index}"),
+        )
+
+    def value(self) -> str:
+        return self.pick(
+            (3, self.small),
+            (2, self.variable),
+            (2, lambda: f"({self.variable()} + 1) % 3"),
+            (0.5, lambda: f"({self.variable()} + {self.variable()}) % 3"),
+            (0.3, lambda: f"({self.comparison()} -> {self.small()} : {self.variable()})"),
+            (0.3 * ("faults" in self.has), lambda: f"2 / {self.variable()}"),
+        )
+
+    def comparison(self) -> str:
+        operator = self.random.choice(["==", "!=", "!=", "<", "<=", ">="])
+        return f"{self.variable()} {operator} {self.small()}"
+
+    def channel(self, *, sending: bool) -> tuple[str, int]:
+        """A channel's name and capacity."""
+        index = (self.process.index + sending) % self.count
+        if "aloof" not in self.has or self.chance(0.12):
+            index = self.random.randrange(3)
+        elif "run" in self.has:
+            return "to" if sending else "from", self.capacities[index]
+        return f"c{index}", self.capacities[index]
+
+    def inspection(self) -> str:
+        sending = self.chance(0.5)
+        name, capacity = self.channel(sending=sending)
+        tests = [f"nfull({name})", f"full({name})"] if sending else [f"nempty({name})"]
+        tests += [f"empty({name})", f"len({name}) < 1"]
+        if capacity and not sending:
+            tests += [f"{name}?[{self.small()},_]", f"{name}??[_,{self.small()}]"]
+        return self.random.choice(tests)
+
+    def condition(self) -> str:
+        other = self.random.randrange(self.count)
+        inspects = "inspect" in self.has and bool(self.capacities)
+        remote = "remote" in self.has and other < self.process.index
+        return self.pick(
+            (4, self.comparison),
+            (1, lambda: f"{self.comparison()} {self.random.choice(['&&', '||'])} {self.comparison()}"),
+            (2 * inspects, self.inspection),
+            (inspects, lambda: f"{self.comparison()} && {self.inspection()}"),
+            (0.8 * ("timeout" in self.has), lambda: "timeout"),
+            (2 * remote, lambda: f"{self.random.choice(['', '!'])}{self.instance(other)}@L0"),
+            (remote and not self.like_spin, lambda: f"{self.instance(other)}:x == {self.small()}"),
+            (0.3 * ("run" in self.has and not self.like_spin), lambda: "_nr_pr < 3"),
+        )
+
+    def instance(self, index: int) -> str:
+        return f"p{index}[{index + ('run' in self.has)}]"
+
+    def send(self) -> str:
+        name, capacity = self.channel(sending=True)
+        symbol = "!!" if capacity and "ordering" in self.has and self.chance(0.5) else "!"
+        return f"{name}{symbol}{self.value()},{self.small()}"
+
+    def receive(self) -> str:
+        name, capacity = self.channel(sending=False)
+        # pan undoes a receive wrongly if that stores to a variable that it also matches.
+        matched = "h" if self.like_spin else "y"
+        fields = ",".join(
+            self.random.choices([self.small(), target, "_", f"eval({matched})"], [1, 2, 2, 0.4])[0]
+            for target in (self.random.choice("xxxg"), "y")
+        )
+        if capacity and "ordering" in self.has and self.chance(0.5):
+            return self.random.choice([f"{name}??{fields}", f"{name}?<{fields}>"])
+        return f"{name}?{fields}"
+
+    def assignment(self) -> str:
+        return f"{self.variable()} = {self.value()}"
+
+    def simple(self, where: Where) -> str:
+        blocks = not where.d_step or ("faults" in self.has and self.chance(0.2))
+        talks = blocks and bool(self.capacities)
+        return self.pick(
+            (4, self.assignment),
+            (blocks * (3 if where.opening else 0.7), self.condition),
+            (2.5 * talks, self.send),
+            (2.5 * talks, self.receive),
+            (0.5 * ("assert" in self.has), lambda: f"assert({self.comparison()} || {self.comparison()})"),
+            (0.2, lambda: f'printf("%d", {self.value()})'),
+            (0.3 * ("priority" in self.has), lambda: f"set_priority(_pid, {self.random.randint(1, 2)})"),
+        )
+
+    def options(self, where: Where, count: int) -> str:
+        inner = replace(where.inside(), opening=True, first_in_block=False)
+        if where.d_step:
+            options = [f"{self.comparison()} -> {self.sequence(inner)}" for _ in range(count)]
+        else:
+            rivalled = [where.opening or position > 0 for position in range(count)]
+            options = [self.sequence(replace(inner, rivalled=rival)) for rival in rivalled]
+        if where.d_step or (not where.opening and self.chance(0.3)):
+            rest = self.sequence(replace(inner, opening=False))
+            options.insert(self.random.randint(0, count), f"else -> {rest}")
+        return "".join(f"\n{'  ' * inner.depth}:: {option}" for option in options)
+
+    def choice(self, where: Where) -> str:
+        return f"if{self.options(where, self.random.randint(1, 3))}\n{'  ' * where.depth}fi"
+
+    def loop(self, where: Where) -> str:
+        if (where.atomic or where.d_step) and not ("faults" in self.has and self.chance(0.1)):
+            return f"do :: x < 2 -> x++; y = {self.value()} :: x >= 2 -> break od"
+        options = self.options(replace(where, loop=True), self.random.randint(1, 2))
+        leave = self.random.choice(["", " :: break", f" :: {self.comparison()} -> break"])
+        return f"do{options}{leave}\n{'  ' * where.depth}od"
+
+    def block(self, where: Where, keyword: str) -> str:
+        inner = replace(where.inside(), first_in_block=True, atomic=where.atomic or bool(keyword))
+        return f"{keyword} {{ {self.sequence(inner)} }}"
+
+    def d_step(self, where: Where) -> str:
+        first = self.pick((1, self.comparison), (1, self.assignment), (bool(self.capacities), self.receive))
+        inner = Where(depth=where.depth + 1, d_step=True)
+        return f"d_step {{ {first}; {self.sequence(inner)} }}"
+
+    def unless(self, where: Where) -> str:
+        escape = replace(where.inside(), opening=True, first_in_block=True)
+        guard = self.pick((2, self.condition), (bool(self.capacities), self.receive), (bool(self.capacities) / 2, self.send))
+        rest = self.sequence(replace(escape, opening=False, first_in_block=False))
+        return f"{self.block(replace(where, opening=True, rivalled=where.opening), '')} unless {{ {guard} -> {rest} }}"
+
+    def sugar(self, where: Where) -> str:
+        self.process.declared += 1
+        local = f"t{self.process.declared}"
+        return self.random.choice(
+            [
+                f"select (x : 0 .. {self.random.choice(['1', '2', 'g'])})",
+                f"for (y : 0 .. 1) {{ x = {self.value()} }}",
+                f"swap({self.variable()}, y)",
+                f"{{ byte {local} = {self.value()}; {self.simple(replace(where, opening=False))}; y = {local} }}",
+            ]
+        )
+
+    def statement(self, where: Where) -> str:
+        room = max(0, 3 - where.depth) / 3
+        free = not where.d_step
+        escapes = "unless" in self.has and not (self.like_spin and where.opening and where.rivalled)
+        return self.pick(
+            (4, lambda: self.simple(where)),
+            (1.5 * room, lambda: self.choice(where)),
+            (0.8 * room, lambda: self.loop(where)),
+            (0.2 * room * free, lambda: self.block(where, "")),
+            (2 * room * free * ("atomic" in self.has), lambda: self.block(where, "atomic")),
+            (1.5 * room * free * ("d_step" in self.has), lambda: self.d_step(where)),
+            (1.2 * room * free * escapes, lambda: self.unless(where)),
+            (free * ("sugar" in self.has), lambda: self.sugar(where)),
+        )
+
+    def label(self) -> str:
+        prefixes = ["L", "L", "end"] + ["progress", "accept"] * ("liveness" in self.has)
+        label = f"{self.random.choice(prefixes)}{len(self.process.labels)}"
+        self.process.labels.append(label)
+        return label
+
+    def sequence(self, where: Where) -> str:
+        statements = []
+        for _ in range(self.random.randint(1, 3)):
+            may_label = not (where.first_in_block or where.atomic or where.d_step)
+            label = f"{self.label()}: " if may_label and self.chance(0.15) else ""
+            statements.append(label + self.statement(where))
+            where = replace(where, opening=False, first_in_block=False)
+        if not where.d_step and where.depth > 0 and self.chance(0.2):
+            jumps = ["break"] * where.loop
+            jumps += [f"goto {self.random.choice(self.process.labels)}"] * ("goto" in self.has)
+            statements += self.random.sample(jumps, min(1, len(jumps)))
+        return "; ".join(statements)
+
+    def proctype(self, index: int) -> str:
+        self.process = Process(index, ["L0"])
+        header = f"active proctype p{index}()"
+        if "run" in self.has:
+            header = f"proctype p{index}(byte y; chan from, to)"
+        elif "priority" in self.has:
+            header += f" priority {self.random.randint(1, 2)}"
+        if "provided" in self.has and self.chance(0.5):
+            header += f" provided (g != {self.random.randint(1, 2)})"
+        before = f"{self.statement(Where())};" if self.chance(0.5) else ""
+        body = self.loop(Where()) if self.chance(0.6) else self.statement(Where())
+        after = f"; {self.sequence(Where())}" if self.chance(0.6) else ""
+        declarations = "byte x;" if "run" in self.has else "byte x, y;"
+        return f"{header} {{\n{declarations} {before}\nL0: {body}{after}\n}}\n"
+
+    def program(self) -> str:
+        lines = ["byte g, h, a[2], own0, own1, own2;", "inline swap(u, v) { byte t = u; u = v; v = t }"]
+        lines += [f"chan c{index} = [{size}] of {{ byte, byte }};" for index, size in enumerate(self.capacities)]
+        lines += [self.proctype(index) for index in range(self.count)]
+        if "run" in self.has:
+            runs = []
+            for index in range(self.count):
+                ends = f"c{index}, c{(index + 1) % self.count}" if self.capacities else "none, none"
+                runs.append(f"run p{index}({self.small()}, {ends})")
+            keyword = "atomic" if self.chance(0.7) or "remote" in self.has else ""
+            lines.append(f"init {{ chan none; {keyword} {{ {'; '.join(runs)} }} }}")
+        return "\n".join(lines) + "\n"
+
+    def atom(self) -> str:
+        index = self.random.randrange(self.count)
+        beyond_spin = not self.like_spin
+        return self.pick(
+            (3, lambda: f"({self.random.choice(['g', 'h', 'a[0]', f'own{index}'])} == {self.small()})"),
+            (bool(self.capacities), lambda: f"(len(c{index}) > 0)"),
+            (beyond_spin, lambda: f"({self.instance(index)}@L0)"),
+            (beyond_spin, lambda: f"({self.instance(index)}:x == {self.small()})"),
+        )
+
+    def formula(self, depth: int = 3) -> str:
+        def prefix(operator: str) -> Callable[[], str]:
+            return lambda: f"({operator} {self.formula(depth - 1)})"
+
+        def infix(operator: str) -> Callable[[], str]:
+            return lambda: f"({self.formula(depth - 1)} {operator} {self.formula(depth - 1)})"
+
+        if depth == 0:
+            return self.atom()
+        return self.pick(
+            (3 - depth, self.atom),
+            (3, prefix("[]")),
+            (2, prefix("<>")),
+            (1, prefix("!")),
+            (0.4 * (not self.like_spin), prefix("X")),
+            *((0.6, infix(operator)) for operator in ("&&", "||", "->", "U")),
+        )

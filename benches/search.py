@@ -151,7 +151,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--lariat", type=Path, default="target/release/lariat")
     parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(str(arguments.lariat.resolve()), arguments.runs, Path(folder))
         kinds[arguments.kind](bench, [model.resolve() for model in arguments.models])

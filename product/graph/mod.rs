@@ -50,14 +50,14 @@ impl<'m> Graph<'m> {
             strategy,
             budget,
             lease: budget.lease(),
-            store: Store::new()?,
+            store: Store::new(strategy.threads)?,
             ledger: Ledger::new(keep)?,
             frontier: Frontier::default(),
             workers: vec![Worker::new(model.stepper(), probes)],
             initial: Vec::new(),
         };
         graph.expand_one(StateId::NONE)?;
-        graph.initial = graph.workers[0].targets.iter().map(|&target| StateId(target)).collect();
+        graph.initial = graph.workers[0].targets().iter().map(|&target| StateId(target)).collect();
         Ok(graph)
     }
 

@@ -6,7 +6,7 @@ use super::ledger::{Flaw, Keep, Ledger};
 use crate::automata::limits::Limit;
 use crate::ltl::text::Result;
 use crate::product::model::{Choice, Stepper, Truth};
-use crate::product::store::{Batch, Entry, StateId, Store};
+use crate::product::store::{Batch, StateId, Store};
 use crate::product::successors::{Outcome, ProcessId, Step, Successors};
 
 struct Source {
@@ -27,7 +27,6 @@ pub(super) struct Worker<'m> {
     batch: Batch,
     /// Whether some step of the batch failed an assertion or was a run-time error.
     has_failures: bool,
-    pub targets: Vec<u32>,
     teams: Vec<u32>,
     team: Vec<ProcessId>,
     /// The team of each process when it moves alone, once it has.
@@ -45,7 +44,6 @@ impl<'m> Worker<'m> {
             successors: Successors::default(),
             batch: Batch::default(),
             has_failures: false,
-            targets: Vec::new(),
             teams: Vec::new(),
             team: Vec::new(),
             soloists: [None; 256],
@@ -57,8 +55,12 @@ impl<'m> Worker<'m> {
         self.successors.steps.iter().map(|step| target(&self.successors, step))
     }
 
-    /// The outcome of each step in the batch.
-    pub(super) fn outcomes(&self) -> impl Iterator<Item = Outcome> {
+    /// The number of each step's target, after `commit`.
+    pub(super) fn targets(&self) -> &[u32] {
+        &self.batch.ids
+    }
+
+    fn outcomes(&self) -> impl Iterator<Item = Outcome> {
         self.successors.steps.iter().map(|step| step.outcome)
     }
 
@@ -99,11 +101,14 @@ impl<'m> Worker<'m> {
             }
             self.sources.push(Source { id, steps, is_deadlock });
         }
-        if fits {
-            store.look_up(&mut self.batch);
-        }
         let failed = self.outcomes().any(|outcome| outcome != Outcome::Done);
         self.has_failures = failed;
+        if fits {
+            store.look_up(&mut self.batch);
+            if self.has_failures {
+                self.batch.discard(|at| self.successors.steps[at].outcome == Outcome::Fault);
+            }
+        }
         Ok(fits)
     }
 
@@ -121,27 +126,19 @@ impl<'m> Worker<'m> {
         if keep >= Keep::Paths {
             ledger.parents.reserve(store.len() + steps.len())?;
         }
-        self.targets.clear();
-        self.targets.resize(steps.len(), StateId::NONE.0);
-        for source in &self.sources {
-            for index in source.steps.clone() {
-                if self.has_failures && steps[index].outcome == Outcome::Fault {
-                    continue;
-                }
-                self.targets[index] = match store.enter(&self.batch, index, most) {
-                    Entry::Known(id) => id.0,
-                    Entry::Added(id) if keep == Keep::Count => id.0,
-                    Entry::Added(id) => {
-                        ledger.parents[id.index()] = source.id.0;
-                        id.0
-                    }
-                    Entry::NoRoom => return Ok(false),
-                };
+        let mut sources = self.sources.iter().peekable();
+        let note_parent = |at: usize, id: StateId| {
+            if keep >= Keep::Paths {
+                while sources.next_if(|source| source.steps.end <= at).is_some() {}
+                ledger.parents[id.index()] = sources.peek().map_or(StateId::NONE, |it| it.id).0;
             }
+        };
+        if !store.enter(&mut self.batch, most, note_parent) {
+            return Ok(false);
         }
         let faults = self.note_flaws(ledger);
         if self.sources.first().is_some_and(|source| source.id != StateId::NONE) {
-            ledger.transitions += (self.targets.len() - faults) as u64;
+            ledger.transitions += (self.targets().len() - faults) as u64;
             if keep >= Keep::Edges {
                 self.write_records(ledger, keep)?;
             }
@@ -187,7 +184,7 @@ impl<'m> Worker<'m> {
             ledger.write_record(
                 source.id,
                 valuation,
-                &self.targets[source.steps.clone()],
+                &self.targets()[source.steps.clone()],
                 teams,
             )?;
         }

@@ -31,7 +31,7 @@ const MOST_SHARED_PHASES: usize = 256;
 /// The most guards that are evaluated to learn which edges of an observer can never be taken.
 const MOST_GUARD_TESTS: usize = 200_000;
 /// After a dive has found a flaw, the words of states that may be expanded to find it nearer.
-const NEARER_WORDS: usize = if cfg!(test) { 4 } else { 6_000_000 };
+const NEARER_WORDS: usize = if cfg!(test) { 4 } else { 2_000_000 };
 /// And how many more dives try to get there in fewer steps.
 const SHORTER_DIVES: u64 = 6;
 

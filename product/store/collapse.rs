@@ -62,7 +62,7 @@ impl Pieces {
             }
             for table in self.tables.iter_mut().filter(|table| table.is_full()) {
                 let slots = table.fresh_slots(PIECE)?;
-                table.reindex(slots);
+                table.reindex(slots, 1);
             }
         }
         Ok(())
@@ -77,7 +77,7 @@ impl Pieces {
 
     fn intern(&self, table: &Table, piece: &Piece) -> Option<u32> {
         let hash = hash(*piece, 0);
-        let slot = match table.find(piece, hash, table.approach(hash)) {
+        let slot = match table.find(piece, hash, table.approach(hash).0) {
             Ok(number) => return Some(number),
             Err(slot) => slot,
         };

@@ -41,20 +41,21 @@ pub(super) struct Store {
     packing: Packing,
     pieces: Option<Pieces>,
     collapse_tried: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Lookup {
-    hash: u64,
-    /// The state's number, or the slot at which to go on looking for it.
-    progress: Result<u32, u32>,
+    /// How many may rebuild the table.
+    threads: usize,
 }
 
 /// One thread's states on their way into a store.
 #[derive(Default)]
 pub(super) struct Batch {
     keys: Vec<u64>,
-    lookups: Vec<Lookup>,
+    hashes: Vec<u64>,
+    /// Where the search for each key goes on.
+    slots: Vec<u32>,
+    /// The number of each state, once it has been looked up and, if need be, entered.
+    pub ids: Vec<u32>,
+    /// The positions of the states that the lookup did not find, in order.
+    open: Vec<u32>,
     collapsed: Collapsed,
     key: Vec<u64>,
     numbers: Vec<u64>,
@@ -63,20 +64,21 @@ pub(super) struct Batch {
 impl Batch {
     pub(super) fn clear(&mut self) {
         self.keys.clear();
-        self.lookups.clear();
+        self.hashes.clear();
+    }
+
+    /// Leaves out the states at the positions that are `unwanted`: they get [`StateId::NONE`].
+    pub(super) fn discard(&mut self, unwanted: impl Fn(usize) -> bool) {
+        self.open.retain(|&at| !unwanted(at as usize));
+        let ids = self.ids.iter_mut().enumerate().filter(|(at, _)| unwanted(*at));
+        ids.for_each(|(_, id)| *id = StateId::NONE.0);
     }
 }
 
-pub(super) enum Entry {
-    Known(StateId),
-    Added(StateId),
-    NoRoom,
-}
-
 impl Store {
-    pub(super) fn new() -> Result<Self, Limit> {
+    pub(super) fn new(threads: usize) -> Result<Self, Limit> {
         let (table, packing) = (Table::new(1)?, Packing::of(&[0]));
-        Ok(Self { table, packing, pieces: None, collapse_tried: false })
+        Ok(Self { table, packing, pieces: None, collapse_tried: false, threads })
     }
 
     #[inline]
@@ -127,39 +129,52 @@ impl Store {
             }
             let hash = hash(key.iter().copied(), 0);
             self.table.prefetch_slot(hash);
-            batch.lookups.push(Lookup { hash, progress: Err(0) });
+            batch.hashes.push(hash);
         }
         true
     }
 
     /// Looks up the whole batch. Threads do this side by side, so it pays for the cache misses.
     pub(super) fn look_up(&self, batch: &mut Batch) {
-        for lookup in &mut batch.lookups {
-            lookup.progress = Err(self.table.approach(lookup.hash));
+        let Batch { keys, hashes, slots, ids, open, .. } = batch;
+        for list in [&mut *slots, ids, open] {
+            list.resize(hashes.len(), 0);
         }
-        let keys = batch.keys.chunks_exact(self.table.stride());
-        for (lookup, key) in batch.lookups.iter_mut().zip(keys) {
-            if let Err(slot) = lookup.progress {
-                lookup.progress = self.table.find(key, lookup.hash, slot);
-            }
+        for ((&hash, slot), id) in hashes.iter().zip(slots).zip(ids.iter_mut()) {
+            (*slot, *id) = self.table.approach(hash);
         }
+        let mut count = 0;
+        for (at, (key, &id)) in (0..).zip(keys.chunks_exact(self.table.stride()).zip(&*ids)) {
+            open[count] = at;
+            count += usize::from(!self.table.is_at(key, id));
+        }
+        open.truncate(count);
     }
 
-    /// The state at `index` in a batch that was looked up, added if it is new and there are fewer
-    /// than `most`. Only one thread at a time may call this.
+    /// Adds the new states of a batch that was looked up, and calls `added` with the position and
+    /// number of each. False if the store is full, or has `most` states, before the last. Only one
+    /// thread at a time may call this.
     #[inline]
-    pub(super) fn enter(&self, batch: &Batch, index: usize, most: usize) -> Entry {
-        let Lookup { hash, progress } = batch.lookups[index];
-        let slot = match progress {
-            Ok(number) => return Entry::Known(StateId(number)),
-            Err(slot) => slot,
-        };
-        let key = &batch.keys[index * self.table.stride()..][..self.table.stride()];
-        match self.table.find(key, hash, slot) {
-            Ok(number) => Entry::Known(StateId(number)),
-            Err(_) if self.table.is_full() || self.len() >= most => Entry::NoRoom,
-            Err(slot) => Entry::Added(StateId(self.table.insert(key, hash, slot))),
+    pub(super) fn enter(
+        &self,
+        batch: &mut Batch,
+        most: usize,
+        mut added: impl FnMut(usize, StateId),
+    ) -> bool {
+        let stride = self.table.stride();
+        for at in batch.open.iter().map(|&at| at as usize) {
+            let (key, hash) = (&batch.keys[at * stride..][..stride], batch.hashes[at]);
+            batch.ids[at] = match self.table.find(key, hash, batch.slots[at]) {
+                Ok(number) => number,
+                Err(_) if self.table.is_full() || self.len() >= most => return false,
+                Err(slot) => {
+                    let number = self.table.insert(key, hash, slot);
+                    added(at, StateId(number));
+                    number
+                }
+            };
         }
+        true
     }
 
     /// Reshapes the store so that `states` can be staged and at least one more added. `afford` is
@@ -219,7 +234,7 @@ impl Store {
             }
             self.packing = tidy.unwrap_or(packing);
         }
-        self.table.reindex(slots);
+        self.table.reindex(slots, self.threads);
         Ok(())
     }
 
@@ -270,8 +285,8 @@ mod tests {
         let mut batch = Batch::default();
         if store.stage([state].into_iter(), &mut batch) {
             store.look_up(&mut batch);
-            if let Entry::Known(id) | Entry::Added(id) = store.enter(&batch, 0, usize::MAX) {
-                return id;
+            if store.enter(&mut batch, usize::MAX, |_, _| {}) {
+                return StateId(batch.ids[0]);
             }
         }
         store.make_room([state].into_iter(), |_| Ok(())).unwrap();
@@ -279,7 +294,7 @@ mod tests {
     }
 
     fn agrees_with_a_map(mut draw: impl FnMut(usize) -> Vec<u64>) -> Store {
-        let (mut store, mut map) = (Store::new().unwrap(), HashMap::new());
+        let (mut store, mut map) = (Store::new(3).unwrap(), HashMap::new());
         for turn in 0..12_000 {
             let (state, next) = (draw(turn), StateId(map.len() as u32));
             assert_eq!(

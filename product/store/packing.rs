@@ -65,7 +65,7 @@ impl Packing {
     }
 
     /// Writes the key of `state` over zeros, unless the state has bits without a place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pack(&self, state: &[u64], key: &mut [u64]) -> bool {
         let mut packed = 0;
         for segment in &self.segments {

@@ -3,16 +3,23 @@
 //! Any number of threads may look keys up while one inserts. The caller sees to it that only one
 //! does: the writer fills in a key before it publishes the key's slot.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::pages::Pages;
 use super::processor::prefetch;
 use crate::automata::limits::Limit;
+use crate::product::threads;
 
 const FIRST_BITS: u32 = 8;
 /// Up to here a table grows fourfold, since its memory matters less than its rebuilding.
 const SMALL_BITS: u32 = 18;
+
+/// A search starts at a multiple of this, and looks at this many slots at once without a branch.
+const GROUP: usize = 8;
+/// A smaller table is rebuilt on one thread.
+const SHARED_REBUILD: usize = if cfg!(test) { 100 } else { 100_000 };
 
 /// Keeps the writer's counter off the cache lines that readers need.
 #[repr(align(128))]
@@ -35,6 +42,12 @@ pub(in crate::product) fn hash(words: impl IntoIterator<Item = u64>, seed: u64) 
         wide as u64 ^ (wide >> 64) as u64
     };
     fold(words.into_iter().fold(seed ^ 0x2d35_8dcc_aa6c_78a5, |hash, word| fold(hash ^ word)))
+}
+
+/// A bit for each slot of `group` that passes `test`.
+#[inline(always)]
+fn matches(group: &[u32; GROUP], test: impl Fn(u32) -> bool) -> u32 {
+    (0..GROUP).fold(0, |bits, at| bits | u32::from(test(group[at])) << at)
 }
 
 impl Table {
@@ -75,15 +88,22 @@ impl Table {
         prefetch(&self.slots[self.home(hash)]);
     }
 
-    /// The first slot, from the home of `hash`, that is empty or has its tag. Starts loading the
-    /// key in that slot.
-    #[inline]
-    pub(super) fn approach(&self, hash: u64) -> u32 {
-        let (at, number) = self.candidate(self.home(hash), hash);
-        if let Some(number) = number {
-            prefetch(&self.keys[number as usize * self.stride]);
-        }
-        at as u32
+    /// The first slot, from the home of `hash`, that is empty or has its tag, and the number in
+    /// it or `u32::MAX`. Starts loading that key.
+    #[inline(always)]
+    pub(super) fn approach(&self, hash: u64) -> (u32, u32) {
+        let (at, successor) = self.candidate(self.home(hash), hash);
+        prefetch(&self.keys[successor.saturating_sub(1) as usize * self.stride]);
+        (at as u32, successor.wrapping_sub(1))
+    }
+
+    /// Whether `number`, which `approach` gave, is that of `key`. The outcome cannot be
+    /// predicted, so nothing branches on it.
+    #[inline(always)]
+    pub(super) fn is_at(&self, key: &[u64], number: u32) -> bool {
+        let stored = self.key(number.wrapping_add(1).saturating_sub(1));
+        let difference = stored.zip(key).fold(0, |all, (stored, word)| all | stored ^ word);
+        (difference == 0) & (number != u32::MAX)
     }
 
     /// The number of `key`, or the empty slot where it would go. The search starts at `from`,
@@ -92,8 +112,8 @@ impl Table {
     pub(super) fn find(&self, key: &[u64], hash: u64, from: u32) -> Result<u32, u32> {
         let mut from = from as usize;
         loop {
-            let (at, number) = self.candidate(from, hash);
-            let number = number.ok_or(at as u32)?;
+            let (at, successor) = self.candidate(from, hash);
+            let number = successor.checked_sub(1).ok_or(at as u32)?;
             if self.key(number).zip(key).all(|(stored, word)| stored == *word) {
                 return Ok(number);
             }
@@ -140,21 +160,40 @@ impl Table {
         Pages::zeroed(count)
     }
 
-    pub(super) fn reindex(&mut self, slots: Pages<AtomicU32>) {
-        const AHEAD: usize = 32;
+    pub(super) fn reindex(&mut self, slots: Pages<AtomicU32>, threads: usize) {
         self.number_mask = (slots.len() - 1) as u32;
         self.slots = slots;
-        let (len, mut hashes) = (self.len(), [0; AHEAD]);
-        for turn in 0..len + AHEAD {
-            if let Some(number) = turn.checked_sub(AHEAD) {
+        let len = self.len();
+        let parts = if len < SHARED_REBUILD { 1 } else { threads };
+        let part = |part: usize| len * part / parts..len * (part + 1) / parts;
+        let mut ranges: Vec<_> = (0..parts).map(part).collect();
+        threads::each(&mut ranges, |numbers| self.index(numbers.clone(), parts > 1));
+    }
+
+    fn index(&self, numbers: Range<usize>, is_shared: bool) {
+        const AHEAD: usize = 32;
+        let mut hashes = [0; AHEAD];
+        for turn in numbers.start..numbers.end + AHEAD {
+            if turn >= numbers.start + AHEAD {
                 let hash = hashes[turn % AHEAD];
-                let mut at = self.home(hash);
-                while self.slots[at].load(Relaxed) != 0 {
-                    at = (at + 1) & self.number_mask as usize;
+                let entry = self.tag(hash) | (turn - AHEAD + 1) as u32;
+                let mut from = self.home(hash);
+                loop {
+                    let (start, group) = self.group(from);
+                    let free = matches(&group, |slot| slot == 0).trailing_zeros() as usize;
+                    if free >= GROUP {
+                        from = (start + GROUP) & self.number_mask as usize;
+                    } else if !is_shared {
+                        break self.slots[start + free].store(entry, Relaxed);
+                    } else if self.slots[start + free]
+                        .compare_exchange(0, entry, Relaxed, Relaxed)
+                        .is_ok()
+                    {
+                        break;
+                    }
                 }
-                self.slots[at].store(self.tag(hash) | (number as u32 + 1), Relaxed);
             }
-            if turn < len {
+            if turn < numbers.end {
                 hashes[turn % AHEAD] = hash(self.key(turn as u32), 0);
                 self.prefetch_slot(hashes[turn % AHEAD]);
             }
@@ -174,16 +213,28 @@ impl Table {
         slots / 8 * 5
     }
 
+    /// The first slot from `from` on that is empty or has the tag of `hash`, and the number in it
+    /// plus one.
     #[inline(always)]
-    fn candidate(&self, mut at: usize, hash: u64) -> (usize, Option<u32>) {
-        let (slots, tag) = (&*self.slots, self.tag(hash));
+    fn candidate(&self, mut from: usize, hash: u64) -> (usize, u32) {
+        let (tag, tag_mask) = (self.tag(hash), !self.number_mask);
+        let is_candidate = |slot: u32| (slot == 0) | (slot & tag_mask == tag);
         loop {
-            let slot = slots[at].load(Acquire);
-            if (slot == 0) | (slot & !self.number_mask == tag) {
-                return (at, (slot & self.number_mask).checked_sub(1));
+            let (start, group) = self.group(from);
+            let hits = matches(&group, is_candidate) & u32::MAX << (from % GROUP);
+            if hits != 0 {
+                let at = hits.trailing_zeros() as usize % GROUP;
+                return (start + at, group[at] & self.number_mask);
             }
-            at = (at + 1) & self.number_mask as usize;
+            from = (start + GROUP) & self.number_mask as usize;
         }
+    }
+
+    /// Where the group of `slot` starts, and what it holds.
+    #[inline(always)]
+    fn group(&self, slot: usize) -> (usize, [u32; GROUP]) {
+        let group = &self.slots.as_chunks::<GROUP>().0[slot / GROUP];
+        (slot / GROUP * GROUP, std::array::from_fn(|at| group[at].load(Acquire)))
     }
 
     #[inline]
@@ -198,7 +249,7 @@ impl Table {
 
     #[inline]
     fn home(&self, hash: u64) -> usize {
-        ((hash >> 32) as u32 & self.number_mask) as usize
+        ((hash >> 32) as u32 & self.number_mask) as usize / GROUP * GROUP
     }
 
     #[inline]

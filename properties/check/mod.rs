@@ -4,6 +4,7 @@ mod inquiry;
 mod plan;
 mod session;
 mod story;
+mod unreached;
 mod waivers;
 
 pub(super) use inquiry::{Inquiry, Question};
@@ -35,16 +36,16 @@ pub(crate) fn check(
     let mut plans = plan::plans(suite, subjects, selection)?;
     let everything = waivers::Coverage::of(&plans);
     let shard = selection.shard.map(|(index, count)| keep_shard(&mut plans, index, count));
-    let (mut results, mut findings) = (Vec::new(), Vec::new());
+    let (mut results, mut idle) = (Vec::new(), Vec::new());
     for plan in plans.iter().filter(|plan| !plan.checks.is_empty()) {
         let outcome = session::run(plan, &suite.settings, budget);
         let (mut more, unreached) = outcome.map_err(|error| on_model(error, plan, subjects))?;
         results.append(&mut more);
-        findings.extend(unreached);
+        idle.push((plan.subject.entry, unreached));
     }
     let stale = waivers::apply(suite, &everything, &mut results);
     results.iter_mut().for_each(|result| waivers::conclude(result, &suite.settings));
-    findings.extend(stale);
+    let findings = unreached::findings(&suite.models, &idle).chain(stale).collect();
     Ok(Report { shard, ..Report::new(results, findings) })
 }
 

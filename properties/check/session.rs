@@ -4,7 +4,7 @@ use super::plan::{Check, Kind, Plan};
 use super::{Inquiry, Narrator, Question};
 use crate::automata::Translator;
 use crate::ltl::Formula;
-use crate::ltl::text::{Diagnostic, Excerpt, Result, Severity};
+use crate::ltl::text::{Excerpt, Result};
 use crate::product::bindings::Bindings;
 use crate::product::budget::Budget;
 use crate::product::model::{Probe, Reduction, Statement};
@@ -13,17 +13,17 @@ use crate::product::probes::{ACCEPT, PROGRESS, ProbeId, Probes};
 use crate::product::query::{Assumptions, Setting};
 use crate::product::run::Run;
 use crate::product::search::{Answer, Detail, Goal, Searcher, Solution};
-use crate::properties::results::{CheckResult, Expect, Finding, UNREACHED, Verdict};
+use crate::properties::results::{CheckResult, Expect, Finding, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
 use crate::properties::{lints, vacuity};
 
-/// The results, and a finding for each statement that no run reaches.
+/// The results, and the statements that no run reaches.
 pub(super) fn run(
     plan: &Plan,
     settings: &Settings,
     budget: &Budget,
-) -> Result<(Vec<CheckResult>, Vec<Finding>)> {
+) -> Result<(Vec<CheckResult>, Vec<Statement>)> {
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumptions = Assumptions::new(assumed.collect());
     let (probes, own_probes) = probes(plan, assumptions.whole());
@@ -70,8 +70,7 @@ pub(super) fn run(
             vacuity::witness(case, &mut inquiry, narrator)?;
         }
     }
-    let name = &plan.subject.entry.name;
-    Ok((results, inquiry.searcher.unreached()?.into_iter().map(|it| unreached(it, name)).collect()))
+    Ok((results, inquiry.searcher.unreached()?))
 }
 
 /// The probes of all checks, and for each check those that stand for no atom.
@@ -204,11 +203,4 @@ fn find_possibility(
         }
     };
     Ok(())
-}
-
-fn unreached(statement: Statement, model: &str) -> Finding {
-    let owner = statement.process.map(|process| format!(" in `{process}`")).unwrap_or_default();
-    let message = format!("no run of {model} reaches `{}`{owner}", statement.text);
-    let note = Diagnostic { severity: Severity::Note, ..Diagnostic::warning(UNREACHED, message) };
-    Diagnostic { place: statement.place, ..note }.into()
 }

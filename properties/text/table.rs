@@ -18,7 +18,7 @@ const TAIL: usize = 12;
 const MOST_EVENTS: usize = 20;
 /// Longer headings are replaced by numbers, with a key.
 const WIDEST_ATOMS: usize = 36;
-const LONGEST_STATEMENT: usize = 48;
+const LONGEST_STATEMENT: usize = 56;
 const LONGEST_CHANGES: usize = 160;
 
 pub(crate) fn table(run: &Run, length: Length) -> String {

@@ -11,6 +11,8 @@ use crate::properties::occurrences::{Occurrence, Polarity};
 use crate::properties::results::Finding;
 use crate::properties::suite::Reading;
 
+const REDUNDANT: &str = "redundant-subformula";
+
 /// The most atoms of one property that are examined for an explanation.
 const MOST_ATOMS: usize = 32;
 const MOST_CAUSES: usize = 3;
@@ -42,7 +44,14 @@ pub(super) fn report(suspects: &mut [Suspect], inquiry: &mut Inquiry) -> Result<
         suspect.doubt = suspect.doubt.or(doubt);
         let dead = triggers(suspect.reading).filter_map(|trigger| facts.dead_trigger(trigger));
         let mut idle: Vec<_> = suspect.irrelevant.iter().map(|part| facts.finding(part)).collect();
-        idle.sort_by_key(|finding| finding.ranges.first().copied());
+        idle.sort_by_key(|finding| (finding.severity, finding.ranges.first().copied()));
+        // A lint that a part matters on no model says the same, and more.
+        let lints = &mut suspect.result.findings;
+        for finding in &mut idle {
+            let same = lints
+                .extract_if(.., |lint| lint.code == REDUNDANT && lint.ranges == finding.ranges);
+            finding.notes.extend(same.map(|lint| lint.message));
+        }
         suspect.result.findings.splice(0..0, dead.chain(idle));
     }
     Ok(())

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::cli::options;
 use crate::cli::reports::ReportFlags;
-use crate::ltl::text::{Error, Result};
+use crate::cli::{options, output};
+use crate::ltl::text::{Diagnostic, Result};
 use crate::properties::lints::{self, TestOptions};
 use crate::properties::quantity;
 use crate::properties::results::Status;
@@ -51,8 +51,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         }
     })?;
     if suite.properties.is_empty() && suite.assumptions.is_empty() {
-        return Err(Error::new(format!("{} has no property to test", path.display()))
-            .note("add a `[[property]]`; `lariat patterns` helps to write one"));
+        let warning = Diagnostic::warning(
+            "no-properties",
+            format!("{} has no property to test", path.display()),
+        )
+        .note("add a `[[property]]`; `lariat patterns` helps to write one");
+        // Models may hold all the properties, and then the gate `test && check` must pass.
+        if suite.models.is_empty() || *strict {
+            return Err(warning.into());
+        }
+        output::complain(&warning.note("`lariat check` lints a model's own `ltl` blocks"));
     }
     let deadline = options::deadline(*timeout);
     report

@@ -76,7 +76,8 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
     let consistency = test_together(suite, &mut subjects, &solver);
     let mut results: Vec<_> = subjects.into_iter().map(|subject| subject.result).collect();
     results.extend(consistency);
-    let stale = waive(suite, &mut results, options.mutate);
+    let mut stale = waive(suite, &mut results, options.mutate);
+    stale.iter_mut().filter(|_| options.strict).for_each(|it| it.severity = Severity::Error);
     results.iter_mut().for_each(|result| conclude(result, options.strict));
     Ok(Report::new(results, stale))
 }

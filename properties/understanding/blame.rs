@@ -4,6 +4,9 @@ use super::Word;
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Bounded, Junction, Node, Unary};
 
+/// The most operands of a chain whose reasons are all given.
+const MOST_JOINED: usize = 3;
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Blame {
     /// A position in the unrolled run, from 0.
@@ -69,18 +72,27 @@ impl Inquiry<'_> {
                 let deciding = operands.iter().find(|it| self.holds(it, position) == holds)?;
                 Some(self.at(deciding, position))
             }
+            Node::Junction(_, operands) if operands.len() <= MOST_JOINED => {
+                let each = operands.iter().map(|operand| self.at(operand, position));
+                each.reduce(|earlier, next| Blame {
+                    position: earlier.position.max(next.position),
+                    ..next.after(&earlier.reason)
+                })
+            }
             Node::Binary(Binary::Implies, left, right) => Some(if self.holds(left, position) {
                 let Blame { position: step, reason } = self.at(right, position);
                 let reason = match reason.strip_suffix(&onward(position)) {
-                    Some(rest) if rest.ends_with("holds") && step == position => {
+                    Some(rest)
+                        if rest.ends_with("holds") && step == position && !left.is_temporal() =>
+                    {
                         format!("{rest} afterwards")
                     }
                     _ => reason,
                 };
-                Blame { position: step, reason }
-                    .after(&format!("`{left}` holds at step {position}"))
+                Blame { position: step, reason }.after(&self.at(left, position).reason)
             } else {
-                self.at(left, position)
+                let Blame { position, reason } = self.at(left, position);
+                Blame { position, reason: format!("{reason}, so nothing is asked of `{right}`") }
             }),
             Node::Binary(Binary::Until | Binary::WeakUntil, left, right) => {
                 let release = self.first(right, true, position, end);

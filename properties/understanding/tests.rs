@@ -150,6 +150,14 @@ fn blame_falls_on_the_deciding_step() {
         ),
         ("G(a -> F b)", "cycle{b}", 0, "`a` never holds"),
         ("F G !a", "cycle{b; a}", 0, "`!a` fails again and again"),
+        ("F a | G b", "b; cycle{-}", 1, "`a` never holds, and `b` does not hold at step 1"),
+        (
+            "G a -> F b",
+            "a; cycle{-}",
+            1,
+            "`a` does not hold at step 1, so nothing is asked of `F b`",
+        ),
+        ("G F a -> F b", "cycle{a}", 0, "`a` holds again and again, and `b` never holds"),
         ("G F a", "a; cycle{b}", 1, "`a` never holds from step 1 on"),
         ("G !(a & b)", "a; cycle{a & b}", 1, "`a & b` holds at step 1"),
         (

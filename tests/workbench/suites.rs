@@ -84,6 +84,7 @@ fn an_implied_property_fails_only_if_strict_and_can_be_waived() {
     };
     assert_eq!(test(&waiver("p1"), &["--strict"]).0, 0);
     assert_eq!(codes(&test(&waiver("p0"), &[]).1), ["stale-waiver"]);
+    assert_eq!(test(&(waiver("p0") + "\n" + &waiver("p1")[text.len()..]), &["--strict"]).0, 1);
 }
 
 #[test]
@@ -122,6 +123,7 @@ fn the_starter_for_a_model_checks_it() {
         Folder::new().with("it's.pml", "bit x; active proctype P() { x = 1 } ltl on { <> x }");
     assert_eq!(folder.lariat(&["init", "absent.pml"]).status, 2);
     assert_eq!(folder.lariat(&["init", "it's.pml"]).status, 0);
+    assert_eq!(folder.lariat(&["test"]).status, 0);
     let report = folder.lariat(&["check", "--format", "json"]).json();
     assert_eq!(result(&report, "ltl:on", Some("it's.pml"))["passed"], true);
 }

@@ -1,7 +1,8 @@
 //! Follows docs/tutorial.md in an empty folder.
 //!
 //! A `console` block is run, and must print what it shows, where a line of `...` stands for any
-//! lines. A `toml` block whose fence also says `write`, `prepend` or `append` edits lariat.toml.
+//! lines. A `toml` block whose fence also says `write`, `prepend` or `append` edits lariat.toml,
+//! and one that says `replace` takes the place of the line with its key.
 
 use std::path::Path;
 use std::process::Command;
@@ -45,6 +46,11 @@ fn the_commands_print_what_the_tutorial_shows() {
             "toml write" => text.to_owned(),
             "toml prepend" => text.to_owned() + &folder.read("lariat.toml"),
             "toml append" => folder.read("lariat.toml") + "\n" + text,
+            "toml replace" => {
+                let (suite, key) = (folder.read("lariat.toml"), text.split('=').next().unwrap());
+                let line = |line| if str::starts_with(line, key) { text } else { line };
+                suite.split_inclusive('\n').map(line).collect()
+            }
             "console" => {
                 follow_session(&folder, text);
                 sessions += 1;

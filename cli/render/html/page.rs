@@ -4,7 +4,7 @@ use askama::Template;
 use hashbrown::HashMap;
 
 use super::automata::{Drawing, Gallery, Side};
-use super::markup::{Piece, marked, prose, script_data};
+use super::markup::{Piece, label, marked, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
 use super::{sequence, timing};
@@ -126,6 +126,7 @@ impl<'a> Page<'a> {
     fn playbacks(&self, entry: &Entry<'a>) -> Vec<Playback<'_>> {
         let playback = |(title, run, side)| {
             let automaton = entry.result.formula.as_ref().and_then(|it| self.gallery.get(it, side));
+            let title = if entry.result.model.is_some() { title } else { "The failing example" };
             Playback::new(title, run, self.most_steps, side, automaton)
         };
         runs(entry.result).map(playback).collect()

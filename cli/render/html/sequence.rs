@@ -87,8 +87,11 @@ impl Sequence {
             for transfer in &step.messages {
                 let ends = [&transfer.sender, &transfer.receiver];
                 let [from, to] = ends.map(|name| Some((lane(name.as_deref()?).0, y)));
-                row.reach = from.iter().chain(&to).map(|(x, _)| *x).fold(row.reach, usize::max);
-                post.carry(transfer, caption(transfer, step), from, to);
+                // An arrow from an earlier row is clear of this one within a lane's width.
+                let sent = post.carry(transfer, caption(transfer, step), from, to);
+                let sent = sent.map(|(x, y)| (x.min(row.x + NARROWEST_LANE), y));
+                let ends = [from, to, sent].into_iter().flatten();
+                row.reach = ends.map(|(x, _)| x).fold(row.reach, usize::max);
             }
             chart.rows.push(row);
         }
@@ -147,32 +150,39 @@ struct Post<'a> {
 }
 
 impl<'a> Post<'a> {
+    /// Gives the point of an earlier send that this transfer completes.
     fn carry(
         &mut self,
         transfer: &'a Transfer,
         label: String,
         from: Option<Point>,
         to: Option<Point>,
-    ) {
+    ) -> Option<Point> {
         let queue = self.under_way.entry((&transfer.channel, &transfer.message)).or_default();
-        match (from, to) {
-            (Some(from), Some(to)) => self.arrows.push(Arrow { from, to, label }),
+        let (from, to) = match (from, to) {
+            (Some(from), Some(to)) => (from, to),
             (Some(from), None) => {
                 queue.push_back(self.arrows.len());
-                self.arrows.push(Arrow { from, to: (from.0 - STUB, from.1 + STUB / 4), label });
+                (from, (from.0 - STUB, from.1 + STUB / 8))
             }
-            (None, Some(to)) => match queue.pop_front() {
-                Some(sent) => self.arrows[sent].to = to,
-                None => self.arrows.push(Arrow { from: (to.0 - STUB, to.1 - STUB / 4), to, label }),
+            (None, to) => match (to?, queue.pop_front()) {
+                (to, Some(sent)) => {
+                    self.arrows[sent].to = to;
+                    return Some(self.arrows[sent].from);
+                }
+                (to, None) => ((to.0 - STUB, to.1 - STUB / 8), to),
             },
-            (None, None) => {}
-        }
+        };
+        self.arrows.push(Arrow { from, to, label });
+        None
     }
 }
 
 impl Arrow {
-    pub(super) fn middle(&self) -> Point {
-        (self.from.0.midpoint(self.to.0), self.from.1.midpoint(self.to.1))
+    /// Above a level arrow, and below one that slants.
+    pub(super) fn label_place(&self) -> Point {
+        let (x, y) = (self.from.0.midpoint(self.to.0), self.from.1.midpoint(self.to.1));
+        if self.from.1 == self.to.1 { (x, y - 5) } else { (x + 6, y + 15) }
     }
 
     /// The line and its head as one path, since markers need identifiers that are unique in a page.

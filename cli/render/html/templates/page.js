@@ -11,6 +11,13 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** Scrolls `pane`, and never the page, to bring `part` to its middle. */
+function centre(pane, part) {
+  if (!part) return;
+  const [outer, inner] = [pane.getBoundingClientRect(), part.getBoundingClientRect()];
+  pane.scrollBy(inner.x - outer.x - (outer.width - inner.width) / 2, inner.y - outer.y - (outer.height - inner.height) / 2);
+}
+
 /** One of the two charts: a cursor on the current step, and a click to choose another. */
 function chart(pane, isHorizontal, choose) {
   if (!pane) return () => {};
@@ -67,8 +74,7 @@ function showVariables(pane, steps, at) {
     chips.append(element("span", hasChanged ? "changed" : "", `${name} = `, element("b", "", text)));
   }
   pane.replaceChildren(chips);
-  const changed = pane.querySelector(".changed");
-  if (changed) pane.scrollTop = changed.offsetTop - pane.clientHeight / 2;
+  centre(pane, pane.querySelector(".changed"));
 }
 
 /** The circles of each state, found by its number, since layout engines name nothing alike. */
@@ -103,6 +109,7 @@ function animate(run) {
     }
     if (states) {
       nodes.forEach(([circle, state]) => circle.classList.toggle("here", states[at].includes(state)));
+      centre(run.querySelector(".automaton"), run.querySelector("ellipse.here"));
       const [now, ...later] = states[at];
       run.querySelector(".state").textContent = `in state ${now}` + (later.length ? `; on later turns ${later.join(", ")}` : "");
     }

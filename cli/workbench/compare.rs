@@ -67,7 +67,11 @@ fn text(a: &Formula, b: &Formula, comparison: &Comparison) -> String {
         Relation::Neither => "A and B differ, and neither implies the other.",
     }
     .to_owned();
-    text.extend(["\n\n", &super::line("A", &a.to_string()), &super::line("B", &b.to_string())]);
+    text.extend([
+        "\n\n",
+        &super::line("A", &a.printed(a.notation())),
+        &super::line("B", &b.printed(b.notation())),
+    ]);
     let both = Formula::all([a.clone(), b.clone()]);
     for (heading, word) in [("only A", &comparison.only_first), ("only B", &comparison.only_second)]
     {

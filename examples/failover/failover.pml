@@ -9,7 +9,7 @@
  */
 
 #ifndef CLIENTS
-#define CLIENTS 1
+#define CLIENTS 2
 #endif
 #ifndef SERVERS
 #define SERVERS 2

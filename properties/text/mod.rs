@@ -104,7 +104,9 @@ fn write_result(out: &mut String, result: &CheckResult, width: usize, length: Le
         }
         _ => {}
     }
-    let is_wanted = result.expect == Expect::Holds || length == Length::Full;
+    // A failing example of `test` is quoted by its finding.
+    let is_wanted =
+        (result.expect == Expect::Holds && result.model.is_some()) || length == Length::Full;
     let counterexample =
         result.counterexample.iter().filter(|_| is_wanted && result.expect != Expect::Possible);
     let witnesses = result.witness.iter().chain(&result.more_witnesses).filter(|_| is_wanted);

@@ -2,6 +2,7 @@
 
 use super::Word;
 use crate::ltl::Formula;
+use crate::ltl::print::Notation;
 use crate::ltl::syntax::{Binary, Bounded, Junction, Node, Unary};
 
 /// The most operands of a chain whose reasons are all given.
@@ -18,11 +19,12 @@ pub(crate) struct Blame {
 pub(crate) fn blame(formula: &Formula, word: &Word) -> Blame {
     // Each past operator can take a further turn of the cycle to settle.
     let turns = 1 + formula.occurrences().filter(|part| part.node().is_past()).count();
-    Inquiry { word, reach: word.steps.len() * turns }.at(formula, 0)
+    Inquiry { word, notation: formula.notation(), reach: word.steps.len() * turns }.at(formula, 0)
 }
 
 struct Inquiry<'a> {
     word: &'a Word,
+    notation: Notation,
     /// After this many steps from any position, nothing new happens.
     reach: usize,
 }
@@ -32,7 +34,13 @@ impl Inquiry<'_> {
         let holds = self.holds(formula, position);
         self.below(formula, position, holds).unwrap_or_else(|| {
             let verb = if holds { "holds" } else { "does not hold" };
-            Blame { position, reason: format!("`{formula}` {verb} at step {position}") }
+            Blame {
+                position,
+                reason: format!(
+                    "{formula} {verb} at step {position}",
+                    formula = self.quoted(formula)
+                ),
+            }
         })
     }
 
@@ -43,7 +51,10 @@ impl Inquiry<'_> {
             _ if !formula.is_temporal() => None,
             Node::Unary(Unary::Once, operand) if !holds => Some(Blame {
                 position,
-                reason: format!("`{operand}` has not held up to step {position}"),
+                reason: format!(
+                    "{operand} has not held up to step {position}",
+                    operand = self.quoted(operand)
+                ),
             }),
             Node::Unary(Unary::Next, operand) => Some(self.at(operand, position + 1)),
             Node::Bounded(Bounded::Next(steps), operand) => {
@@ -63,8 +74,11 @@ impl Inquiry<'_> {
                 Some(if is_decided_once {
                     self.at(operand, self.first(operand, holds, from, to)?)
                 } else {
-                    let reason =
-                        format!("`{operand}` {} from step {from} to step {to}", steadily(holds));
+                    let reason = format!(
+                        "{operand} {} from step {from} to step {to}",
+                        steadily(holds),
+                        operand = self.quoted(operand)
+                    );
                     Blame { position: to, reason }
                 })
             }
@@ -92,23 +106,31 @@ impl Inquiry<'_> {
                 Blame { position: step, reason }.after(&self.at(left, position).reason)
             } else {
                 let Blame { position, reason } = self.at(left, position);
-                Blame { position, reason: format!("{reason}, so nothing is asked of `{right}`") }
+                Blame {
+                    position,
+                    reason: format!(
+                        "{reason}, so nothing is asked of {right}",
+                        right = self.quoted(right)
+                    ),
+                }
             }),
             Node::Binary(Binary::Until | Binary::WeakUntil, left, right) => {
                 let release = self.first(right, true, position, end);
                 let lapse = self.first(left, false, position, end);
                 Some(match (release, lapse) {
                     (Some(step), _) if holds => self.at(right, step),
-                    (_, Some(step)) => {
-                        self.at(left, step).after(&format!("`{right}` has not come"))
-                    }
+                    (_, Some(step)) => self
+                        .at(left, step)
+                        .after(&format!("{right} has not come", right = self.quoted(right))),
                     _ if holds => self.throughout(left, true, position),
                     _ => self.throughout(right, false, position),
                 })
             }
             Node::Binary(Binary::Release | Binary::StrongRelease, left, right) if !holds => {
                 Some(match self.first(right, false, position, end) {
-                    Some(step) => self.at(right, step).after(&format!("`{left}` has not come")),
+                    Some(step) => self
+                        .at(right, step)
+                        .after(&format!("{left} has not come", left = self.quoted(left))),
                     None => self.throughout(left, false, position),
                 })
             }
@@ -119,7 +141,7 @@ impl Inquiry<'_> {
     fn throughout(&self, formula: &Formula, value: bool, position: usize) -> Blame {
         let recurs = |part: &Formula, verb| Blame {
             position,
-            reason: format!("`{part}` {verb} again and again"),
+            reason: format!("{part} {verb} again and again", part = self.quoted(part)),
         };
         match formula.node() {
             Node::Unary(Unary::Not, operand) => self.throughout(operand, !value, position),
@@ -133,9 +155,18 @@ impl Inquiry<'_> {
             }
             _ => Blame {
                 position,
-                reason: format!("`{formula}` {}{}", steadily(value), onward(position)),
+                reason: format!(
+                    "{formula} {}{}",
+                    steadily(value),
+                    onward(position),
+                    formula = self.quoted(formula)
+                ),
             },
         }
+    }
+
+    fn quoted(&self, formula: &Formula) -> String {
+        format!("`{}`", formula.printed(self.notation))
     }
 
     fn holds(&self, formula: &Formula, position: usize) -> bool {

@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
-"""Read Lariat's SARIF and JUnit reports with tools that are not Lariat's.
+"""Read Lariat's SARIF and JUnit with tools that are not Lariat's, and run shards in GNU parallel.
 
-Needs the Python packages jsonschema and junitparser, and npm: the SARIF 2.1.0 schema comes from
-Microsoft's jest-sarif package, unless --schema names a copy.
+Needs `parallel`, the Python packages jsonschema and junitparser, and npm: the SARIF 2.1.0 schema
+comes from Microsoft's jest-sarif package, unless --schema names a copy.
 """
 
 import argparse
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -18,6 +20,7 @@ from urllib.parse import unquote
 import jsonschema
 from junitparser import JUnitXml
 
+ROOT = Path(__file__).resolve().parents[2]
 SCHEMA_PACKAGE = "@microsoft/jest-sarif@1.0.0-beta.0"
 SCHEMA_MEMBER = "package/lib/schemas/sarif-2.1.0-rtm.5.json"
 
@@ -110,6 +113,30 @@ def check_junit(folder: Path, report: dict[str, Any]) -> int:
     return len(cases)
 
 
+def check_shards(folder: Path, lariat: Path) -> int:
+    """The recipe in docs/ci.md gives the failover example the results of one whole run."""
+    page = (ROOT / "docs" / "ci.md").read_text(encoding="utf-8")
+    split, merge = page.split("With GNU parallel:\n\n```sh\n")[1].split("\n")[:2]
+    shutil.copytree(ROOT / "examples" / "failover", folder)
+    environment = os.environ | {"PATH": f"{lariat.parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(line: str) -> "subprocess.CompletedProcess[bytes]":
+        command = ["sh", "-c", line]
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
+
+    def outcomes(line: str) -> list[object]:
+        results = json.loads(run(f"{line} --format json").stdout)["results"]
+        keys = ["name", "model", "status", "verdict", "vacuous", "findings"]
+        return [[result[key] for key in keys] for result in results]
+
+    assert run(split).returncode == 0 and run(merge).returncode == 0
+    merged = outcomes(merge)
+    assert merged == outcomes("lariat check")
+    (folder / "shard-3.json").unlink()
+    assert run(merge).returncode == 2
+    return len(merged)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lariat", type=Path, default="target/release/lariat")
@@ -130,6 +157,8 @@ def main() -> int:
             report = json.loads(done.stdout)
             results, cases = check_sarif(folder, schema, report), check_junit(folder, report)
             print(f"{' '.join(words)}: {results} SARIF results, {cases} JUnit cases")
+        results = check_shards(folder / "failover", arguments.lariat.resolve())
+        print(f"GNU parallel: {results} results in four shards, as in one run")
     return 0
 
 

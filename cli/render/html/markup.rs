@@ -2,8 +2,6 @@
 
 use serde::Serialize;
 
-use crate::ltl::text::abridged;
-
 /// The advance of one character in the charts' font, rounded up.
 const TENTHS_PER_CHARACTER: usize = 73;
 
@@ -38,12 +36,16 @@ pub(super) fn marked(text: &str, mut ranges: Vec<(usize, usize)>) -> Vec<Piece<'
     pieces
 }
 
-/// One line of at most about `most` characters, with none that XML forbids.
+/// One line, cut after `most` characters, with none that XML forbids.
 pub(super) fn label(text: &str, most: usize) -> String {
     let is_gap =
         |c: char| c.is_whitespace() || c.is_control() || ('\u{fffe}'..='\u{ffff}').contains(&c);
     let words: Vec<_> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
-    abridged(&words.join(" "), most).into_owned()
+    let line = words.join(" ");
+    match line.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
 }
 
 /// The pixels that `label` takes in a chart.

@@ -73,7 +73,7 @@ impl Sequence {
         }
         let mut chart = Self {
             width: GUTTER,
-            height: stretch.steps.len() * ROW + 4,
+            height: stretch.steps.len() * ROW + ROW / 2,
             cycle: stretch.cycle.map(|start| start * ROW),
             ..Self::default()
         };
@@ -163,14 +163,14 @@ impl<'a> Post<'a> {
             (Some(from), Some(to)) => (from, to),
             (Some(from), None) => {
                 queue.push_back(self.arrows.len());
-                (from, (from.0 - STUB, from.1 + STUB / 8))
+                (from, (from.0 - STUB, from.1 + ROW / 2))
             }
             (None, to) => match (to?, queue.pop_front()) {
                 (to, Some(sent)) => {
                     self.arrows[sent].to = to;
                     return Some(self.arrows[sent].from);
                 }
-                (to, None) => ((to.0 - STUB, to.1 - STUB / 8), to),
+                (to, None) => ((to.0 - STUB, to.1 - ROW / 2), to),
             },
         };
         self.arrows.push(Arrow { from, to, label });

@@ -189,7 +189,7 @@ impl<'m> Graph<'m> {
             self.workers.push(Worker::new(self.model.stepper(), self.probes));
         }
         let Self { store, ledger, frontier, lease, budget, workers, .. } = self;
-        let keep = if ledger.caches_records { ledger.keep } else { ledger.keep.min(Keep::Paths) };
+        let keep = ledger.keep;
         let all_at_work = !may_share || threads == self.strategy.threads;
         let crowded = if all_at_work { usize::MAX } else { WIDE.max(2 * waiting) };
         let shared = Mutex::new(Shared { ledger, frontier, lease, pause: None });

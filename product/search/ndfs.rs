@@ -76,27 +76,22 @@ struct Search<'s, 'b, 'a, 'm> {
     product: &'s mut Product<'a, 'm>,
     acceptance: Acceptance,
     colours: Colours<'s, 'b>,
-    /// Workers other than the first take edges in an order of their own.
-    shuffler: Option<fastrand::Rng>,
     frames: Vec<Frame>,
     edges: Vec<Edge>,
     pink: Vec<Node>,
     lease: Lease<'s>,
 }
 
-/// Searches the product, whose acceptance has no pairs. With a board, as the worker of that number.
+/// Searches the product, whose acceptance has no pairs. With a board, as one of its workers.
 pub(super) fn search(
     product: &mut Product,
     budget: &Budget,
-    team: Option<(&Board, usize)>,
+    board: Option<&Board>,
 ) -> Result<(), Halt> {
-    let board = team.map(|(board, _)| board);
-    let worker = team.map(|(_, worker)| worker as u64).filter(|&worker| worker > 0);
     let mut search = Search {
         acceptance: product.acceptance(),
         product,
         colours: Colours { own: Shadow::default(), board },
-        shuffler: worker.map(fastrand::Rng::with_seed),
         frames: Vec::new(),
         edges: Vec::new(),
         pink: Vec::new(),
@@ -182,10 +177,7 @@ impl Search<'_, '_, '_, '_> {
         }
         self.edges.truncate(kept);
         self.frames.last_mut().into_iter().for_each(|frame| frame.is_all_red = is_all_red);
-        match &mut self.shuffler {
-            Some(shuffler) => shuffler.shuffle(&mut self.edges[first..]),
-            None => self.edges[first..].reverse(),
-        }
+        self.edges[first..].reverse();
         Ok(())
     }
 

@@ -81,6 +81,8 @@ pub(super) struct Product<'a, 'm> {
     pub source: Source<'a, 'm>,
     /// How many more times a search may ask for edges.
     pub visits: usize,
+    /// With this, each node's steps are listed from a random one on.
+    pub scrambler: Option<fastrand::Rng>,
     initial: Vec<StateId>,
     watcher: Watcher<'a>,
     gaps: Gaps,
@@ -105,7 +107,7 @@ impl<'a, 'm> Product<'a, 'm> {
 
     fn new(source: Source<'a, 'm>, initial: Vec<StateId>, watcher: Watcher<'a>) -> Self {
         let gaps = Gaps { fault: initial.contains(&StateId::NONE), ..Gaps::default() };
-        Self { source, visits: usize::MAX, initial, watcher, gaps }
+        Self { source, visits: usize::MAX, scrambler: None, initial, watcher, gaps }
     }
 
     pub(super) fn acceptance(&self) -> Acceptance {
@@ -165,14 +167,18 @@ impl<'a, 'm> Product<'a, 'm> {
             }
             of_state = scheduling.of_state(teams().filter_map(<[_]>::first));
         }
+        let count = record.targets.len() as u32;
+        let first = self.scrambler.as_mut().map_or(0, |random| random.u32(..count.max(1)));
         for next in moves {
             let mut marks = next.marks.clone();
             marks.unite(&of_state);
             if record.targets.is_empty() && dead_end == DeadEnd::Stutters {
                 emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
             }
-            for (choice, &target) in (0..).zip(record.targets) {
-                let target = Node { state: StateId(target), phase: next.target };
+            for choice in (first..first + count).map(|at| if at < count { at } else { at - count })
+            {
+                let target =
+                    Node { state: StateId(record.targets[choice as usize]), phase: next.target };
                 if target.state == StateId::NONE {
                     self.gaps.fault = true;
                 } else if scheduling.matters() {

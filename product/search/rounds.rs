@@ -99,7 +99,7 @@ impl Rounds<'_, '_> {
 
     fn run(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
         if self.strategy.order == Order::Dfs {
-            self.search_on_the_fly(jobs, usize::MAX)?;
+            self.search_on_the_fly(jobs, usize::MAX, None)?;
         }
         let mut size = FIRST_ROUND;
         loop {
@@ -117,7 +117,11 @@ impl Rounds<'_, '_> {
             self.search_known(jobs, (size / SHARE).max(FIRST_ROUND))?;
             if self.strategy.order == Order::Mixed || !self.graph.ledger().caches_records {
                 let queries = jobs.iter().filter_map(Job::open_query).count().max(1);
-                self.search_on_the_fly(jobs, (size / SHARE / queries).max(FIRST_ROUND / 2))?;
+                let visits = (size / SHARE / queries / 2).max(FIRST_ROUND / 2);
+                // The model's own order comes round to a cycle soonest, and a random one gets
+                // to where no one process leads.
+                self.search_on_the_fly(jobs, visits, None)?;
+                self.search_on_the_fly(jobs, visits, Some(self.seed_for(size)))?;
             }
             if self.strategy.order == Order::Mixed {
                 self.dive_for_flaws(jobs, size)?;
@@ -131,7 +135,11 @@ impl Rounds<'_, '_> {
             Err(Stop::Limit(Limit::Memory)) => self.graph.drop_records()?,
             outcome => outcome?,
         }
-        self.search_on_the_fly(jobs, usize::MAX)
+        self.search_on_the_fly(jobs, usize::MAX, None)
+    }
+
+    fn seed_for(&self, round: usize) -> u64 {
+        self.strategy.seed.wrapping_add(round as u64)
     }
 
     fn record(&self, job: &mut Job, outcome: Option<Outcome>) {
@@ -150,7 +158,7 @@ impl Rounds<'_, '_> {
     fn dive_for_flaws(&mut self, jobs: &mut [Job], size: usize) -> Result<(), Stop> {
         let flaws: Vec<_> = jobs.iter().filter_map(Job::open_flaw).collect();
         let visits = (size / SHARE).max(FIRST_ROUND);
-        let plan = Plan::brief(visits, self.strategy.seed.wrapping_add(size as u64));
+        let plan = Plan::brief(visits, self.seed_for(size));
         let Some((mut path, flaw)) = self.dive(&flaws, plan)? else { return Ok(()) };
         for turn in 1..=SHORTER_DIVES {
             let (depth, seed) = (path.choices.len() * 3 / 4, plan.seed.wrapping_add(turn));
@@ -189,13 +197,19 @@ impl Rounds<'_, '_> {
     }
 
     /// Searches depth first for each open query in turn, expanding states as they are met.
-    fn search_on_the_fly(&mut self, jobs: &mut [Job], visits: usize) -> Result<(), Stop> {
+    fn search_on_the_fly(
+        &mut self,
+        jobs: &mut [Job],
+        visits: usize,
+        seed: Option<u64>,
+    ) -> Result<(), Stop> {
         for job in jobs {
             while let Some(query) = job.open_query() {
                 self.budget.announce(&job.task.name);
                 let processes = self.graph.ledger().processes;
                 let mut product = Product::growing(self.graph, query);
                 product.visits = visits.min(job.task.reach());
+                product.scrambler = seed.map(fastrand::Rng::with_seed);
                 let attempt = search(&mut product, self.strategy.cycles, self.budget)?;
                 self.record(job, attempt);
                 // Otherwise a new process has turned up, and fairness needs a mark for it.
@@ -211,9 +225,6 @@ impl Rounds<'_, '_> {
     fn search_known(&self, jobs: &mut [Job], horizon: usize) -> Result<(), Stop> {
         let (ledger, initial, states) =
             (self.graph.ledger(), self.graph.initial(), self.graph.states());
-        if !ledger.caches_records {
-            return Ok(());
-        }
         let is_whole = self.graph.is_complete() && !ledger.has_faults;
         let mut open = Vec::new();
         for job in jobs {
@@ -221,7 +232,7 @@ impl Rounds<'_, '_> {
             let query = if is_whole { restricted(query, ledger) } else { query.clone() };
             if is_whole && query.observer.states[0].edges.is_empty() {
                 self.record(job, Some(Outcome::Absent));
-            } else {
+            } else if ledger.caches_records {
                 open.push((job, query, Ok(None)));
             }
         }
@@ -290,8 +301,8 @@ fn search_together<'a, 'm: 'a>(
     let mut shares: Vec<_> = (0..workers).map(|worker| (worker, Err(Halt::Spent))).collect();
     threads::each(&mut shares, |(worker, outcome)| {
         let mut product = product();
-        *outcome =
-            ndfs::search(&mut product, budget, Some((board, *worker))).map(|()| product.gaps());
+        product.scrambler = (*worker > 0).then(|| fastrand::Rng::with_seed(*worker as u64));
+        *outcome = ndfs::search(&mut product, budget, Some(board)).map(|()| product.gaps());
     });
     // One worker's end makes the others give up, and says why.
     shares.sort_by_key(|(_, outcome)| match outcome {

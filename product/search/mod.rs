@@ -14,13 +14,16 @@ mod shadow;
 mod shortcut;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod watcher;
 
 use std::fmt;
 
 pub(crate) use census::census;
+use dive::Quarry;
 use product::Evidence;
 use rounds::{Job, Outcome, Rounds};
+use thinning::thinned;
 
 use super::bindings::Bindings;
 use super::budget::{Budget, Stop};
@@ -243,22 +246,29 @@ impl<'m, 's> Searcher<'m, 's> {
             (Outcome::Evidence(_), ..) => return Err(unrepeatable().into()),
         };
         let path = self.bindings.unfolded(level, path)?;
-        Ok(Answer::Found(Some(match &task.goal {
-            Goal::Flaw(flaw) => shortcut::shortened(
-                self.bindings.model(Reduction::Data)?,
-                *flaw,
-                &path,
-                self.budget,
-            )?,
-            Goal::Run(_) if level < Reduction::Steps && self.strategy.storage == Storage::Exact => {
-                path
+        Ok(Answer::Found(Some(self.shortened(level, &task.goal, path)?)))
+    }
+
+    /// `path` was found at `level`, and is now one of the unreduced model.
+    fn shortened(&mut self, level: Reduction, goal: &Goal, path: Path) -> Result<Path> {
+        let (model, probes) =
+            (self.bindings.model(Reduction::Data)?, self.bindings.probes.all().len());
+        let query = match goal {
+            Goal::Run(query) => query,
+            Goal::Flaw(flaw) => {
+                let path = thinned(model, probes, Quarry::Flaws(&[*flaw]), path)?;
+                return shortcut::shortened(model, *flaw, &path, self.budget);
             }
-            Goal::Run(query) => match self.run_near_the_start(&task.goal, query) {
-                Ok(Some(near)) if near.choices.len() <= path.choices.len() => near,
-                Err(Stop::Error(error)) => return Err(error.into()),
-                _ => path,
-            },
-        })))
+        };
+        let path = thinned(model, probes, Quarry::Run(query), path)?;
+        if level < Reduction::Steps && self.strategy.storage == Storage::Exact {
+            return Ok(path);
+        }
+        match self.run_near_the_start(goal, query) {
+            Ok(Some(near)) if near.choices.len() <= path.choices.len() => Ok(near),
+            Err(Stop::Error(error)) => Err(error),
+            _ => Ok(path),
+        }
     }
 
     /// A reduced order of steps makes processes run ahead that have no part in the story.

@@ -14,7 +14,7 @@ use crate::product::successors::{Outcome, Successors};
 /// as many again.
 const WORK: usize = if cfg!(test) { 20 } else { 1_000_000 };
 /// What a successor costs besides its words.
-const OVERHEAD: usize = 4;
+pub(super) const OVERHEAD: usize = 4;
 const HOPS: usize = 40;
 
 /// `None` stands before the initial states.
@@ -64,6 +64,25 @@ pub(super) fn shortened(
     Ok(Path { choices, end: End::Open })
 }
 
+/// If the flaw is at hand where `successors` start, the step that shows it, if it takes one.
+pub(super) fn flaw_at(
+    stepper: &mut dyn Stepper,
+    flaw: Flaw,
+    from: Position,
+    successors: &Successors,
+) -> Result<Option<Option<Choice>>> {
+    Ok(match (flaw, from) {
+        (Flaw::Failure, _) => {
+            let failed = successors.steps.iter().position(|step| step.outcome != Outcome::Done);
+            failed.map(|failed| Some(Choice(failed as u32)))
+        }
+        (Flaw::Deadlock, Some(state)) if successors.steps.is_empty() => {
+            (!stepper.is_valid_end(state)?).then_some(None)
+        }
+        (Flaw::Deadlock, _) => None,
+    })
+}
+
 impl Shortener<'_> {
     /// The choices as far as the first flaw, and the states that they reach before it.
     fn walk(&mut self, choices: &[Choice]) -> Result<(Vec<Choice>, Vec<Vec<u64>>)> {
@@ -78,24 +97,14 @@ impl Shortener<'_> {
         }
     }
 
-    /// Loads the successors. If the flaw is at hand there, gives the step that shows it, if any.
+    /// Loads the successors, and looks for the flaw there.
     fn expand(&mut self, from: Position) -> Result<Option<Option<Choice>>> {
         self.successors.clear();
         match from {
             Some(state) => self.stepper.successors(state, &mut self.successors)?,
             None => self.stepper.initial_states(&mut self.successors)?,
         }
-        let steps = &self.successors.steps;
-        Ok(match (self.flaw, from) {
-            (Flaw::Failure, _) => {
-                let failed = steps.iter().position(|step| step.outcome != Outcome::Done);
-                failed.map(|failed| Some(Choice(failed as u32)))
-            }
-            (Flaw::Deadlock, Some(state)) if steps.is_empty() => {
-                (!self.stepper.is_valid_end(state)?).then_some(None)
-            }
-            (Flaw::Deadlock, _) => None,
-        })
+        flaw_at(&mut *self.stepper, self.flaw, from, &self.successors)
     }
 
     /// Searches from where the first `taken` of the `old` choices lead.

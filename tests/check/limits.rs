@@ -12,14 +12,8 @@ fn violations_are_found_in_a_model_with_no_end_whether_shallow_or_deep() {
     };
     assert_eq!(steps(&["-DDEPTH=3", "--only", "assert"]), 4);
     assert_eq!(steps(&["-DDEPTH=3", "--ltl", "G(d < 5)"]), 5);
-    assert!((201..1000).contains(&steps(&[
-        "-DDEPTH=200",
-        "--only",
-        "assert",
-        "--max-states",
-        "200k"
-    ])));
-    assert!(steps(&["-DDEPTH=3", "--ltl", "G(d < 200)", "--max-states", "2M"]) < 1000);
+    assert_eq!(steps(&["-DDEPTH=200", "--only", "assert", "--max-states", "200k"]), 201);
+    assert_eq!(steps(&["-DDEPTH=3", "--ltl", "G(d < 200)", "--max-states", "2M"]), 200);
 }
 
 #[test]

@@ -1,0 +1,143 @@
+//! Shortening a prefix by leaving steps out. A dive wanders, and most of its steps have no part in
+//! what it finds. Whatever remains is walked again, and kept only if it still gets there.
+
+use std::collections::BTreeSet;
+
+use super::dive::Quarry;
+use super::shortcut::{OVERHEAD, flaw_at};
+use super::watcher::Watcher;
+use crate::ltl::text::Result;
+use crate::product::graph::Lists;
+use crate::product::model::{Choice, Model, Stepper, Truth};
+use crate::product::path::{End, Path};
+use crate::product::successors::{Outcome, ProcessId, Successors};
+
+/// The words of successors that all attempts together may look at.
+const WORK: usize = 3_000_000;
+
+/// A step as its mover and its position among that mover's, which is less upset by changes to the
+/// rest of the state than its position among all.
+type Turn = (ProcessId, usize);
+
+struct Thinner<'a> {
+    stepper: Box<dyn Stepper + 'a>,
+    quarry: Quarry<'a>,
+    watcher: Option<Watcher<'a>>,
+    truths: Vec<Truth>,
+    valuations: Lists<Truth>,
+    work: usize,
+    /// The shortest way so far, in both forms.
+    turns: Vec<Turn>,
+    choices: Vec<Choice>,
+}
+
+pub(super) fn thinned(
+    model: &dyn Model,
+    probes: usize,
+    quarry: Quarry,
+    path: Path,
+) -> Result<Path> {
+    if path.end != End::Open {
+        return Ok(path);
+    }
+    let mut thinner = Thinner {
+        stepper: model.stepper(),
+        quarry,
+        watcher: if let Quarry::Run(query) = quarry { Some(Watcher::new(query, 0)) } else { None },
+        truths: vec![Truth::False; probes],
+        valuations: Lists::default(),
+        work: WORK / model.step_cost(),
+        turns: Vec::new(),
+        choices: path.choices.clone(),
+    };
+    let mut given = path.choices.iter();
+    thinner.attempt(|_| given.next().map(|choice| choice.0 as usize))?;
+    let kinds: BTreeSet<_> = thinner.turns.iter().copied().collect();
+    for mover in kinds.iter().map(|(mover, _)| *mover).collect::<BTreeSet<_>>() {
+        thinner.without(|_, turn| turn.0 == mover)?;
+    }
+    for kind in kinds {
+        thinner.without(|_, turn| turn == kind)?;
+    }
+    for width in [64, 16, 4, 3, 2, 1] {
+        let mut start = 1;
+        while start + width <= thinner.turns.len() && thinner.work > 0 {
+            if !thinner.without(|at, _| (start..start + width).contains(&at))? {
+                start += width.div_ceil(4);
+            }
+        }
+    }
+    Ok(Path { choices: thinner.choices, end: End::Open })
+}
+
+impl Thinner<'_> {
+    /// Tries the way without some turns. One that is no longer possible is left out too.
+    fn without(&mut self, is_dropped: impl Fn(usize, Turn) -> bool) -> Result<bool> {
+        let kept =
+            self.turns.iter().enumerate().filter(|&(at, turn)| at == 0 || !is_dropped(at, *turn));
+        let mut kept = kept.map(|(_, turn)| *turn).collect::<Vec<_>>().into_iter();
+        self.attempt(|successors| {
+            kept.find_map(|(mover, nth)| {
+                let own =
+                    successors.steps.iter().enumerate().filter(|(_, step)| step.mover == mover);
+                own.map(|(at, _)| at).nth(nth)
+            })
+        })
+    }
+
+    /// Walks as `pick` says. True if that gets to the quarry in fewer steps than the best way.
+    fn attempt(&mut self, mut pick: impl FnMut(&Successors) -> Option<usize>) -> Result<bool> {
+        let (mut turns, mut choices) = (Vec::new(), Vec::new());
+        let (mut successors, mut state) = (Successors::default(), Vec::new());
+        let mut phases = BTreeSet::from([0]);
+        self.stepper.initial_states(&mut successors)?;
+        while let Some(at) = pick(&successors).filter(|_| self.work > 0) {
+            let Some(step) = successors.steps.get(at).filter(|step| step.outcome != Outcome::Fault)
+            else {
+                break;
+            };
+            let earlier = successors.steps[..at].iter().filter(|other| other.mover == step.mover);
+            turns.push((step.mover, earlier.count()));
+            choices.push(Choice(at as u32));
+            state.clear();
+            state.extend_from_slice(successors.target(step));
+            successors.clear();
+            self.stepper.successors(&state, &mut successors)?;
+            let cost = successors.words.len() + OVERHEAD * (successors.steps.len() + 1);
+            self.work = self.work.saturating_sub(cost);
+            if let Some(last) = self.arrival(&state, &successors, &mut phases)? {
+                choices.extend(last);
+                let is_shorter = choices.len() < self.choices.len();
+                if is_shorter || self.turns.is_empty() {
+                    (self.turns, self.choices) = (turns, choices);
+                }
+                return Ok(is_shorter);
+            }
+        }
+        Ok(false)
+    }
+
+    /// If the quarry is at hand in `state`, the step that shows it, if any. `phases` are the states
+    /// that the observer can be in.
+    fn arrival(
+        &mut self,
+        state: &[u64],
+        successors: &Successors,
+        phases: &mut BTreeSet<u32>,
+    ) -> Result<Option<Option<Choice>>> {
+        if let Quarry::Flaws(&[flaw]) = self.quarry {
+            return flaw_at(&mut *self.stepper, flaw, Some(state), successors);
+        }
+        let Some(watcher) = &mut self.watcher else { return Ok(None) };
+        self.stepper.probe(state, &mut self.truths)?;
+        let valuation = self.valuations.intern(&self.truths);
+        for phase in std::mem::take(phases) {
+            let moves = watcher.moves(phase, valuation, &self.valuations);
+            if moves.iter().any(|next| next.is_final) {
+                return Ok(Some(None));
+            }
+            phases.extend(moves.iter().map(|next| next.target));
+        }
+        Ok(None)
+    }
+}

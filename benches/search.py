@@ -2,7 +2,7 @@
 """Runs Lariat and Spin on the same Promela models, and prints ratios.
 
 explore  the whole state space without reductions; compiling pan is not counted
-safety   assertions and deadlocks, each tool with its default reductions; the same
+safety   assertions and deadlocks, each tool with its default reductions
 verify   every ltl block, from the model's text to the last verdict; Lariat judges vacuity too
 scale    Lariat alone on counters of one to thirty million states
 
@@ -102,12 +102,13 @@ def safety(bench: Bench, models: list[Path]) -> None:
     for model in models:
         ours = bench.ours("check", model, "--only", "assert,deadlock")
         states = max(result["states"] for result in json.loads(ours.output)["results"])
-        bench.build_pan(model, [], ["-DSAFETY", "-DNOCLAIM"])
+        building = bench.build_pan(model, [], ["-DSAFETY", "-DNOCLAIM"])
         pan = bench.pan([], max(states, 2**20))
         print(
             f"{model.stem:16} states {states} against {stored(pan)}"
             f" ({states / stored(pan):.2f}), seconds {ours.seconds:.3f} against {pan.seconds:.3f}"
-            f" ({pan.seconds / ours.seconds:.1f}x)"
+            f" ({pan.seconds / ours.seconds:.1f}x), or {building + pan.seconds:.2f} with compiling"
+            f" ({(building + pan.seconds) / ours.seconds:.0f}x)"
         )
 
 

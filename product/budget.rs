@@ -87,6 +87,9 @@ pub(super) struct Lease<'b> {
 }
 
 impl Lease<'_> {
+    /// How many ticks pass between two looks.
+    pub(super) const TURNS: usize = 1 << u8::BITS;
+
     pub(super) fn resize(&mut self, bytes: usize) -> Result<(), Limit> {
         if bytes <= self.bytes {
             self.budget.memory.fetch_sub(self.bytes - bytes, Relaxed);

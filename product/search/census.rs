@@ -1,8 +1,9 @@
 //! Counting a model's states and transitions.
 
 use super::Doubt;
-use super::dive::{Ending, Plan, Quarry};
+use super::dive::{Plan, Quarry};
 use super::lossy;
+use super::rounds::Outcome;
 use crate::ltl::text::Result;
 use crate::product::budget::{Budget, Stop};
 use crate::product::graph::{Graph, Keep};
@@ -19,12 +20,10 @@ pub(crate) struct Census {
 pub(crate) fn census(model: &dyn Model, strategy: Strategy, budget: &Budget) -> Result<Census> {
     if strategy.storage == Storage::Bitstate {
         let plan = Plan { visits: usize::MAX, ..Plan::brief(0, strategy.seed) };
-        let log = lossy::search(model, 0, Quarry::Flaws(&[]), plan, 1, budget)?;
-        let doubt = match log.ending {
-            Ending::Limit(limit) => Doubt::Limit(limit),
-            _ => Doubt::Lossy(log.coverage),
-        };
-        return Ok(Census { states: log.states, transitions: log.transitions, doubt: Some(doubt) });
+        let (outcome, states, transitions) =
+            lossy::search(model, 0, Quarry::Flaws(&[]), plan, 1, budget)?;
+        let doubt = if let Outcome::Unknown(doubt) = outcome { Some(doubt) } else { None };
+        return Ok(Census { states, transitions, doubt });
     }
     let mut census = Census { states: 0, transitions: 0, doubt: None };
     let outcome = Graph::new(model, 0, Keep::Count, strategy, budget).and_then(|mut graph| {

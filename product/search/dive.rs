@@ -3,6 +3,7 @@
 
 use hashbrown::HashMap;
 
+use super::Doubt;
 use super::bits::Bits;
 use super::marks::Marks;
 use super::product::STUTTER;
@@ -19,6 +20,9 @@ use crate::product::successors::{Outcome, ProcessId, Successors};
 /// With a fuller table, a dive that may start again with a larger one does.
 const CROWDED: f64 = 1.0 / 64.0;
 
+/// The stack's buffer counts its words in 32 bits.
+const LARGEST_STACK_BYTES: usize = u32::MAX as usize;
+
 #[derive(Clone, Copy)]
 pub(super) enum Quarry<'q> {
     Flaws(&'q [Flaw]),
@@ -28,6 +32,8 @@ pub(super) enum Quarry<'q> {
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub table_bytes: usize,
+    /// When the stack has grown to this, its depth becomes the limit.
+    pub stack_bytes: usize,
     /// Whether to give up once the table is crowded.
     pub is_trial: bool,
     pub visits: usize,
@@ -39,25 +45,31 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn brief(visits: usize, seed: u64) -> Self {
-        let table_bytes = 4 * visits;
-        Self { table_bytes, is_trial: false, visits, depth: usize::MAX, seed, processes: 0 }
+        let (table_bytes, stack_bytes) = (4 * visits, LARGEST_STACK_BYTES);
+        Self {
+            table_bytes,
+            stack_bytes,
+            is_trial: false,
+            visits,
+            depth: usize::MAX,
+            seed,
+            processes: 0,
+        }
     }
 }
 
 pub(super) enum Ending {
     Found(Path, Option<Flaw>),
-    Exhausted,
+    Missed(Doubt),
     Crowded,
     /// It has met this many processes, more than planned for.
     Outnumbered(usize),
-    Limit(Limit),
 }
 
 pub(super) struct Log {
     pub ending: Ending,
     pub states: usize,
     pub transitions: u64,
-    pub coverage: f64,
 }
 
 #[derive(Clone)]
@@ -131,11 +143,10 @@ pub(super) fn dive(
         transitions: 0,
     };
     let ending = match dive.run() {
-        Err(Stop::Limit(limit)) => Ending::Limit(limit),
+        Err(Stop::Limit(limit)) => Ending::Missed(Doubt::Limit(limit)),
         outcome => outcome?,
     };
-    let (states, coverage) = (dive.seen.stored(), dive.seen.coverage());
-    Ok(Log { ending, states, transitions: dive.transitions, coverage })
+    Ok(Log { ending, states: dive.seen.stored(), transitions: dive.transitions })
 }
 
 impl Dive<'_> {
@@ -156,13 +167,18 @@ impl Dive<'_> {
                         self.follow(by, true)?
                     }
                     Some(_) => None,
-                    None => Some(Ending::Exhausted),
+                    None => Some(Ending::Missed(self.loss())),
                 },
             };
             if let Some(ending) = ending {
                 return Ok(ending);
             }
         }
+    }
+
+    fn loss(&self) -> Doubt {
+        let depth = Some(self.plan.depth).filter(|&depth| depth < usize::MAX);
+        Doubt::Lossy { coverage: self.seen.coverage(), depth }
     }
 
     fn follow(&mut self, edge: Edge, is_inner: bool) -> Result<Option<Ending>, Stop> {
@@ -188,13 +204,16 @@ impl Dive<'_> {
         if self.seen.stored() > self.plan.visits {
             return Err(Limit::States.into());
         }
+        let buffer = size_of_val(&*self.buffer.words) + size_of_val(&*self.buffer.steps);
+        let stacks = size_of_val(&*self.frames) + size_of_val(&*self.edges);
+        let bytes = buffer + stacks + self.depths.allocation_size();
+        if bytes > self.plan.stack_bytes {
+            self.plan.depth = self.frames.len();
+        }
         self.lease.tick(|| {
-            self.budget.count_states(usize::from(u8::MAX) + 1);
-            let buffer = size_of_val(&*self.buffer.words) + size_of_val(&*self.buffer.steps);
-            let stacks = size_of_val(&*self.frames) + size_of_val(&*self.edges);
-            buffer + stacks + self.depths.allocation_size()
+            self.budget.count_states(Lease::TURNS);
+            bytes
         })?;
-        u32::try_from(2 * self.buffer.words.len()).or(Err(Limit::Memory))?;
         self.state.clear();
         self.state.extend_from_slice(self.buffer.target(&self.buffer.steps[by.step as usize]));
         let first = self.buffer.steps.len();

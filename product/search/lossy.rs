@@ -2,7 +2,7 @@
 //! enough or takes the memory allowed.
 
 use super::Doubt;
-use super::dive::{self, Ending, Log, Plan, Quarry};
+use super::dive::{self, Ending, Plan, Quarry};
 use super::rounds::{Job, Outcome};
 use crate::ltl::text::Result;
 use crate::product::budget::{Budget, Stop};
@@ -11,7 +11,6 @@ use crate::product::options::Strategy;
 use crate::product::threads;
 
 const FIRST_TABLE_BYTES: usize = 1 << 16;
-const LARGEST_TABLE_BYTES: usize = 1 << 36;
 
 pub(super) fn settle(
     model: &dyn Model,
@@ -27,19 +26,15 @@ pub(super) fn settle(
         let flaws = Vec::from_iter(job.open_flaw());
         let quarry = job.open_query().map_or(Quarry::Flaws(&flaws), Quarry::Run);
         let plan = Plan { visits: job.task.reach(), ..Plan::brief(0, strategy.seed) };
-        *error = search(model, probes, quarry, plan, sharers, budget).map(|log| {
-            job.states = log.states;
-            job.outcome = Some(match log.ending {
-                Ending::Found(path, _) => Outcome::Path(path),
-                Ending::Limit(limit) => Outcome::Unknown(Doubt::Limit(limit)),
-                _ => Outcome::Unknown(Doubt::Lossy(log.coverage)),
+        *error =
+            search(model, probes, quarry, plan, sharers, budget).map(|(outcome, states, _)| {
+                (job.outcome, job.states) = (Some(outcome), states);
             });
-        });
     });
     searches.into_iter().try_for_each(|(_, error)| error)
 }
 
-/// `sharers` such searches can run at once.
+/// The outcome, with the states and transitions seen. `sharers` such searches can run at once.
 pub(super) fn search(
     model: &dyn Model,
     probes: usize,
@@ -47,25 +42,32 @@ pub(super) fn search(
     plan: Plan,
     sharers: usize,
     budget: &Budget,
-) -> Result<Log> {
-    // The other half is for the stack.
-    let most = (budget.max_memory / 2 / sharers).min(LARGEST_TABLE_BYTES);
-    let mut plan = Plan { table_bytes: FIRST_TABLE_BYTES.min(most), ..plan };
-    plan.visits = plan.visits.min(budget.max_states);
+) -> Result<(Outcome, usize, u64)> {
+    let share = budget.max_memory / sharers;
+    let most = share / 2;
+    let mut plan = Plan {
+        table_bytes: FIRST_TABLE_BYTES.min(most),
+        stack_bytes: (share / 3).min(plan.stack_bytes),
+        visits: plan.visits.min(budget.max_states),
+        ..plan
+    };
     let mut stepper = model.stepper();
     loop {
         plan.is_trial = plan.table_bytes < most;
         let log = match dive::dive(&mut *stepper, probes, quarry, plan, budget) {
             Ok(log) => log,
+            Err(Stop::Limit(limit)) => return Ok((Outcome::Unknown(Doubt::Limit(limit)), 0, 0)),
             Err(Stop::Error(error)) => return Err(error),
-            Err(Stop::Limit(limit)) => {
-                Log { ending: Ending::Limit(limit), states: 0, transitions: 0, coverage: 0.0 }
-            }
         };
         match log.ending {
             Ending::Outnumbered(processes) => plan.processes = processes,
-            Ending::Crowded => plan.table_bytes = (plan.table_bytes * 8).min(most),
-            _ => return Ok(log),
+            Ending::Crowded => plan.table_bytes = plan.table_bytes.saturating_mul(8).min(most),
+            Ending::Found(path, _) => {
+                return Ok((Outcome::Path(path), log.states, log.transitions));
+            }
+            Ending::Missed(doubt) => {
+                return Ok((Outcome::Unknown(doubt), log.states, log.transitions));
+            }
         }
     }
 }

@@ -79,8 +79,11 @@ pub(crate) enum Doubt {
     Fault,
     /// Evaluating this probe is a run-time error where its value counts.
     Undefined(ProbeId),
-    /// States were stored as bits, with this estimated coverage.
-    Lossy(f64),
+    /// States were stored as bits. `depth` is given if the stack outgrew its memory.
+    Lossy {
+        coverage: f64,
+        depth: Option<usize>,
+    },
 }
 
 impl fmt::Display for Doubt {
@@ -89,9 +92,15 @@ impl fmt::Display for Doubt {
             Self::Limit(limit) => limit.fmt(f),
             Self::Fault => f.write_str("some run ends in a run-time error, which `assert` shows"),
             Self::Undefined(_) => f.write_str("it is a run-time error in a state where it counts"),
-            Self::Lossy(coverage) => {
+            Self::Lossy { coverage, depth } => {
                 let percent = (coverage * 1e4).floor() / 1e2;
-                write!(f, "a bitstate search can miss states (estimated coverage {percent:.2}%)")
+                let reach = depth
+                    .map(|depth| format!(" of what it met within a depth of {depth}"))
+                    .unwrap_or_default();
+                write!(
+                    f,
+                    "a bitstate search can miss states (estimated coverage {percent:.2}%{reach})"
+                )
             }
         }
     }

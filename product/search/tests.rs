@@ -77,7 +77,7 @@ impl<'a> Question<'a> {
             // A table this roomy loses nothing, and only pairs can hide a cycle from a dive.
             Answer::Unknown(doubt) => {
                 let has_pairs = !self.assumed.is_empty() || self.fairness == Fairness::Strong;
-                matches!(doubt, Doubt::Lossy(_)) && (has_pairs || !expected)
+                matches!(doubt, Doubt::Lossy { .. }) && (has_pairs || !expected)
             }
         })
     }

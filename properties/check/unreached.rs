@@ -32,6 +32,6 @@ pub(super) fn findings<'a>(
 fn finding(statement: &Statement) -> Finding {
     let owner = statement.process.as_ref().map(|name| format!(" in `{name}`")).unwrap_or_default();
     let note =
-        Diagnostic::warning(UNREACHED, format!("no run reaches `{}`{owner}", statement.text));
+        Diagnostic::warning(UNREACHED, format!("no run executes `{}`{owner}", statement.text));
     Diagnostic { severity: Severity::Note, place: statement.place.clone(), ..note }.into()
 }

@@ -68,10 +68,6 @@ impl<T: Copy + Eq + Hash> Lists<T> {
         &self.lists[number as usize]
     }
 
-    pub(in crate::product) fn len(&self) -> usize {
-        self.lists.len()
-    }
-
     pub(in crate::product) fn iter(&self) -> impl Iterator<Item = &[T]> {
         self.lists.iter().map(AsRef::as_ref)
     }

@@ -50,7 +50,8 @@ pub(super) fn apply(
             for finding in
                 findings.iter_mut().filter(|it| waiver.covers(name, model.as_deref(), it))
             {
-                (finding.waived, is_used) = (true, true);
+                waiver.waive(finding);
+                is_used = true;
             }
         }
         let is_for_test = waiver.code.as_deref().is_some_and(|code| SUITE_CODES.contains(&code));

@@ -186,7 +186,8 @@ fn waive(suite: &Suite, results: &mut [CheckResult], mutate: bool) -> Vec<Findin
             // An example that fails is mended or removed, never waived.
             let lints = findings.iter_mut().filter(|found| !found.code.starts_with("trace-"));
             for finding in lints.filter(|found| waiver.covers(name, None, found)) {
-                (finding.waived, is_used) = (true, true);
+                waiver.waive(finding);
+                is_used = true;
             }
         }
         let is_ours = |code| SUITE_CODES.contains(&code) && (mutate || code != "uncaught-slip");

@@ -110,6 +110,11 @@ impl Property {
 }
 
 impl Waiver {
+    pub(crate) fn waive(&self, finding: &mut Finding) {
+        finding.waived = true;
+        finding.notes.push(format!("waived: {}", self.reason));
+    }
+
     pub(crate) fn stale(&self) -> Finding {
         let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
         warning.at(self.place.clone()).note("remove it").into()

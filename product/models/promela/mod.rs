@@ -24,7 +24,7 @@ use self::program::{Builtin, Marks, Value};
 use self::run::Compiled;
 use self::syntax::Syntax;
 use self::syntax::tree::{self, Unit};
-use crate::ltl::text::{Excerpt, Result, Source};
+use crate::ltl::text::{Error, Excerpt, Result, Source};
 use crate::product::model::{Claim, Model, ModelSource, OwnChecks, Probe, Reduction};
 
 #[derive(Clone, Default)]
@@ -66,6 +66,10 @@ impl Promela {
             .map(|claim| Ok(builder.claim(claim)?.automaton))
             .collect::<Result<_>>()?;
         let program = builder.finish(Vec::new())?;
+        if program.active.is_empty() {
+            let error = Error::new(format!("{} starts no process", source.name()));
+            return Err(error.note("a model needs `init` or an `active proctype`"));
+        }
         let labels = program.proctypes.iter().flat_map(|proctype| proctype.graph.labels.keys());
         let labels = Marks(labels.fold(0, |all, label| all | Marks::of_label(label).0));
         Ok(Self { syntax, names, claims, labels, jit: options.jit })
@@ -81,10 +85,9 @@ fn claims(syntax: &Syntax) -> impl Iterator<Item = &tree::Claim> {
 
 impl ModelSource for Promela {
     fn declares(&self, name: &str) -> bool {
-        let is_predefined = PREDEFINED.contains(&name) && !matches!(name, "true" | "false");
-        self.names.contains(name)
-            || is_predefined
-            || (self.syntax.defines(name) && !matches!(name, "true" | "false"))
+        let is_known =
+            self.names.contains(name) || PREDEFINED.contains(&name) || self.syntax.defines(name);
+        is_known && !matches!(name, "true" | "false")
     }
 
     fn own_checks(&self) -> OwnChecks {

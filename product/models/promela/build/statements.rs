@@ -348,7 +348,8 @@ impl BodyBuilder<'_, '_> {
             }
             Block::DStep if outer.d_step.is_some() => {}
             Block::DStep => {
-                self.context = Context { d_step: Some(gap.entry), escape: None, ..outer }
+                self.flow.set_follower(gap.entry, gap.next);
+                self.context = Context { d_step: Some(gap.entry), escape: None, ..outer };
             }
         }
         let entry = self.node(place);
@@ -421,7 +422,7 @@ impl BodyBuilder<'_, '_> {
             Action::Send(Send { channel: channel.clone(), values, sorted: false }),
         ];
         let place = collection.place.clone();
-        let name = Name { text: format!("for@{}", self.flow.steps()).into(), place: place.clone() };
+        let name = Name { text: format!("for#{}", self.flow.steps()).into(), place: place.clone() };
         let declarator = Declarator { name, length: None, bits: None, initial: None, place };
         let declaration =
             Declaration { hidden: false, type_name: TypeName::Short, variables: Vec::new() };

@@ -90,7 +90,7 @@ impl Compiled {
         if trace.is_endless {
             let place = executed.last().map(|last| last.transition.place.clone());
             let text = format!(
-                "this `atomic` or `d_step` can loop for ever, or has more than the limit of {} branches",
+                "an `atomic` or `d_step` can loop for ever (or has over {} branches)",
                 limits::BRANCHES
             );
             return Some(Statement {
@@ -129,17 +129,17 @@ impl Compiled {
             Problem::Index { length } => {
                 format!("the index {blamed} is outside an array of {length}")
             }
-            Problem::Division => "division by zero".to_owned(),
-            Problem::NoChannel if blamed == -1 => "the channel has not been set".to_owned(),
-            Problem::NoChannel => "the channel does not exist; its owner may have ended".to_owned(),
-            Problem::Fields { given: 1 } => "the channel's messages do not have 1 field".to_owned(),
+            Problem::Division => "a divisor is zero".to_owned(),
+            Problem::NoChannel if blamed == -1 => "a channel is used before it is set".to_owned(),
+            Problem::NoChannel => "a channel is used that no longer exists".to_owned(),
+            Problem::Fields { given: 1 } => {
+                "1 field is the wrong number for the channel".to_owned()
+            }
             Problem::Fields { given } => {
-                format!("the channel's messages do not have {given} fields")
+                format!("{given} fields are the wrong number for the channel")
             }
-            Problem::RendezvousPoll => "a rendezvous channel cannot be polled".to_owned(),
-            Problem::RendezvousInDStep => {
-                "a `d_step` cannot send on a rendezvous channel".to_owned()
-            }
+            Problem::RendezvousPoll => "a rendezvous channel is polled".to_owned(),
+            Problem::RendezvousInDStep => "a `d_step` sends on a rendezvous channel".to_owned(),
             Problem::BlockedDStep => "a `d_step` blocks after its first statement".to_owned(),
             Problem::Processes => {
                 format!("there would be more than {} processes", limits::PROCESSES)

@@ -1,5 +1,7 @@
 //! The contents of a state, by name.
 
+use foldhash::HashMap;
+
 use super::super::code::interpreter::load;
 use super::super::layout::Home;
 use super::super::program::{Initial, Meaning, ProctypeId, Queue, Scalar};
@@ -41,31 +43,35 @@ impl Compiled {
         let (bytes, channels) = (bytemuck::cast_slice(state), self.channels(state));
         let mut variables = Vec::new();
         for (prefix, start, owner) in owners(self.processes(state)) {
+            let mut namesakes = HashMap::default();
             for &id in &self.program.storage(owner).variables {
                 let variable = &self.program.variables[id];
-                variable.kind.leaves(
-                    &format!("{prefix}{}", variable.name),
-                    &Initial::Zero,
-                    &mut |leaf| {
-                        let value = match self.layout.homes[id.0] {
-                            Home::Stored(offset) => load(
-                                bytes,
-                                start + (offset + leaf.offset) as usize,
-                                leaf.scalar.into(),
-                            ),
-                            Home::Channels(first) => (first + leaf.offset).cast_signed(),
-                            Home::Nowhere => return,
-                        };
-                        let own = channel(&channels, value).filter(|own| {
-                            leaf.scalar.meaning == Meaning::Channel && own.name == leaf.name
-                        });
-                        let shown = own.map_or_else(
-                            || self.shown(leaf.scalar, value, &channels),
-                            |own| self.contents(own, bytes, &channels).into(),
-                        );
-                        variables.push((leaf.name.to_owned(), shown));
-                    },
-                );
+                // Blocks and calls of an inline may each declare the same name.
+                let name = match *namesakes
+                    .entry(&variable.name)
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1)
+                {
+                    1 => format!("{prefix}{}", variable.name),
+                    count => format!("{prefix}{}#{count}", variable.name),
+                };
+                variable.kind.leaves(&name, &Initial::Zero, &mut |leaf| {
+                    let value = match self.layout.homes[id.0] {
+                        Home::Stored(offset) => {
+                            load(bytes, start + (offset + leaf.offset) as usize, leaf.scalar.into())
+                        }
+                        Home::Channels(first) => (first + leaf.offset).cast_signed(),
+                        Home::Nowhere => return,
+                    };
+                    let own = channel(&channels, value).filter(|own| {
+                        leaf.scalar.meaning == Meaning::Channel && own.name == leaf.name
+                    });
+                    let shown = own.map_or_else(
+                        || self.shown(leaf.scalar, value, &channels),
+                        |own| self.contents(own, bytes, &channels).into(),
+                    );
+                    variables.push((leaf.name.to_owned(), shown));
+                });
             }
         }
         variables

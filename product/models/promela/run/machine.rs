@@ -25,6 +25,8 @@ pub(super) struct Machine<'a> {
     native: Option<&'a Native>,
     /// The address of each frame of the source state, and its location.
     pub processes: Vec<(u32, &'a Entry)>,
+    /// The address after the last frame.
+    end: u32,
     /// The first word of the source state, and that of the records.
     source: usize,
     records: usize,
@@ -68,6 +70,7 @@ impl<'a> Machine<'a> {
             #[cfg(feature = "jit")]
             native: None,
             processes: Vec::new(),
+            end: model.layout.map.source + model.layout.globals.size,
             source: model.code.image.len(),
             records: 0,
             slack: largest_frame as usize / 8 + 4,
@@ -92,14 +95,27 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn load(&mut self, state: &[u64]) {
         let Compiled { layout, code, .. } = self.model;
-        let (mut frame, width) = (layout.globals.size, layout.pc_width());
-        self.processes.clear();
-        while let pc @ 1.. = pc_at(bytemuck::cast_slice(state), frame as usize, width) {
-            let entry = &code.entries[pc];
-            self.processes.push((layout.map.source + frame, entry));
-            frame += entry.frame_size;
+        let (bytes, width) = (bytemuck::cast_slice(state), layout.pc_width());
+        // A guess at where a frame lies may find any number there.
+        let entry_at = |frame: u32| {
+            let pc = pc_at(bytes, (frame - layout.map.source) as usize, width);
+            code.entries.get(pc).unwrap_or(&code.entries[0])
+        };
+        // Mostly the frames lie where they did in the last state, and no read waits for another.
+        let mut changes = entry_at(self.end).frame_size;
+        for (frame, entry) in &mut self.processes {
+            changes |= std::mem::replace(entry, entry_at(*frame)).frame_size ^ entry.frame_size;
         }
-        let words = layout.fixed_words.unwrap_or(frame.div_ceil(8).max(1)) as usize;
+        if changes != 0 {
+            self.processes.clear();
+            self.end = layout.map.source + layout.globals.size;
+            while let entry @ Entry { frame_size: 1.., .. } = entry_at(self.end) {
+                self.processes.push((self.end, entry));
+                self.end += entry.frame_size;
+            }
+        }
+        let words = layout.fixed_words.unwrap_or((self.end - layout.map.source).div_ceil(8).max(1))
+            as usize;
         self.copy_in(state, words);
         self.records = self.source + 2 * (words + 1);
         self.put(WORDS, words as i32);
@@ -153,11 +169,17 @@ impl<'a> Machine<'a> {
         bytemuck::cast_slice_mut(&mut self.memory)[cell.offset as usize / 4] = value;
     }
 
+    /// Native code, if there is any and no notes are wanted.
+    #[cfg(feature = "jit")]
+    fn native(&self) -> Option<&'a Native> {
+        self.native.filter(|_| self.interpreter.events.is_none())
+    }
+
     #[inline(always)]
     fn call(&mut self, routine: RoutineId, frame: u32, pid: usize) -> i32 {
         let arguments = [8 * self.source as i32, frame.cast_signed(), pid as i32];
         #[cfg(feature = "jit")]
-        if let (Some(native), None) = (self.native, &self.interpreter.events) {
+        if let Some(native) = self.native() {
             return native.run(&mut self.memory, routine, arguments);
         }
         self.interpreter.run(
@@ -220,6 +242,13 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn moves_above(&mut self, floor: Option<u8>) {
         if !self.model.program.has_priorities {
+            #[cfg(feature = "jit")]
+            if let Some(native) = self.native() {
+                for (pid, &(frame, entry)) in (0..).zip(&self.processes) {
+                    native.run(&mut self.memory, entry.moves, [0, frame.cast_signed(), pid]);
+                }
+                return;
+            }
             return (0..self.processes.len()).for_each(|pid| self.call_moves(pid));
         }
         let mut ceiling = None;

@@ -25,6 +25,7 @@ SETTINGS = [
 ]
 MIXES = [" ".join(mix) for mix in itertools.product(*SETTINGS)]
 MIXES_PER_PROGRAM = 3
+UNREACHED = "unreached-statement"
 
 # For each check, its verdict and whether it is vacuous.
 Results = dict[str, tuple[str, bool | None]]
@@ -41,7 +42,11 @@ def check(lariat: str, model: Path, flags: str) -> Results:
     report = json.loads(ask(lariat, "check", model, flags))
     if "error" in report:
         return {"error": (report["error"], None)}
-    return {result["name"]: (result["verdict"], result["vacuous"]) for result in report["results"]}
+    results = {each["name"]: (each["verdict"], each["vacuous"]) for each in report["results"]}
+    # Which statements are reached is the finest sign of an interleaving that a reduction lost.
+    missed = [each["location"] for each in report["findings"] if each["code"] == UNREACHED]
+    places = " ".join(f"{place['line']}:{place['column']}" for place in missed)
+    return results | {UNREACHED: (places or "unknown", None)}
 
 
 def agree(plain: Results, other: Results, *, lossy: bool) -> bool:
@@ -52,7 +57,7 @@ def agree(plain: Results, other: Results, *, lossy: bool) -> bool:
     for name, (verdict, vacuous) in other.items():
         wanted, wanted_vacuous = plain[name]
         if "unknown" in (verdict, wanted):
-            if not (lossy or (may_fault and name != "assert")):
+            if not (lossy or name == UNREACHED or (may_fault and name != "assert")):
                 return False
         elif verdict != wanted or {vacuous, wanted_vacuous} == {True, False}:
             return False
@@ -80,7 +85,7 @@ def main() -> int:
                 continue
             fairness = f"--fairness {generator.random.choice(['none'] * 4 + ['weak', 'strong'])}"
             plain = check(options.lariat, model, f"{PLAINEST} {fairness}")
-            tally.update(verdict for verdict, _ in plain.values())
+            tally.update(result[0] for name, result in plain.items() if name != UNREACHED)
             # The default is always among them.
             for mix in ["", *itertools.islice(mixes, MIXES_PER_PROGRAM)]:
                 other = check(options.lariat, model, f"{mix} {fairness}")

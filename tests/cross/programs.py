@@ -20,6 +20,8 @@ FEATURES = {
     "priority": 0.06,
     "remote": 0.15,
     "sugar": 0.25,
+    "array of channels": 0.2,
+    "local channel": 0.15,
     "assert": 0.5,
     # Processes keep to their locals and to their own ends of channels, which reduction exploits.
     "aloof": 0.4,
@@ -108,6 +110,10 @@ class Generator:
             index = self.random.randrange(3)
         elif "run" in self.has:
             return "to" if sending else "from", self.capacities[index]
+        if "array of channels" in self.has and self.chance(0.3):
+            return f"row[{self.random.choice(['0', '1', '_pid % 2', 'x % 2'])}]", self.capacities[0]
+        if "local channel" in self.has and self.chance(0.3):
+            return self.random.choice(["mine", "lent"]), 1
         return f"c{index}", self.capacities[index]
 
     def inspection(self) -> str:
@@ -157,6 +163,10 @@ class Generator:
     def assignment(self) -> str:
         return f"{self.variable()} = {self.value()}"
 
+    def loan(self) -> str:
+        """A process's channel ends with it, and using it then is a run-time error."""
+        return self.random.choice(["lent = mine", "lent = spare"])
+
     def simple(self, where: Where) -> str:
         blocks = not where.d_step or ("faults" in self.has and self.chance(0.2))
         talks = blocks and bool(self.capacities)
@@ -166,6 +176,7 @@ class Generator:
             (2.5 * talks, self.send),
             (2.5 * talks, self.receive),
             (0.5 * ("assert" in self.has), lambda: f"assert({self.comparison()} || {self.comparison()})"),
+            (0.5 * ("local channel" in self.has), self.loan),
             (0.2, lambda: f'printf("%d", {self.value()})'),
             (0.3 * ("priority" in self.has), lambda: f"set_priority(_pid, {self.random.randint(1, 2)})"),
         )
@@ -266,11 +277,16 @@ class Generator:
         body = self.loop(Where()) if self.chance(0.6) else self.statement(Where())
         after = f"; {self.sequence(Where())}" if self.chance(0.6) else ""
         declarations = "byte x;" if "run" in self.has else "byte x, y;"
+        declarations += " chan mine = [1] of { byte, byte };" * ("local channel" in self.has)
         return f"{header} {{\n{declarations} {before}\nL0: {body}{after}\n}}\n"
 
     def program(self) -> str:
         lines = ["byte g, h, a[2], own0, own1, own2;", "inline swap(u, v) { byte t = u; u = v; v = t }"]
         lines += [f"chan c{index} = [{size}] of {{ byte, byte }};" for index, size in enumerate(self.capacities)]
+        if "array of channels" in self.has and self.capacities:
+            lines.append(f"chan row[2] = [{self.capacities[0]}] of {{ byte, byte }};")
+        if "local channel" in self.has:
+            lines.append("chan spare = [1] of { byte, byte }; chan lent = [1] of { byte, byte };")
         lines += [self.proctype(index) for index in range(self.count)]
         if "run" in self.has:
             runs = []

@@ -127,19 +127,31 @@ impl Automaton {
         len: usize,
         value: impl Fn(AtomId, usize) -> Option<bool>,
     ) -> Option<Vec<Vec<StateId>>> {
+        let (stem, cycle) = self.lasso_along(prefix, len, value)?;
+        let mut states = vec![Vec::new(); len];
+        for (state, step) in
+            stem.into_iter().chain(cycle).zip((0..len).chain((prefix..len).cycle()))
+        {
+            if !states[step].contains(&state) {
+                states[step].push(state);
+            }
+        }
+        Some(states)
+    }
+
+    /// The same states in the order of the path: those of its stem, and those of its cycle.
+    pub(crate) fn lasso_along(
+        &self,
+        prefix: usize,
+        len: usize,
+        value: impl Fn(AtomId, usize) -> Option<bool>,
+    ) -> Option<(Vec<StateId>, Vec<StateId>)> {
         let next = |step: usize| if step + 1 < len { step + 1 } else { prefix };
         let paths = self.paths(|step, guard| {
             (step == len || self.admits(guard, |atom| value(atom, step))).then_some(next(step))
         });
         let (stem, cycle) = paths.lasso()?;
-        let mut states = vec![Vec::new(); len];
-        let steps = std::iter::successors(Some(0), |&step| Some(next(step)));
-        for (edge, step) in stem.iter().chain(&cycle).zip(steps.take_while(|&step| step < len)) {
-            if !states[step].contains(&edge.target) {
-                states[step].push(edge.target);
-            }
-        }
-        Some(states)
+        Some([stem, cycle].map(|edges| edges.iter().map(|edge| edge.target).collect()).into())
     }
 
     /// Whether the automaton accepts no run at all.

@@ -4,6 +4,7 @@
 pub(crate) mod arbitrary;
 pub(crate) mod comparison;
 pub(crate) mod evaluate;
+pub(crate) mod expression;
 pub(crate) mod parse;
 pub(crate) mod print;
 pub(crate) mod syntax;

@@ -8,6 +8,7 @@
 //! model with more of them than it left with, never with fewer. The store keeps only the bits
 //! that ever vary, so a model gains nothing by packing its fields tightly.
 
+use super::rows::Log;
 use super::successors::Successors;
 use crate::ltl::text::{Excerpt, Place, Result};
 
@@ -31,6 +32,11 @@ pub(crate) trait ModelSource: Send + Sync {
     /// The files that the model was read from.
     fn files(&self) -> Vec<std::path::PathBuf>;
 
+    /// A log has one finite run, which is followed instead of searched.
+    fn as_log(&self) -> Option<&dyn Log> {
+        None
+    }
+
     /// The level beyond which [`bind`](Self::bind) gives nothing smaller.
     fn strongest_reduction(&self) -> Reduction {
         Reduction::None
@@ -47,6 +53,8 @@ pub(crate) trait ModelSource: Send + Sync {
 pub(crate) struct OwnChecks {
     /// Whether `assert` and `deadlock` are checked without being asked for by name.
     pub safety: bool,
+    /// The same for `deadlock` alone, in a model that can have no assertions.
+    pub deadlock: bool,
     /// Each `ltl` block's name, and its formula after macro expansion.
     pub formulas: Vec<(String, Excerpt)>,
     pub claims: Vec<Claim>,

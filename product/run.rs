@@ -10,14 +10,14 @@ use crate::ltl::text::Place;
 /// A prefix, whose first step is the initial state, and then a cycle that repeats for ever.
 /// With no cycle, whatever follows the prefix will do.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Run {
-    pub prefix: Vec<RunStep>,
-    pub cycle: Vec<RunStep>,
+pub struct Run {
+    pub(crate) prefix: Vec<RunStep>,
+    pub(crate) cycle: Vec<RunStep>,
     /// What the run shows, in one sentence.
     #[serde(default)]
-    pub summary: String,
+    pub(crate) summary: String,
     #[serde(skip)]
-    pub recording: Option<Recording>,
+    pub(crate) recording: Option<Recording>,
 }
 
 impl Run {

@@ -53,6 +53,16 @@ pub(crate) fn digest_of(files: &[PathBuf]) -> Result<String> {
     Ok(digest(sources.iter().flat_map(|source| source.text().lines())))
 }
 
+impl Recording {
+    pub(crate) fn probes(&self) -> Probes {
+        let mut probes = Probes::default();
+        for atom in &self.atoms {
+            probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<saved atom>", atom).whole());
+        }
+        probes
+    }
+}
+
 impl SavedRun {
     /// `None` for a run that is of no model, such as a log's.
     pub(crate) fn new(
@@ -101,11 +111,7 @@ impl SavedRun {
     /// Walks the run on `source`. A step is known by its process, text and effect, so that edits
     /// elsewhere in the model, or another order of successors, do no harm.
     pub(crate) fn retrace(&self, source: &dyn ModelSource) -> Result<Retrace> {
-        let mut probes = Probes::default();
-        for atom in &self.recording.atoms {
-            probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<saved atom>", atom).whole());
-        }
-        let model = source.bind(probes.all(), Reduction::None)?;
+        let model = source.bind(self.recording.probes().all(), Reduction::None)?;
         let mut walker = Walker::new(&*model)?;
         let (mut steps, mut lost) = (Vec::new(), None);
         for (saved, &first) in self.run.steps().zip(&self.recording.path.choices) {

@@ -7,6 +7,12 @@ pub(crate) struct ProcessId(pub u8);
 impl ProcessId {
     /// The mover of an initial state, and of every step of a model that has no processes.
     pub(crate) const NOBODY: Self = Self(u8::MAX);
+
+    /// `None` past the last number that a process can have.
+    #[inline]
+    pub(crate) fn new(number: usize) -> Option<Self> {
+        u8::try_from(number).ok().map(Self).filter(|&process| process != Self::NOBODY)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

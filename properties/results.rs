@@ -23,7 +23,9 @@ const CONTEXT_LINES: usize = 3;
 /// Lines of text, by their file and number.
 pub(crate) type Sources = BTreeMap<String, BTreeMap<usize, String>>;
 
-/// The results of a run of checks.
+/// The results of a run of checks. It displays as `lariat check` prints it, and serialises as that
+/// command's JSON.
+#[must_use = "a report may hold violations: see `assert_passed`"]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub(crate) schema: u32,
@@ -73,6 +75,19 @@ pub struct CheckResult {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) more_witnesses: Vec<Run>,
     pub(crate) findings: Vec<Finding>,
+    /// The row of a log that decided, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) row: Option<u64>,
+    /// What a log still owed the property at its end, or at the violation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pending: Vec<Pending>,
+}
+
+/// A condition that some later row has had to meet since `row`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Pending {
+    pub formula: String,
+    pub row: u64,
 }
 
 /// Whether every fair, assumed run satisfies a property.
@@ -109,22 +124,23 @@ pub(crate) enum Status {
     Passed,
 }
 
+/// Something that is amiss with a property, such as a part of it that never matters.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Finding {
-    pub code: String,
-    pub severity: Severity,
-    pub message: String,
-    pub waived: bool,
-    pub location: Option<Location>,
+pub struct Finding {
+    pub(crate) code: String,
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) waived: bool,
+    pub(crate) location: Option<Location>,
     /// A few words to print beside the location.
-    pub label: Option<String>,
-    pub notes: Vec<String>,
+    pub(crate) label: Option<String>,
+    pub(crate) notes: Vec<String>,
     /// The part of the property that the finding is about, as waivers name it.
-    pub subformula: Option<String>,
+    pub(crate) subformula: Option<String>,
     /// The bytes that `subformula` takes in the result's `formula`.
-    pub ranges: Vec<(usize, usize)>,
+    pub(crate) ranges: Vec<(usize, usize)>,
     /// The stronger formula that also holds.
-    pub stronger: Option<String>,
+    pub(crate) stronger: Option<String>,
 }
 
 /// A place in a file, with enough of its line to show it when the file is gone.

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 
 use super::flags::{self, ModelFlags, SearchFlags};
 use super::{gauge, save, watch};
+use crate::cli::output;
+use crate::cli::render::{picture, text};
 use crate::cli::reports::ReportFlags;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};
 use crate::product::options::{Cycles, Fairness};
-use crate::properties::check::{Selection, Subject, check};
+use crate::product::rows::AtEnd;
+use crate::properties::check::{Selection, Subject, check, graphs};
 use crate::properties::results::Status;
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::{DEFAULT_FILE, Suite};
@@ -77,6 +80,14 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
 
+    /// Draw the product for the first violated formula: as SVG if FILE ends in .svg, else as DOT
+    #[arg(long, value_name = "FILE")]
+    product: Option<PathBuf>,
+
+    /// What becomes of the properties that a log leaves open [default: unknown]
+    #[arg(long, value_enum, value_name = "POLICY")]
+    at_end: Option<AtEnd>,
+
     /// Check again whenever a file changes, until Ctrl-C
     #[arg(long)]
     watch: bool,
@@ -107,13 +118,14 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 /// Adds to `files` each that it tries to read.
 fn once(arguments: &Arguments, files: &mut BTreeSet<PathBuf>) -> Result<Status> {
-    files.extend(flags::suite_file(&arguments.target));
+    files.extend(arguments.model.suite_file(&arguments.target));
     let suite = arguments.suite()?;
     let entries = arguments.model.chosen(&suite)?;
     let mut sources = Vec::new();
     for entry in &entries {
         files.extend(entry.path.iter().chain(&entry.never).cloned());
-        let source = suite.origin(entry)?.open(arguments.search.jit)?;
+        let source =
+            flags::open(suite.origin(entry), arguments.search.jit, suite.settings.timeout)?;
         files.extend(source.files());
         sources.push(source);
     }
@@ -131,6 +143,16 @@ fn once(arguments: &Arguments, files: &mut BTreeSet<PathBuf>) -> Result<Status> 
     let status = arguments.report.deliver(&report);
     if let Some(folder) = &arguments.save {
         save::runs(folder, &report, &suite, &subjects)?;
+    }
+    if let Some(file) = &arguments.product {
+        let (name, dot) = graphs::product(&suite, &subjects, &selection, &report, &budget)?;
+        let is_svg = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+        output::write_file(file, &if is_svg { picture::svg(&dot)? } else { dot })?;
+        output::remark(&format!(
+            "drew the product for {} in {}",
+            text::plain(&name),
+            file.display()
+        ));
     }
     status
 }
@@ -150,6 +172,7 @@ impl Arguments {
         suite.syntax = self.syntax.unwrap_or(suite.syntax);
         suite.assumptions.extend(self.assume.iter().map(|text| Excerpt::named("<--assume>", text)));
         for model in &mut suite.models {
+            model.at_end = self.at_end.or(model.at_end);
             model.never = self.never.clone().or(model.never.take());
         }
         Ok(suite)

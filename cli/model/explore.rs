@@ -6,19 +6,24 @@ use serde_json::json;
 
 use super::flags::{self, ModelFlags, SearchFlags};
 use super::gauge;
-use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::cli::render::text::counted;
-use crate::ltl::text::Result;
+use crate::ltl::text::{Error, Excerpt, Result};
+use crate::product::budget::Stop;
+use crate::product::export;
 use crate::product::search::census;
+use crate::properties::check::{Subject, graphs};
 use crate::properties::results::{SCHEMA, Status};
+use crate::properties::settings::Settings;
+use crate::properties::suite::Suite;
 
-/// Count a model's states and transitions, ignoring its assertions and deadlocks
+/// Count a model's states and transitions, or write its graph. Assertions and deadlocks are ignored
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lariat explore model.pml --no-reduce
-  lariat explore model.pml -D N=5 --max-memory 2G --format json")]
+  lariat explore model.pml -D N=5 --max-memory 2G --format json
+  lariat explore model.pml --format hoa --ltl 'G(req -> F ack)' -o model.hoa")]
 pub(in crate::cli) struct Arguments {
     /// A model, or a suite that has it
     #[arg(value_name = "MODEL")]
@@ -26,7 +31,15 @@ pub(in crate::cli) struct Arguments {
 
     /// What to write
     #[arg(long, value_enum, default_value_t)]
-    format: ReportFormat,
+    format: Format,
+
+    /// Let the graph carry this formula's atoms, besides those of the properties
+    #[arg(long, value_name = "FORMULA")]
+    ltl: Vec<String>,
+
+    /// Write to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
 
     #[command(flatten)]
     model: ModelFlags,
@@ -35,30 +48,86 @@ pub(in crate::cli) struct Arguments {
     search: SearchFlags,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// The counts
+    #[default]
+    Text,
+    /// The counts
+    Json,
+    /// The unreduced graph, with the atoms of each state
+    Hoa,
+    /// The same for Graphviz, with the actions too
+    Dot,
+    /// The unreduced graph and its actions, for CADP and mCRL2
+    Aut,
+}
+
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let suite = arguments.model.suite(&arguments.target)?;
-    let source = suite.origin(arguments.model.only(&suite)?)?.open(arguments.search.jit)?;
+    let entry = arguments.model.only(&suite)?;
     let settings = arguments.search.settings().or(suite.settings);
+    if !arguments.ltl.is_empty() && !matches!(arguments.format, Format::Hoa | Format::Dot) {
+        return Err(Error::new(
+            "`--ltl` needs a graph with atoms: `--format hoa` or `--format dot`",
+        ));
+    }
+    let source = flags::open(suite.origin(entry), arguments.search.jit, settings.timeout)?;
+    let subject = Subject { entry, source: &*source };
+    let format = match arguments.format {
+        Format::Text | Format::Json => return count(arguments, subject, &settings),
+        Format::Hoa => export::Format::Hoa,
+        Format::Dot => export::Format::Dot,
+        Format::Aut => export::Format::Aut,
+    };
+    write_graph(arguments, &Suite { settings, ..suite.clone() }, subject, format)
+}
+
+fn write_graph(
+    arguments: &Arguments,
+    suite: &Suite,
+    subject: Subject,
+    format: export::Format,
+) -> Result<Status> {
+    if suite.settings.bitstate == Some(true) {
+        return Err(Error::new("a bitstate search keeps no graph to write"));
+    }
+    let formulas: Vec<_> =
+        arguments.ltl.iter().map(|text| Excerpt::named("<--ltl>", text)).collect();
+    let budget = flags::budget(&suite.settings);
+    match gauge::during(&budget, || graphs::state_graph(suite, subject, &formulas, format, &budget))
+    {
+        Ok(text) => output::deliver(arguments.output.as_deref(), &text).map(|()| Status::Passed),
+        Err(Stop::Error(error)) => Err(error),
+        Err(Stop::Limit(limit)) => {
+            output::remark(&format!("no graph was written, since {limit}"));
+            Ok(Status::Unknown)
+        }
+    }
+}
+
+fn count(
+    arguments: &Arguments,
+    Subject { source, .. }: Subject,
+    settings: &Settings,
+) -> Result<Status> {
     let model = source.bind(&[], settings.reduction().min(source.strongest_reduction()))?;
-    let budget = flags::budget(&settings);
+    let budget = flags::budget(settings);
     let census = gauge::during(&budget, || census(&*model, settings.strategy(), &budget))?;
     let note = census.doubt.map(|doubt| format!("there may be more: {doubt}"));
-    match arguments.format {
-        ReportFormat::Json => output::print_json(&json!({
+    let text = if arguments.format == Format::Json {
+        output::json(&json!({
             "schema": SCHEMA,
             "states": census.states,
             "transitions": census.transitions,
             "complete": note.is_none(),
             "notes": Vec::from_iter(&note),
-        }))?,
-        ReportFormat::Text => {
-            let states = counted(census.states as u64, "state");
-            let note = note.as_ref().map(|note| format!("{note}\n")).unwrap_or_default();
-            output::print(&format!(
-                "{states}, {}\n{note}",
-                counted(census.transitions, "transition")
-            ))?;
-        }
-    }
+        }))?
+    } else {
+        let states = counted(census.states as u64, "state");
+        let note = note.as_ref().map(|note| format!("{note}\n")).unwrap_or_default();
+        format!("{states}, {}\n{note}", counted(census.transitions, "transition"))
+    };
+    output::deliver(arguments.output.as_deref(), &text)?;
     Ok(if note.is_none() { Status::Passed } else { Status::Unknown })
 }

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::memory;
-use crate::cli::options;
+use crate::cli::render::text::plain;
+use crate::cli::{options, output};
 use crate::ltl::text::{Error, Result};
 use crate::product::budget::Budget;
+use crate::product::model::ModelSource;
 use crate::product::models::promela::Jit;
+use crate::product::models::{Kind, Origin};
 use crate::product::options::Order;
 use crate::properties::settings::Settings;
 use crate::properties::suite::{DEFAULT_FILE, ModelEntry, Suite};
@@ -27,6 +30,18 @@ pub(super) struct ModelFlags {
     /// Of a suite's models, take only these
     #[arg(long = "model", value_name = "NAME", value_delimiter = ',')]
     models: Vec<String>,
+
+    /// What sort of model it is [default: by its extension, else promela]
+    #[arg(long, value_enum)]
+    kind: Option<Kind>,
+
+    /// Take this suite's properties and settings for the model, in place of its own models
+    #[arg(long, value_name = "FILE")]
+    suite: Option<PathBuf>,
+
+    /// How long a model that is a program may take over one answer [default: 20s]
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    patience: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -82,10 +97,31 @@ pub(super) fn suite_file(target: &Path) -> Option<PathBuf> {
     if target.is_dir() { Some(target.join(DEFAULT_FILE)) } else { is_toml.then(|| target.into()) }
 }
 
+/// A program is ended at Ctrl-C and at the time limit, even while it is starting.
+pub(super) fn open(
+    mut origin: Origin,
+    jit: Jit,
+    timeout: Option<Duration>,
+) -> Result<Box<dyn ModelSource>> {
+    if origin.kind() == Kind::Program {
+        origin.launch.deadline = options::deadline(timeout);
+    }
+    origin.open(jit)
+}
+
 impl ModelFlags {
+    /// The file of the suite that is in force.
+    pub(super) fn suite_file(&self, target: &Path) -> Option<PathBuf> {
+        let lender = self.suite.as_ref().map(|it| suite_file(it).unwrap_or_else(|| it.clone()));
+        lender.or_else(|| suite_file(target))
+    }
+
     /// The suite that `target` names, or one of just the model that it names, with these flags in.
     pub(super) fn suite(&self, target: &Path) -> Result<Suite> {
         let mut suite = match suite_file(target) {
+            Some(_) if self.suite.is_some() => {
+                return Err(Error::new("`--suite` needs a model to be named beside it"));
+            }
             Some(file) if file.exists() => Suite::read(&file)?,
             Some(file) => {
                 return Err(Error::new(format!("there is no {}", file.display()))
@@ -93,10 +129,9 @@ impl ModelFlags {
             }
             None => {
                 let (name, path) = (target.display().to_string(), Some(target.to_owned()));
-                Suite {
-                    models: vec![ModelEntry { name, path, ..Default::default() }],
-                    ..Suite::default()
-                }
+                let lender = self.suite_file(target).as_deref().map(Suite::read).transpose()?;
+                let models = vec![ModelEntry { name, path, ..Default::default() }];
+                Suite { models, ..lender.unwrap_or_default() }
             }
         };
         if suite.models.is_empty() {
@@ -106,6 +141,8 @@ impl ModelFlags {
         for model in &mut suite.models {
             model.defines.retain(|(name, _)| self.defines.iter().all(|(given, _)| given != name));
             model.defines.extend_from_slice(&self.defines);
+            model.kind = self.kind.or(model.kind);
+            model.patience = self.patience.or(model.patience);
             model.include.splice(0..0, self.include.iter().cloned());
         }
         Ok(suite)
@@ -120,7 +157,15 @@ impl ModelFlags {
         }
         let is_chosen =
             |model: &&ModelEntry| self.models.is_empty() || self.models.contains(&model.name);
-        Ok(suite.models.iter().filter(is_chosen).collect())
+        let (in_rust, others): (Vec<_>, Vec<_>) =
+            suite.models.iter().filter(is_chosen).partition(|model| model.kind == Some(Kind::Rust));
+        if others.is_empty() {
+            return Ok(in_rust);
+        }
+        for ModelEntry { name, .. } in in_rust {
+            output::remark(&format!("the Rust model `{}` is left to its own tests", plain(name)));
+        }
+        Ok(others)
     }
 
     pub(super) fn only<'s>(&self, suite: &'s Suite) -> Result<&'s ModelEntry> {

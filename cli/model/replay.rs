@@ -9,8 +9,8 @@ use crate::cli::output;
 use crate::cli::render::html;
 use crate::cli::render::text::{self, Length};
 use crate::ltl::text::{Diagnostic, Error, Result};
-use crate::product::models::Origin;
 use crate::product::models::promela::Jit;
+use crate::product::models::{Kind, Origin};
 use crate::product::saved::{Retrace, SavedRun, digest_of};
 use crate::properties::results::{SCHEMA, Status};
 use crate::properties::suite::Suite;
@@ -56,7 +56,9 @@ enum Format {
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let saved = SavedRun::read(&arguments.run)?;
     let source =
-        origin(arguments, &saved)?.open(Jit::Off).map_err(|error| match arguments.target {
+        flags::open(origin(arguments, &saved)?, Jit::Off, None).map_err(|error| match arguments
+            .target
+        {
             None => error.note("if the model has moved, name it after the run"),
             Some(_) => error,
         })?;
@@ -103,14 +105,23 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 fn origin(arguments: &Arguments, saved: &SavedRun) -> Result<Origin> {
-    let Some(target) = &arguments.target else { return Ok(saved.origin.clone()) };
+    // A saved run may come from anyone, so it never decides that something is executed.
+    let is_program = saved.origin.kind() == Kind::Program;
+    let Some(target) = &arguments.target else {
+        if is_program {
+            return Err(Error::new("this run is of a program, which a saved run may not start")
+                .note("name the program's suite after the run"));
+        }
+        return Ok(saved.origin.clone());
+    };
     let Some(file) = flags::suite_file(target) else {
-        return Ok(Origin { path: Some(target.clone()), ..saved.origin.clone() });
+        let kind = Kind::of_extension(target).or(saved.origin.kind.filter(|_| !is_program));
+        return Ok(Origin { path: Some(target.clone()), kind, ..saved.origin.clone() });
     };
     let suite = Suite::read(&file)?;
     let named = suite.models.iter().find(|model| model.name == saved.model);
     let entry = named.or(suite.models.first().filter(|_| suite.models.len() == 1));
-    suite.origin(entry.ok_or_else(|| {
+    Ok(suite.origin(entry.ok_or_else(|| {
         Error::new(format!("{} has no model called `{}`", file.display(), saved.model))
-    })?)
+    })?))
 }

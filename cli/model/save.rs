@@ -35,7 +35,7 @@ pub(super) fn runs(
             let witnesses =
                 result.witness.iter().chain(&result.more_witnesses).map(|run| ("-witness", run));
             for (kind, run) in result.counterexample.iter().map(|run| ("", run)).chain(witnesses) {
-                let origin = suite.origin(entry)?;
+                let origin = suite.origin(entry);
                 if let Some(saved) =
                     SavedRun::new(&result.name, &entry.name, origin, digest.clone(), run)
                 {

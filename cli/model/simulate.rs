@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::flags::ModelFlags;
+use super::flags::{self, ModelFlags};
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::cli::render::text::{self, Length, counted, plain};
@@ -73,7 +73,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         return Err(Error::new(format!("a simulation is limited to {MOST_STEPS} steps")));
     }
     let suite = arguments.model.suite(&arguments.target)?;
-    let source = suite.origin(arguments.model.only(&suite)?)?.open(Jit::Off)?;
+    let source = flags::open(suite.origin(arguments.model.only(&suite)?), Jit::Off, None)?;
     let model = source.bind(&[], Reduction::None)?;
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let mut chooser =

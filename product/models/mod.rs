@@ -1,31 +1,124 @@
 //! The kinds of model. None of them knows a search.
 
+mod graph;
+mod interner;
+mod json;
+mod log;
+mod predicate;
+mod program;
 pub(crate) mod promela;
+pub(crate) mod rust;
+mod scalar;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::graph::dot::label_item;
+use self::graph::{aut, dot, hoa};
+use self::log::{Format, LogFile};
+use self::program::Program;
 use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
+use crate::automata::limits::Deadline;
 use crate::ltl::text::{Error, Result, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Promela,
+    Hoa,
+    Dot,
+    Aut,
+    Program,
+    Csv,
+    Jsonl,
+    /// Checked from a test, through the library.
+    #[cfg_attr(feature = "cli", value(skip))]
+    Rust,
+}
+
+const EXTENSIONS: [(Kind, &[&str]); 7] = [
+    (Kind::Promela, &["pml", "prom", "promela", "pr"]),
+    (Kind::Hoa, &["hoa"]),
+    (Kind::Dot, &["dot", "gv"]),
+    (Kind::Aut, &["aut"]),
+    (Kind::Program, &["py"]),
+    (Kind::Csv, &["csv", "tsv"]),
+    (Kind::Jsonl, &["jsonl", "ndjson"]),
+];
+
+impl Kind {
+    pub(crate) fn of_extension(path: &Path) -> Option<Self> {
+        let extension = path.extension()?.to_str()?.to_lowercase();
+        EXTENSIONS.iter().find(|(_, known)| known.contains(&&*extension)).map(|(kind, _)| *kind)
+    }
+}
 
 /// Where a model comes from, and how to read it. Saved runs keep it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Origin {
     pub path: Option<PathBuf>,
+    pub kind: Option<Kind>,
     pub defines: Vec<(String, String)>,
     pub include: Vec<PathBuf>,
     pub never: Option<PathBuf>,
+    /// Never saved or read back, since a saved run may come from anyone.
+    #[serde(skip)]
+    pub launch: Launch,
+}
+
+/// How to run a model that is a program.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Launch {
+    /// If it is empty, the path is the program.
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+    /// How long an answer may take.
+    pub patience: Option<Duration>,
+    pub deadline: Deadline,
 }
 
 impl Origin {
+    fn stated_kind(&self) -> Option<Kind> {
+        self.kind.or_else(|| Kind::of_extension(self.path.as_ref()?))
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.stated_kind().unwrap_or(Kind::Promela)
+    }
+
     pub(crate) fn open(&self, jit: Jit) -> Result<Box<dyn ModelSource>> {
-        let path = self.path.as_ref().ok_or_else(|| Error::new("the model has no path"))?;
+        let path = || self.path.as_deref().ok_or_else(|| Error::new("the model has no path"));
+        let source = || Source::read(path()?);
+        Ok(match self.kind() {
+            Kind::Promela => Box::new(self.promela(source()?, jit)?),
+            _ if self.never.is_some() => {
+                return Err(Error::new("only a Promela model can take a never claim"));
+            }
+            Kind::Hoa => Box::new(hoa::read(source()?, path()?)?),
+            Kind::Dot => Box::new(dot::read(source()?, path()?)?),
+            Kind::Aut => Box::new(aut::read(source()?, path()?)?),
+            Kind::Program => Box::new(Program::start(self)?),
+            Kind::Csv => Box::new(LogFile::open(path()?, Format::Csv)?),
+            Kind::Jsonl => Box::new(LogFile::open(path()?, Format::JsonLines)?),
+            Kind::Rust => {
+                return Err(Error::new("a Rust model is checked by its own tests")
+                    .note("see `lariat::properties::Checker`"));
+            }
+        })
+    }
+
+    fn promela(&self, source: std::sync::Arc<Source>, jit: Jit) -> Result<Promela> {
         let never = self.never.as_deref().map(Source::read).transpose()?;
         let (defines, include_dirs) = (self.defines.clone(), self.include.clone());
-        let options = Options { defines, include_dirs, never, jit };
-        Ok(Box::new(Promela::load(Source::read(path)?, &options)?))
+        let loaded = Promela::load(source, &Options { defines, include_dirs, never, jit });
+        loaded.map_err(|error| match self.stated_kind() {
+            Some(_) => error,
+            None => error.note("the file was read as Promela; `--kind` names another format"),
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! Checking a suite on its models.
 
+pub(crate) mod graphs;
 mod inquiry;
+mod log;
 mod plan;
 mod session;
 mod story;

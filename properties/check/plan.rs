@@ -158,7 +158,7 @@ fn offers<'a>(
     };
     let mut offers = vec![
         fixed("assert", own.safety, Kind::Flaw(Flaw::Failure)),
-        fixed("deadlock", own.safety, Kind::Flaw(Flaw::Deadlock)),
+        fixed("deadlock", own.safety || own.deadlock, Kind::Flaw(Flaw::Deadlock)),
     ];
     offers.extend(own.formulas.iter().map(|(name, text)| formula(name, Body::Block(text.clone()))));
     for property in suite.properties.iter().filter(|it| it.applies_to(&subject.entry.name)) {

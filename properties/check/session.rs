@@ -24,6 +24,9 @@ pub(super) fn run(
     settings: &Settings,
     budget: &Budget,
 ) -> Result<(Vec<CheckResult>, Vec<Statement>)> {
+    if let Some(log) = plan.subject.source.as_log() {
+        return Ok((super::log::run(plan, log, settings, budget)?, Vec::new()));
+    }
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumptions = Assumptions::new(assumed.collect());
     let (probes, own_probes) = probes(plan, assumptions.whole());
@@ -74,7 +77,7 @@ pub(super) fn run(
 }
 
 /// The probes of all checks, and for each check those that stand for no atom.
-fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
+pub(super) fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
     let nowhere = Excerpt::named("<formula>", "").whole();
     let mut probes = Probes::default();
     if plan.checks.iter().any(|check| !matches!(check.kind, Kind::Flaw(_))) {
@@ -122,7 +125,7 @@ fn violation(check: &Check, own: &[ProbeId], inquiry: &Inquiry) -> Question {
     Question { name: check.name.clone(), goal, detail: Detail::Path }
 }
 
-fn blank(check: &Check) -> CheckResult {
+pub(super) fn blank(check: &Check) -> CheckResult {
     CheckResult {
         name: check.name.clone(),
         expect: check.expect,

@@ -7,6 +7,7 @@ mod table;
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub(crate) use reading::{Reader, Reading};
 
@@ -16,7 +17,8 @@ use super::settings::Settings;
 use crate::ltl::Formula;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Diagnostic, Excerpt, Place, Result, Source};
-use crate::product::models::Origin;
+use crate::product::models::{Kind, Launch, Origin};
+use crate::product::rows::AtEnd;
 
 /// The suite that commands look for when they are given none.
 pub(crate) const DEFAULT_FILE: &str = "lariat.toml";
@@ -39,15 +41,17 @@ pub(crate) struct ModelEntry {
     /// As given, else the path or the command as written.
     pub name: String,
     pub place: Option<Place>,
-    /// Missing only where there is a command.
+    /// Missing only where there is a command, or the model is in Rust.
     pub path: Option<PathBuf>,
     pub defines: Vec<(String, String)>,
     pub include: Vec<PathBuf>,
-    pub kind: Option<Excerpt>,
+    pub kind: Option<Kind>,
     /// A program and its arguments, to be run in the suite's folder.
     pub command: Vec<String>,
+    /// How long the program may take over one answer.
+    pub patience: Option<Duration>,
     pub never: Option<PathBuf>,
-    pub at_end: Option<Excerpt>,
+    pub at_end: Option<AtEnd>,
     /// These win over the suite's atoms of the same name.
     pub atoms: Vec<NamedAtom>,
 }
@@ -94,12 +98,13 @@ impl Suite {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         read::suite(&Source::read(path)?, path.parent().unwrap_or(Path::new("")))
     }
-}
 
-impl Suite {
-    pub(crate) fn origin(&self, entry: &ModelEntry) -> Result<Origin> {
-        let ModelEntry { path, defines, include, never, .. } = entry.clone();
-        Ok(Origin { path, defines, include, never })
+    pub(crate) fn origin(&self, entry: &ModelEntry) -> Origin {
+        let ModelEntry { path, kind, defines, include, never, command, patience, .. } =
+            entry.clone();
+        let launch = Launch { command, folder: self.folder.clone(), patience, ..Launch::default() };
+        let kind = kind.or((!launch.command.is_empty()).then_some(Kind::Program));
+        Origin { path, kind, defines, include, never, launch }
     }
 }
 

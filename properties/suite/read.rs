@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 use serde::Deserialize;
@@ -12,7 +13,9 @@ use super::table::{self, Field, Table};
 use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver};
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Error, Excerpt, Place, Result, Source};
+use crate::product::models::Kind;
 use crate::properties::catalogue::{Pattern, Request};
+use crate::properties::quantity;
 use crate::properties::settings::Settings;
 
 const VERSION: i64 = 1;
@@ -38,8 +41,9 @@ const SUITE_KEYS: [&str; 19] = [
     "max_memory",
     "timeout",
 ];
-const MODEL_KEYS: [&str; 9] =
-    ["name", "path", "defines", "include", "kind", "command", "never", "at_end", "atoms"];
+const MODEL_KEYS: [&str; 10] = [
+    "name", "path", "defines", "include", "kind", "command", "patience", "never", "at_end", "atoms",
+];
 const PROPERTY_KEYS: [&str; 8] =
     ["name", "description", "ltl", "pattern", "expect", "models", "accepts", "rejects"];
 const WAIVER_KEYS: [&str; 5] = ["property", "subformula", "code", "model", "reason"];
@@ -133,7 +137,17 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
     table.allow("a model", &MODEL_KEYS)?;
     let resolved = |path: &Excerpt| folder.join(path.text());
     let command = command(table)?;
-    let path = if command.is_empty() {
+    let kind = table.get("kind").map(Field::parsed).transpose()?;
+    if !command.is_empty() && kind.is_some_and(|kind| kind != Kind::Program) {
+        return Err(Error::at(
+            table.place.clone(),
+            "a model with a `command` is of the kind `program`",
+        ));
+    }
+    let path = if kind == Some(Kind::Rust) {
+        table.required("a Rust model", "name")?;
+        table.text("path")?
+    } else if command.is_empty() {
         Some(table.required("a model", "path")?)
     } else {
         table.text("path")?
@@ -146,12 +160,17 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
         path: path.as_ref().map(resolved),
         defines: table.fields_of("defines")?.into_iter().map(define).collect::<Result<_>>()?,
         include: table.texts("include")?.iter().map(resolved).collect(),
-        kind: table.text("kind")?,
+        kind,
         command,
+        patience: table.get("patience").map(patience).transpose()?,
         never: table.text("never")?.as_ref().map(resolved),
-        at_end: table.text("at_end")?,
+        at_end: table.get("at_end").map(Field::parsed).transpose()?,
         atoms: atoms(table)?,
     })
+}
+
+fn patience(field: &Field) -> Result<Duration> {
+    quantity::duration(field.scalar()?.text()).map_err(|fault| Error::at(field.place(), fault))
 }
 
 fn command(table: &Table) -> Result<Vec<String>> {

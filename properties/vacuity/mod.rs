@@ -22,9 +22,9 @@ use crate::product::search::{Answer, Detail, Doubt};
 
 pub(super) const IRRELEVANT: &str = "irrelevant-subformula";
 pub(super) const UNDECIDED: &str = "undecided";
-const ALWAYS_TRUE: &str = "always-true";
-const NO_RUN: &str = "no-fair-run";
-const DEAD_TRIGGER: &str = "dead-trigger";
+pub(super) const ALWAYS_TRUE: &str = "always-true";
+pub(super) const NO_RUN: &str = "no-fair-run";
+pub(super) const DEAD_TRIGGER: &str = "dead-trigger";
 
 /// No formula can be written with this atom, so no model binds it.
 const FRESH: &str = "\"fresh\"";
@@ -162,7 +162,7 @@ fn undecided(result: &mut CheckResult, doubt: Doubt, narrator: Narrator) {
     result.findings.push(Finding { notes: vec![why], ..finding });
 }
 
-fn about_whole(result: &CheckResult, code: &'static str, message: &str) -> Finding {
+pub(super) fn about_whole(result: &CheckResult, code: &'static str, message: &str) -> Finding {
     Finding {
         severity: Severity::Error,
         location: result.location.clone(),

@@ -93,6 +93,7 @@ impl ModelSource for Promela {
     fn own_checks(&self) -> OwnChecks {
         OwnChecks {
             safety: true,
+            deadlock: true,
             formulas: self.syntax.formulas.clone(),
             claims: self.claims.clone(),
             accept_labels: self.labels.has(Marks::ACCEPT),

@@ -1,0 +1,145 @@
+//! State graphs that are listed in a file.
+
+pub(super) mod aut;
+mod bound;
+pub(super) mod dot;
+pub(super) mod hoa;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::scalar::Scalar;
+use crate::ltl::expression::{Slot, canonical};
+use crate::ltl::text::{Result, Source};
+use crate::product::model::{DeadEnd, Model, ModelSource, OwnChecks, Probe, Reduction, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct LabelId(u32);
+
+/// What the labels of one format say about the graph's variables.
+trait Labels: Send + Sync {
+    fn count(&self) -> usize;
+
+    /// Calls `visit` with each way in which `label` can give values to the variables `read`,
+    /// until it fails.
+    fn valuations(
+        &self,
+        label: LabelId,
+        read: &[Slot],
+        visit: &mut dyn FnMut(&[Scalar]) -> Result<()>,
+    ) -> Result<()>;
+}
+
+/// Labels that each list their values. What a label leaves out is missing, and so false.
+#[derive(Default)]
+struct Listed(Vec<Vec<(Slot, Scalar<'static>)>>);
+
+#[derive(Clone, Default)]
+struct Node {
+    /// With none, the labels are on its edges.
+    label: Option<LabelId>,
+    /// Where it stands in the text.
+    offset: Option<u32>,
+    is_end: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    from: u32,
+    to: u32,
+    label: Option<LabelId>,
+    /// A position in [`StateGraph::actions`].
+    action: Option<u32>,
+    offset: Option<u32>,
+}
+
+/// The variables of a graph.
+#[derive(Default)]
+struct Vocabulary {
+    names: Vec<String>,
+    slots: HashMap<String, Slot>,
+}
+
+pub(super) struct StateGraph {
+    source: Arc<Source>,
+    path: PathBuf,
+    vocabulary: Vocabulary,
+    labels: Box<dyn Labels>,
+    /// What holds in a node that has neither a label nor an edge.
+    silence: LabelId,
+    nodes: Vec<Node>,
+    /// What runs call each node, if not its number.
+    titles: Vec<Value>,
+    /// In the order of `from`.
+    edges: Vec<Edge>,
+    actions: Vec<String>,
+    initial: Vec<u32>,
+    dead_end: DeadEnd,
+}
+
+impl Vocabulary {
+    fn add(&mut self, name: &str) -> Slot {
+        *self.slots.entry_ref(name).or_insert_with(|| {
+            self.names.push(name.to_owned());
+            Slot(self.names.len() - 1)
+        })
+    }
+
+    /// Lets `x > 3` in a formula find the atom that the file spells `x>3`.
+    fn with_spellings(mut self) -> Self {
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        for (slot, name) in self.names.iter().enumerate().filter(|(_, name)| !is_name(name)) {
+            if let Some(spelling) = canonical(name) {
+                self.slots.entry(spelling).or_insert(Slot(slot));
+            }
+        }
+        self
+    }
+}
+
+impl Labels for Listed {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn valuations(
+        &self,
+        label: LabelId,
+        read: &[Slot],
+        visit: &mut dyn FnMut(&[Scalar]) -> Result<()>,
+    ) -> Result<()> {
+        let given = &self.0[label.0 as usize];
+        let value = |slot: &Slot| {
+            let found = given.iter().find(|(own, _)| own == slot);
+            found.map_or(Scalar::Missing, |(_, value)| value.borrowed())
+        };
+        visit(&read.iter().map(value).collect::<Vec<_>>())
+    }
+}
+
+impl Listed {
+    fn add(&mut self, values: Vec<(Slot, Scalar<'static>)>) -> LabelId {
+        self.0.push(values);
+        LabelId(self.0.len() as u32 - 1)
+    }
+}
+
+impl ModelSource for StateGraph {
+    fn declares(&self, name: &str) -> bool {
+        self.vocabulary.slots.contains_key(name)
+    }
+
+    fn own_checks(&self) -> OwnChecks {
+        OwnChecks { deadlock: self.dead_end == DeadEnd::Stutters, ..OwnChecks::default() }
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        vec![self.path.clone()]
+    }
+
+    fn bind<'a>(&'a self, probes: &[Probe], _: Reduction) -> Result<Box<dyn Model + 'a>> {
+        Ok(Box::new(bound::Bound::new(self, probes)?))
+    }
+}

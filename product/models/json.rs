@@ -1,0 +1,280 @@
+//! Variables in JSON: `a.b` is a member, `q[0]` an item, and `len(q)` the length of an array.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::scalar::Scalar;
+use crate::ltl::expression::Slot;
+use crate::product::model::Value;
+
+/// Every variable in an object, by name.
+pub(super) fn flattened(object: &Value) -> Vec<(String, Value)> {
+    fn descend(name: String, value: &Value, out: &mut Vec<(String, Value)>) {
+        match value {
+            Value::Object(members) if !members.is_empty() => {
+                members.iter().for_each(|(key, it)| descend(format!("{name}.{key}"), it, out));
+            }
+            _ => out.push((name, value.clone())),
+        }
+    }
+    let mut out = Vec::new();
+    for (key, value) in object.as_object().into_iter().flatten() {
+        descend(key.clone(), value, &mut out);
+    }
+    out
+}
+
+/// Whether `name` lies inside the variable `outer`.
+pub(super) fn is_part_of(name: &str, outer: &str) -> bool {
+    let (inner, is_length) = measured(name).map_or((name, false), |array| (array, true));
+    inner.strip_prefix(outer).is_some_and(|rest| match rest.chars().next() {
+        Some(next) => matches!(next, '.' | '['),
+        None => is_length,
+    })
+}
+
+/// What serde_json says, without its place in a text that the user never sees as a whole.
+pub(super) fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}
+
+fn measured(name: &str) -> Option<&str> {
+    name.strip_prefix("len(")?.strip_suffix(')')
+}
+
+/// Takes a few named values out of JSON texts, without building the rest.
+#[derive(Clone, Default)]
+pub(super) struct Picker {
+    root: Branch,
+    pub names: Vec<String>,
+}
+
+/// What is wanted of one value.
+#[derive(Clone, Default)]
+struct Branch {
+    own: Option<Slot>,
+    length: Option<Slot>,
+    members: Vec<(String, Branch)>,
+    items: Vec<(usize, Branch)>,
+}
+
+/// The values that were picked from one text.
+#[derive(Clone, Default)]
+pub(super) struct Picked {
+    pub values: Vec<Scalar<'static>>,
+    /// Whether each name was in any text so far, if only as null.
+    pub was_seen: Vec<bool>,
+    /// Strings of earlier texts, to be filled again.
+    spare: Vec<String>,
+}
+
+impl Picker {
+    /// How many dots of a name are read both as nesting and as part of a key.
+    const MOST_AMBIGUOUS: usize = 6;
+
+    pub(super) fn slot(&mut self, name: &str) -> Slot {
+        if let Some(known) = self.names.iter().position(|known| known == name) {
+            return Slot(known);
+        }
+        let slot = Slot(self.names.len());
+        self.names.push(name.to_owned());
+        self.root.add_member(name, Self::MOST_AMBIGUOUS, &|branch| branch.own = Some(slot));
+        if let Some(array) = measured(name) {
+            self.root.add_member(array, Self::MOST_AMBIGUOUS, &|branch| branch.length = Some(slot));
+        }
+        slot
+    }
+
+    pub(super) fn pick(&self, text: &str, into: &mut Picked) -> serde_json::Result<()> {
+        into.values.resize(self.names.len(), Scalar::Missing);
+        into.was_seen.resize(self.names.len(), false);
+        for value in &mut into.values {
+            if let Scalar::Text(text) = std::mem::take(value) {
+                into.spare.push(text.into_owned());
+            }
+        }
+        let mut reader = serde_json::Deserializer::from_str(text);
+        reader.deserialize_map(Seed { branch: &self.root, into })?;
+        reader.end()
+    }
+}
+
+impl Branch {
+    /// Limits the depth of branches as serde_json limits that of values.
+    const LONGEST_PATH: usize = 128;
+
+    /// `a.b` may be one key, or a key and a member.
+    fn add_member(&mut self, path: &str, splits: usize, mark: &dyn Fn(&mut Self)) {
+        let ends: Vec<_> = path.match_indices(['.', '[']).map(|(at, _)| at).collect();
+        mark(child(&mut self.members, path.to_owned()));
+        if ends.len() <= Self::LONGEST_PATH {
+            for (skipped, &end) in ends.iter().enumerate().take(splits + 1) {
+                let member = child(&mut self.members, path[..end].to_owned());
+                member.add_suffix(
+                    &path[end..],
+                    if ends.len() > splits { 0 } else { splits - skipped },
+                    mark,
+                );
+            }
+        }
+    }
+
+    fn add_suffix(&mut self, suffix: &str, splits: usize, mark: &dyn Fn(&mut Self)) {
+        let item = || {
+            let (index, rest) = suffix.strip_prefix('[')?.split_once(']')?;
+            Some((index.parse().ok()?, rest))
+        };
+        if suffix.is_empty() {
+            mark(self);
+        } else if let Some(path) = suffix.strip_prefix('.') {
+            self.add_member(path, splits, mark);
+        } else if let Some((index, rest)) = item() {
+            child(&mut self.items, index).add_suffix(rest, splits, mark);
+        }
+    }
+}
+
+fn child<K: PartialEq>(children: &mut Vec<(K, Branch)>, key: K) -> &mut Branch {
+    let at = children.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+        children.push((key, Branch::default()));
+        children.len() - 1
+    });
+    &mut children[at].1
+}
+
+struct Seed<'a> {
+    branch: &'a Branch,
+    into: &'a mut Picked,
+}
+
+impl Seed<'_> {
+    #[inline]
+    fn set<E>(&mut self, slot: Option<Slot>, value: Scalar<'static>) -> Result<(), E> {
+        if let Some(Slot(slot)) = slot {
+            (self.into.values[slot], self.into.was_seen[slot]) = (value, true);
+        }
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        from.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_unit<E: Error>(mut self) -> Result<(), E> {
+        self.set(self.branch.own, Scalar::Missing)
+    }
+
+    fn visit_bool<E: Error>(mut self, truth: bool) -> Result<(), E> {
+        self.set(self.branch.own, Scalar::Truth(truth))
+    }
+
+    fn visit_i64<E: Error>(mut self, whole: i64) -> Result<(), E> {
+        self.set(self.branch.own, Scalar::Whole(whole.into()))
+    }
+
+    fn visit_u64<E: Error>(mut self, whole: u64) -> Result<(), E> {
+        self.set(self.branch.own, Scalar::Whole(whole.into()))
+    }
+
+    fn visit_f64<E: Error>(mut self, real: f64) -> Result<(), E> {
+        self.set(self.branch.own, Scalar::Real(real))
+    }
+
+    fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
+        let mut own = self.into.spare.pop().unwrap_or_default();
+        text.clone_into(&mut own);
+        self.set(self.branch.own, Scalar::Text(own.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+        if self.branch.own.is_some() {
+            return Err(Error::custom("an atom reads a whole array; name an item, or `len` of it"));
+        }
+        let mut length = 0;
+        while match self.branch.items.iter().find(|(index, _)| *index == length) {
+            Some((_, branch)) => items.next_element_seed(Seed { branch, into: self.into })?,
+            None => items.next_element::<IgnoredAny>()?.map(drop),
+        }
+        .is_some()
+        {
+            length += 1;
+        }
+        self.set(self.branch.length, Scalar::Whole(length as i128))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        if self.branch.own.is_some() {
+            return Err(Error::custom("an atom reads a whole object; name a member of it"));
+        }
+        while let Some(wanted) = members.next_key_seed(Key(self.branch))? {
+            match wanted {
+                Some(branch) => members.next_value_seed(Seed { branch, into: self.into })?,
+                None => members.next_value::<IgnoredAny>().map(drop)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads a key as the member of this branch that it names.
+struct Key<'a>(&'a Branch);
+
+impl<'de, 'a> DeserializeSeed<'de> for Key<'a> {
+    type Value = Option<&'a Branch>;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
+        from.deserialize_str(self)
+    }
+}
+
+impl<'a> Visitor<'_> for Key<'a> {
+    type Value = Option<&'a Branch>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    #[inline]
+    fn visit_str<E: Error>(self, key: &str) -> Result<Self::Value, E> {
+        let is_it = |own: &str| own.bytes().next() == key.bytes().next() && own == key;
+        Ok(self.0.members.iter().find(|(own, _)| is_it(own)).map(|(_, branch)| branch))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_reaches_nested_and_dotted_keys_alike() {
+        let mut picker = Picker::default();
+        for name in ["http.status", "q[1].id", "len(q)", "absent"] {
+            picker.slot(name);
+        }
+        let mut picked = Picked::default();
+        for text in [
+            r#"{"http": {"status": 200}, "q": [0, {"id": "x"}], "other": [{}]}"#,
+            r#"{"len(q)": 2, "q[1].id": "x", "http.status": 200}"#,
+        ] {
+            picker.pick(text, &mut picked).unwrap();
+            let expected =
+                [Scalar::Whole(200), Scalar::Text("x".into()), Scalar::Whole(2), Scalar::Missing];
+            assert_eq!(picked.values, expected);
+        }
+        assert_eq!(picked.was_seen, [true, true, true, false]);
+    }
+}

@@ -1,0 +1,184 @@
+//! What the cells of a table mean. They have no types, so each is read as its atom needs it.
+
+use std::borrow::Cow;
+
+use csv::ByteRecord;
+
+use crate::ltl::expression::Slot;
+use crate::ltl::text::Result;
+use crate::product::models::predicate::Scope;
+use crate::product::models::scalar::{Misfit, Scalar};
+
+/// Whether `1,234` and `1.234` are fractions or thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Decimal {
+    Point,
+    Comma,
+    /// A point, unless a comma is in doubt.
+    LikelyPoint,
+    Unknown,
+}
+
+/// A row, in which a slot is a column.
+pub(super) struct Cells<'r> {
+    pub record: &'r ByteRecord,
+    pub decimal: Decimal,
+}
+
+impl Decimal {
+    /// What a cell proves, if it is a number that reads only one way.
+    pub(super) fn shown_by(cell: &[u8]) -> Option<Self> {
+        let text = str::from_utf8(cell).ok()?.trim();
+        let [point, comma] = ['.', ','].map(|mark| with_mark(text, mark).is_some());
+        (point != comma).then_some(if point { Self::Point } else { Self::Comma })
+    }
+}
+
+/// The number that `text` is if `mark` is the decimal mark, and any other groups thousands.
+fn with_mark(text: &str, mark: char) -> Option<Scalar<'static>> {
+    let (whole, fraction) = text.split_at(text.find(mark).unwrap_or(text.len()));
+    let is_grouping = |c: char| matches!(c, '.' | ',' | '\'' | '’') || c.is_whitespace();
+    let groups: Vec<_> = whole.trim_start_matches(['-', '+']).split(is_grouping).collect();
+    let is_grouped = (1..=3).contains(&groups[0].len())
+        && !groups[0].starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3);
+    let plain = whole.replace(is_grouping, "") + &fraction.replacen(mark, ".", 1);
+    Scalar::number(&plain).filter(|_| groups.len() == 1 || is_grouped)
+}
+
+#[inline]
+fn truth_word(cell: &[u8]) -> Option<bool> {
+    let is = |word: &[u8]| cell.eq_ignore_ascii_case(word);
+    match cell.len() {
+        4 if is(b"true") => Some(true),
+        5 if is(b"false") => Some(false),
+        3 if is(b"yes") => Some(true),
+        2 if is(b"on") => Some(true),
+        _ => (is(b"no") || is(b"off")).then_some(false),
+    }
+}
+
+/// Up to 15 digits, which an `f64` holds exactly, and how many of them follow a point.
+#[inline]
+fn plain_digits(cell: &[u8]) -> Option<(i64, usize)> {
+    let (sign, digits) = cell.strip_prefix(b"-").map_or((1, cell), |digits| (-1, digits));
+    if digits.len() > 15 || !digits.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut value, mut point) = (0, None);
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => value = value * 10 + i64::from(byte - b'0'),
+            b'.' if point.is_none() => point = Some(at),
+            _ => return None,
+        }
+    }
+    Some((sign * value, point.map_or(0, |at| digits.len() - at - 1)))
+}
+
+impl Cells<'_> {
+    #[inline]
+    fn cell(&self, column: Slot) -> &[u8] {
+        self.record[column.0].trim_ascii()
+    }
+
+    fn uncommon<'c>(&self, cell: &'c [u8]) -> Result<Scalar<'c>, Misfit> {
+        if let Some(truth) = truth_word(cell) {
+            return Ok(Scalar::Truth(truth));
+        }
+        let text = String::from_utf8_lossy(cell);
+        let written = text.trim();
+        if written.is_empty() {
+            return Ok(Scalar::Missing);
+        }
+        if !written.starts_with(|c: char| c.is_ascii_digit() || "-+−.,".contains(c)) {
+            return Ok(Scalar::Text(text));
+        }
+        let written = written.replace('−', "-");
+        Ok(match (with_mark(&written, '.'), with_mark(&written, ','), self.decimal) {
+            (None, None, _) => Scalar::Text(text),
+            (Some(only), None, _) | (None, Some(only), _) => only,
+            (Some(point), Some(comma), _) if point == comma => point,
+            (Some(number), _, Decimal::Point) | (_, Some(number), Decimal::Comma) => number,
+            (Some(number), _, Decimal::LikelyPoint) if written.contains('.') => number,
+            _ => {
+                let doubt = "could be a fraction or thousands: save numbers without grouping, \
+                             and fractions with other than three decimals";
+                return Err(Misfit::of(&written, doubt));
+            }
+        })
+    }
+}
+
+impl Scope for Cells<'_> {
+    const TRUNCATES: bool = false;
+
+    #[inline]
+    fn value(&self, column: Slot) -> Result<Scalar<'_>, Misfit> {
+        let cell = self.cell(column);
+        let has_point = matches!(self.decimal, Decimal::Point | Decimal::LikelyPoint);
+        match plain_digits(cell) {
+            Some((whole, 0)) => Ok(Scalar::Whole(whole.into())),
+            Some((digits, decimals)) if has_point || decimals != 3 => {
+                Ok(Scalar::Real(digits as f64 / 10_i64.pow(decimals as u32) as f64))
+            }
+            _ => self.uncommon(cell),
+        }
+    }
+
+    #[inline]
+    fn is_true(&self, column: Slot) -> Result<bool, Misfit> {
+        match self.cell(column) {
+            [digit @ b'0'..=b'9'] => Ok(*digit != b'0'),
+            cell => truth_word(cell).map_or_else(|| self.value(column)?.is_true(), Ok),
+        }
+    }
+
+    /// As in a spreadsheet, letter case does not count.
+    #[inline]
+    fn is(&self, column: Slot, text: &str) -> Result<Option<bool>, Misfit> {
+        let cell = self.cell(column);
+        if cell.eq_ignore_ascii_case(text.as_bytes()) {
+            return Ok(Some(true));
+        }
+        if !cell.is_ascii() {
+            return match String::from_utf8_lossy(cell) {
+                Cow::Owned(garbled) if !text.is_ascii() => {
+                    Err(Misfit::of(&garbled, "is not UTF-8: save the log as that"))
+                }
+                own => Ok(Some(own.trim().to_lowercase() == text.to_lowercase())),
+            };
+        }
+        Ok(plain_digits(cell).is_none().then_some(false))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(cell: &str, decimal: Decimal) -> Option<f64> {
+        let record = ByteRecord::from(vec![cell]);
+        Cells { record: &record, decimal }.value(Slot(0)).ok()?.shown().as_f64()
+    }
+
+    #[test]
+    fn a_number_that_reads_one_way_needs_no_evidence() {
+        for cell in ["-1234.5", " -1234,5", "-1,234.5", "−1.234,50", "-1\u{a0}234,5", "-1.2345E3"]
+        {
+            assert_eq!(read(cell, Decimal::Unknown), Some(-1234.5), "{cell}");
+        }
+        assert_eq!(read("0,125", Decimal::Unknown), Some(0.125));
+        assert_eq!(read("1.2.2024", Decimal::Unknown), None);
+    }
+
+    #[test]
+    fn one_that_reads_two_ways_follows_the_other_cells() {
+        assert_eq!(read("1,234", Decimal::Comma), Some(1.234));
+        assert_eq!(read("1,234", Decimal::Point), Some(1234.0));
+        assert_eq!(read("1.234", Decimal::Comma), Some(1234.0));
+        assert_eq!(read("1.234", Decimal::LikelyPoint), Some(1.234));
+        assert_eq!(read("1,234", Decimal::LikelyPoint), None);
+        assert_eq!(read("1.234", Decimal::Unknown), None);
+    }
+}

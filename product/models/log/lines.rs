@@ -1,0 +1,132 @@
+//! A log in JSON Lines. A row need not have every key, so names are settled only at its end.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read};
+
+use serde_json::error::Category;
+
+use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, ring_position};
+use crate::ltl::expression::{Otherwise, Slot};
+use crate::ltl::text::{Error, Result};
+use crate::product::model::{Probe, Value};
+use crate::product::models::json::{self, Picked, Picker};
+use crate::product::models::predicate::{Names, Predicates, Scope};
+use crate::product::models::scalar::{Misfit, Scalar};
+use crate::product::rows::Rows;
+
+pub(super) struct Lines<'l> {
+    log: &'l LogFile,
+    reader: BufReader<Stream<'l>>,
+    line_end: u8,
+    picker: Picker,
+    picked: Picked,
+    predicates: Predicates,
+    /// The names that must turn up as keys.
+    variables: Vec<Slot>,
+    /// The names that were taken as texts, and must not.
+    symbols: Vec<Slot>,
+    ring: [Vec<u8>; RING],
+    rows: u64,
+    line: u64,
+}
+
+struct Members<'p>(&'p [Scalar<'static>]);
+
+impl Scope for Members<'_> {
+    const TRUNCATES: bool = false;
+
+    #[inline]
+    fn value(&self, slot: Slot) -> Result<Scalar<'_>, Misfit> {
+        self.0.value(slot)
+    }
+}
+
+fn members(line: &[u8]) -> Vec<(String, Value)> {
+    json::flattened(&serde_json::from_str(&String::from_utf8_lossy(line)).unwrap_or_default())
+}
+
+impl<'l> Lines<'l> {
+    pub(super) fn new(log: &'l LogFile, stream: Stream<'l>, probes: &[Probe]) -> Result<Self> {
+        let line_end = log.line_end();
+        let early = log.head.split(|&byte| byte == line_end).flat_map(members);
+        let early: BTreeSet<_> = early.map(|(name, _)| name).collect();
+        let names = Names { lacks: "the log has no key", known: early.iter().cloned().collect() };
+        let (mut picker, mut variables, mut symbols) = (Picker::default(), Vec::new(), Vec::new());
+        let predicates = Predicates::bind(probes, names, &mut |name, otherwise| {
+            if early.contains(name) || otherwise == Otherwise::Error {
+                return Some(*variables.push_mut(picker.slot(name)));
+            }
+            symbols.extend((otherwise == Otherwise::Symbol).then(|| picker.slot(name)));
+            None
+        })?;
+        let (reader, (picked, ring)) =
+            (BufReader::with_capacity(BUFFER_BYTES, stream), Default::default());
+        Ok(Self {
+            log,
+            reader,
+            line_end,
+            picker,
+            picked,
+            predicates,
+            variables,
+            symbols,
+            ring,
+            rows: 0,
+            line: 0,
+        })
+    }
+
+    #[cold]
+    fn malformed(&self, text: &str, cause: &serde_json::Error) -> Error {
+        let error = self.log.error(self.line, &json::cause(cause));
+        if cause.classify() == Category::Data && text.trim_start().starts_with('{') {
+            return error;
+        }
+        error.note("each line of the log must be one whole JSON object")
+    }
+}
+
+impl Rows for Lines<'_> {
+    fn advance(&mut self, out: &mut [bool]) -> Result<Option<u64>> {
+        let position = ring_position(self.rows);
+        let bytes = &mut self.ring[position];
+        bytes.clear();
+        while bytes.trim_ascii().is_empty() {
+            bytes.clear();
+            self.line += 1;
+            let read = (&mut self.reader).take(LONGEST_ROW).read_until(self.line_end, bytes);
+            match read.map_err(|cause| self.log.unreadable(&cause))? as u64 {
+                0 => return Ok(None),
+                LONGEST_ROW => {
+                    return Err(self
+                        .log
+                        .error(self.line, "this is longer than the limit of 16 MiB"));
+                }
+                _ => {}
+            }
+        }
+        let text = encoding_rs::UTF_8.decode_without_bom_handling(&self.ring[position]).0;
+        self.picker.pick(&text, &mut self.picked).map_err(|cause| self.malformed(&text, &cause))?;
+        if let Some(slot) = self.symbols.iter().find(|slot| self.picked.was_seen[slot.0]) {
+            let name = &self.picker.names[slot.0];
+            let fault =
+                format!("`{name}` is a key here, but was taken as a text in the rows before");
+            let advice = format!("write \"{name}\" for the text; for the key, put it left of `==`");
+            return Err(self.log.error(self.line, &fault).note(advice));
+        }
+        let decided = self.predicates.decide(&Members(&self.picked.values), out);
+        decided.map_err(|error| self.log.in_row(error, self.rows, self.line))?;
+        self.rows += 1;
+        Ok(Some(self.line))
+    }
+
+    fn variables(&self, index: u64) -> Vec<(String, Value)> {
+        members(&self.ring[ring_position(index)])
+    }
+
+    fn confirm(&self) -> Result<()> {
+        let is_unseen = |slot: &&Slot| self.picked.was_seen.get(slot.0) == Some(&false);
+        let unseen = self.variables.iter().find(is_unseen);
+        unseen.map_or(Ok(()), |slot| Err(self.predicates.unknown(&self.picker.names[slot.0])))
+    }
+}

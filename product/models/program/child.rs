@@ -1,0 +1,153 @@
+//! A child process that answers a line with a line, and that never outlives its use.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::automata::limits::Deadline;
+use crate::ltl::text::{Error, Result};
+
+const LONGEST_LINE: u64 = 64 << 20;
+
+/// How often a wait looks at the clock and at the child.
+const GLANCE: Duration = Duration::from_millis(20);
+
+/// What a child is given to end, or to finish an answer once the command must stop.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub(super) struct Child {
+    /// The command, for messages.
+    name: String,
+    process: std::process::Child,
+    /// Dropping it closes the child's input.
+    questions: Option<Sender<String>>,
+    answers: Receiver<Vec<u8>>,
+    /// Whether a question is unanswered, so that the child may be stuck.
+    is_busy: bool,
+    patience: Duration,
+    deadline: Deadline,
+}
+
+impl Child {
+    pub(super) fn spawn(
+        mut command: Command,
+        name: String,
+        patience: Duration,
+        deadline: Deadline,
+    ) -> Result<Self> {
+        // In a group of its own, so that whatever it starts can be ended with it.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let unstarted = |cause| Error::new(format!("cannot run `{name}`: {cause}"));
+        let mut process =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(unstarted)?;
+        let pipes = process.stdin.take().zip(process.stdout.take());
+        let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
+        let relay = thread::Builder::new()
+            .spawn(move || pipes.map(|(input, output)| relay(input, output, asked, answered)))
+            .map_err(unstarted);
+        let questions = Some(questions);
+        let child = Self { name, process, questions, answers, is_busy: false, patience, deadline };
+        relay.map(|_| child)
+    }
+
+    pub(super) fn error(&self, fault: &str) -> Error {
+        Error::new(format!("the program `{}` {fault}", self.name))
+    }
+
+    /// `question` ends with its newline.
+    pub(super) fn ask(&mut self, question: String) -> Result<Vec<u8>> {
+        self.is_busy = true;
+        // If the relay has gone, the wait below says so.
+        let _ = self.questions.as_ref().map(|questions| questions.send(question));
+        let (start, mut stopping) = (Instant::now(), None);
+        loop {
+            match self.answers.recv_timeout(GLANCE) {
+                Ok(line) if line.len() as u64 > LONGEST_LINE => {
+                    return Err(self.error("wrote a line longer than the limit of 64 MiB"));
+                }
+                Ok(line) => {
+                    self.is_busy = false;
+                    return Ok(line);
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    let fault = match self.ending() {
+                        Some(status) => format!("ended without an answer ({status})"),
+                        None => "closed its output without an answer".to_owned(),
+                    };
+                    return Err(self.error(&fault));
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if start.elapsed() > self.patience {
+                return Err(self
+                    .error(&format!("gave no answer within {:?}", self.patience))
+                    .note("it must write each answer on one line, and flush its output")
+                    .note(
+                        "if it needs longer, raise `--patience`, or `patience` in its `[[model]]`",
+                    ));
+            }
+            if let Err(limit) = self.deadline.check()
+                && stopping.get_or_insert_with(Instant::now).elapsed() > GRACE
+            {
+                return Err(self.error(&format!("gave no answer before {limit}")));
+            }
+        }
+    }
+
+    /// How it ended, if it does so soon.
+    fn ending(&mut self) -> Option<ExitStatus> {
+        let start = Instant::now();
+        while start.elapsed() < GRACE {
+            match self.process.try_wait() {
+                Ok(None) => thread::sleep(Duration::from_millis(1)),
+                outcome => return outcome.ok().flatten(),
+            }
+        }
+        None
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.questions = None;
+        if !self.is_busy {
+            self.ending();
+        }
+        // All of these fail if nothing is left to end.
+        #[cfg(unix)]
+        let _ = nix::sys::signal::killpg(
+            nix::unistd::Pid::from_raw(self.process.id().cast_signed()),
+            nix::sys::signal::Signal::SIGKILL,
+        );
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// Does the blocking work on a thread of its own, so that the asker can give up.
+fn relay(
+    mut input: ChildStdin,
+    output: ChildStdout,
+    questions: Receiver<String>,
+    answers: Sender<Vec<u8>>,
+) {
+    let mut output = BufReader::new(output);
+    for question in questions {
+        // A child that does not read may still have printed what is wrong.
+        let _ = input.write_all(question.as_bytes());
+        let mut line = Vec::new();
+        while line.trim_ascii().is_empty() {
+            line.clear();
+            if !matches!((&mut output).take(LONGEST_LINE + 1).read_until(b'\n', &mut line), Ok(1..))
+            {
+                return;
+            }
+        }
+        if answers.send(line).is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! A Rust model as the searches see it: each state is its number.
+
+use std::path::PathBuf;
+
+use hashbrown::HashMap;
+
+use super::{Steps, Variables};
+use crate::ltl::expression::Slot;
+use crate::ltl::text::{Error, Result};
+use crate::product::model::{
+    Choice, Description, Model, ModelSource, OwnChecks, Probe, Reduction, Statement, Stepper,
+    Truth, Value,
+};
+use crate::product::models::interner::{Interner, number_in};
+use crate::product::models::predicate::{Names, Predicates, Scope};
+use crate::product::models::scalar::{Misfit, Scalar};
+use crate::product::path::unrepeatable;
+use crate::product::successors::{Outcome, ProcessId, Successors};
+
+pub(crate) struct Native<'m, M: super::Model> {
+    model: &'m M,
+    variables: Variables<'m, M::State>,
+    slots: HashMap<String, Slot>,
+    states: Interner<M::State>,
+}
+
+struct Bound<'n, 'm, M: super::Model> {
+    native: &'n Native<'m, M>,
+    predicates: Predicates,
+}
+
+struct Explorer<'n, 'm, M: super::Model> {
+    native: &'n Native<'m, M>,
+    predicates: &'n Predicates,
+    steps: Steps<M::State>,
+}
+
+struct InState<'a, S>(&'a Variables<'a, S>, &'a S);
+
+impl<S> Scope for InState<'_, S> {
+    #[inline]
+    fn value(&self, slot: Slot) -> Result<Scalar<'_>, Misfit> {
+        Ok(self.0.readers[slot.0](self.1).0)
+    }
+}
+
+impl<'m, M: super::Model> Native<'m, M> {
+    pub(crate) fn new(model: &'m M) -> Result<Self> {
+        let (variables, mut slots) = (model.variables(), HashMap::new());
+        for (slot, name) in variables.names.iter().enumerate() {
+            if slots.insert(name.clone(), Slot(slot)).is_some() {
+                return Err(Error::new(format!("the model has two variables called `{name}`")));
+            }
+        }
+        Ok(Self { model, variables, slots, states: Interner::default() })
+    }
+
+    fn state(&self, words: &[u64]) -> &M::State {
+        self.states.get(number_in(words))
+    }
+}
+
+impl<M: super::Model> ModelSource for Native<'_, M> {
+    fn declares(&self, name: &str) -> bool {
+        self.slots.contains_key(name)
+    }
+
+    fn own_checks(&self) -> OwnChecks {
+        OwnChecks { safety: true, ..OwnChecks::default() }
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn bind<'a>(&'a self, probes: &[Probe], _: Reduction) -> Result<Box<dyn Model + 'a>> {
+        let names =
+            Names { lacks: "the model has no variable", known: self.variables.names.clone() };
+        let predicates =
+            Predicates::bind(probes, names, &mut |name, _| self.slots.get(name).copied())?;
+        Ok(Box::new(Bound { native: self, predicates }))
+    }
+}
+
+impl<M: super::Model> Model for Bound<'_, '_, M> {
+    fn stepper(&self) -> Box<dyn Stepper + '_> {
+        let steps = Steps { list: Vec::new(), words: None };
+        Box::new(Explorer { native: self.native, predicates: &self.predicates, steps })
+    }
+
+    fn step_cost(&self) -> usize {
+        4
+    }
+}
+
+impl<M: super::Model> Stepper for Explorer<'_, '_, M> {
+    fn initial_states(&mut self, out: &mut Successors) -> Result<()> {
+        for state in self.native.model.initial_states() {
+            out.push(&[self.native.states.intern(state)?.into()], ProcessId::NOBODY, Outcome::Done);
+        }
+        Ok(())
+    }
+
+    fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
+        self.native.model.successors(self.native.state(state), &mut self.steps);
+        for step in self.steps.list.drain(..) {
+            let mover = step.process.map_or(Some(ProcessId::NOBODY), ProcessId::new);
+            let mover = mover.ok_or_else(|| Error::new("processes are numbered from 0 to 254"))?;
+            out.push(&[self.native.states.intern(step.target)?.into()], mover, step.outcome);
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        self.native.states.bytes()
+    }
+
+    fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
+        self.predicates.evaluate(&InState(&self.native.variables, self.native.state(state)), out)
+    }
+
+    fn is_valid_end(&mut self, state: &[u64]) -> Result<bool> {
+        Ok(self.native.model.is_valid_end(self.native.state(state)))
+    }
+
+    fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description> {
+        let Some(state) = from else { return Ok(Description::default()) };
+        let mut steps = Steps { list: Vec::new(), words: Some(Vec::new()) };
+        self.native.model.successors(self.native.state(state), &mut steps);
+        let mut told = steps.list.into_iter().zip(steps.words.unwrap_or_default());
+        let (step, words) = told.nth(choice.0 as usize).ok_or_else(unrepeatable)?;
+        let process = step.process.map(|process| format!("P[{process}]"));
+        let saying = |text| Statement { process: process.clone(), place: None, text };
+        let (statement, problem) = (saying(words.label), words.failure.map(saying));
+        Ok(Description { statement, problem, ..Description::default() })
+    }
+
+    fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, Value)>> {
+        let (Variables { names, readers }, state) =
+            (&self.native.variables, self.native.state(state));
+        Ok(names.iter().cloned().zip(readers.iter().map(|read| read(state).0.shown())).collect())
+    }
+}

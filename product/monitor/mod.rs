@@ -1,0 +1,246 @@
+//! Following a finite run with a formula, in constant memory.
+//!
+//! A prefix violates a formula when the formula's automaton has no state left, and satisfies it
+//! when the negation's has none. Both sets of states are followed by one deterministic machine,
+//! which is built as the rows ask for it and thrown away when it grows large.
+
+mod side;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+
+use self::side::{Side, Subset, meets};
+pub(crate) use self::watch::{Shown, Watcher, watch};
+use super::probes::{ProbeId, Probes};
+use crate::automata::Translator;
+use crate::automata::limits::Limit;
+use crate::ltl::Formula;
+use crate::ltl::evaluate::Lasso;
+
+/// With up to this many atoms, a step is one look in a table.
+const MOST_TABULATED: usize = if cfg!(test) { 2 } else { 8 };
+
+/// The most that the machine of one formula takes.
+const MOST_BYTES: usize = if cfg!(test) { 600 } else { 4 << 20 };
+
+/// What the allocator and an index add to a state or a move, roughly.
+const OVERHEAD: usize = 128;
+
+/// Each valuation of a goal's atoms is tried.
+const MOST_GOAL_ATOMS: usize = 10;
+
+const UNKNOWN: u32 = u32::MAX;
+
+/// A row of a log, counted from 1, and its line in the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position {
+    pub row: u64,
+    pub line: u64,
+}
+
+/// A condition on one row. It is *pending* while the formula cannot hold unless a later row meets it.
+struct Goal {
+    condition: Formula,
+    /// The states of the formula's automaton that can do without it.
+    optional: FixedBitSet,
+    /// The latest row after which it became pending, among the moves that were thrown away.
+    since: Position,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct State {
+    truth: Subset,
+    falsity: Subset,
+}
+
+struct Move {
+    target: u32,
+    decides: bool,
+    /// Stamping the move is all that a row costs, however many goals there are.
+    last_taken: Position,
+    /// The goals that are pending anew after it.
+    renews: FixedBitSet,
+}
+
+#[derive(Default)]
+struct Machine {
+    states: Vec<State>,
+    numbers: HashMap<State, u32>,
+    moves: Vec<Move>,
+    /// The moves by state and letter, for few atoms.
+    table: Vec<u32>,
+    /// The same for many.
+    map: HashMap<Box<[u64]>, u32>,
+    bytes: usize,
+}
+
+pub(crate) struct Monitor<'p> {
+    probes: &'p Probes,
+    reads: Vec<ProbeId>,
+    truth: Side,
+    falsity: Side,
+    goals: Vec<Goal>,
+    machine: Machine,
+    current: u32,
+    /// The state before the move that decided.
+    undecided: Option<State>,
+    key: Vec<u64>,
+}
+
+impl<'p> Monitor<'p> {
+    /// `goals` are over the formula's atoms, and have no temporal operators.
+    pub(crate) fn new(
+        formula: &Formula,
+        goals: &[Formula],
+        probes: &'p Probes,
+        by: &Translator,
+    ) -> Result<Self, Limit> {
+        let truth = Side::new(by.generalised(formula)?, probes);
+        let falsity = Side::new(by.generalised(&formula.negated())?, probes);
+        let goal = |condition: &Formula| {
+            let (optional, since) = (optional(condition, &truth, probes), Position::default());
+            Goal { condition: condition.clone(), optional, since }
+        };
+        let mut monitor = Self {
+            probes,
+            reads: formula.atoms().into_iter().filter_map(|atom| probes.id(atom)).collect(),
+            goals: goals.iter().map(goal).collect(),
+            truth,
+            falsity,
+            machine: Machine::default(),
+            current: 0,
+            undecided: None,
+            key: Vec::new(),
+        };
+        monitor.number(State { truth: monitor.truth.start(), falsity: monitor.falsity.start() });
+        Ok(monitor)
+    }
+
+    /// Whether the formula holds, if no later row can change that.
+    pub(crate) fn verdict(&self) -> Option<bool> {
+        self.state().verdict()
+    }
+
+    /// Whether the formula holds if `row` repeats for ever from here on.
+    pub(crate) fn verdict_on_repeating(&self, row: &[bool]) -> bool {
+        let allowed = |guard| self.truth.admits(guard, |probe| Some(row[probe.0]));
+        meets(&self.state().truth, &self.truth.accepting_with(allowed))
+    }
+
+    /// For each goal that is pending, or was when the formula was violated, since which row.
+    pub(crate) fn pending(&self) -> Vec<Option<Position>> {
+        let state = self.undecided.as_ref().unwrap_or(self.state());
+        let since = |(at, goal): (usize, &Goal)| goal.is_pending(state).then(|| self.since(at));
+        self.goals.iter().enumerate().map(since).collect()
+    }
+
+    /// Reads a row, and returns whether there is a verdict.
+    #[inline]
+    fn step(&mut self, row: &[bool], at: Position) -> bool {
+        let known = self.entry(row).map_or(UNKNOWN, |known| *known);
+        let taken = if known == UNKNOWN { self.add_move(row) } else { known };
+        let taken = &mut self.machine.moves[taken as usize];
+        (self.current, taken.last_taken) = (taken.target, at);
+        taken.decides
+    }
+
+    /// Where the move for `row` is noted. For many atoms that may be nowhere, and `key` is set.
+    #[inline]
+    fn entry(&mut self, row: &[bool]) -> Option<&mut u32> {
+        let packed = |first: u64, reads: &[ProbeId]| {
+            reads.iter().fold(first, |word, probe| word << 1 | u64::from(row[probe.0]))
+        };
+        if self.reads.len() <= MOST_TABULATED {
+            return self.machine.table.get_mut(packed(self.current.into(), &self.reads) as usize);
+        }
+        self.key.clear();
+        self.key.push(self.current.into());
+        self.key.extend(self.reads.chunks(64).map(|reads| packed(0, reads)));
+        self.machine.map.get_mut(&self.key[..])
+    }
+
+    #[cold]
+    fn add_move(&mut self, row: &[bool]) -> u32 {
+        let from = self.state().clone();
+        if self.machine.bytes > MOST_BYTES {
+            (0..self.goals.len()).for_each(|at| self.goals[at].since = self.since(at));
+            self.machine = Machine::default();
+            self.current = self.number(from.clone());
+        }
+        let falsity = self.falsity.thinned(self.falsity.after(&from.falsity, row));
+        let to = State { truth: self.truth.after(&from.truth, row), falsity };
+        let decides = to.verdict().is_some();
+        let atom = |atom: &str, _| self.probes.id(atom).is_some_and(|probe| row[probe.0]);
+        let is_met =
+            |goal: &Goal| Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(&goal.condition);
+        let is_renewed = |goal: &Goal| {
+            !decides && goal.is_pending(&to) && (!goal.is_pending(&from) || is_met(goal))
+        };
+        let renews = (0..self.goals.len()).filter(|&at| is_renewed(&self.goals[at])).collect();
+        self.undecided = decides.then_some(from);
+        let (target, number) = (self.number(to), self.machine.moves.len() as u32);
+        self.machine.moves.push(Move { target, decides, last_taken: Position::default(), renews });
+        self.machine.bytes += OVERHEAD + size_of_val(&self.key[..]);
+        match self.entry(row) {
+            Some(entry) => *entry = number,
+            None => drop(self.machine.map.insert(self.key.as_slice().into(), number)),
+        }
+        number
+    }
+
+    fn number(&mut self, state: State) -> u32 {
+        let Machine { states, numbers, table, bytes, .. } = &mut self.machine;
+        let letters = if self.reads.len() <= MOST_TABULATED { 1 << self.reads.len() } else { 0 };
+        *numbers.entry(state).or_insert_with_key(|state| {
+            let members = 2 * (state.truth.len() + state.falsity.len());
+            *bytes += OVERHEAD + (members + letters) * size_of::<u32>();
+            table.resize(table.len() + letters, UNKNOWN);
+            states.push(state.clone());
+            states.len() as u32 - 1
+        })
+    }
+
+    fn state(&self) -> &State {
+        &self.machine.states[self.current as usize]
+    }
+
+    /// Row 0 stands for the start.
+    fn since(&self, goal: usize) -> Position {
+        let renewals = self.machine.moves.iter().filter(|it| it.renews.contains(goal));
+        renewals.map(|it| it.last_taken).fold(self.goals[goal].since, Position::max)
+    }
+}
+
+impl State {
+    fn verdict(&self) -> Option<bool> {
+        (self.truth.is_empty() || self.falsity.is_empty()).then_some(self.falsity.is_empty())
+    }
+}
+
+impl Goal {
+    fn is_pending(&self, state: &State) -> bool {
+        !state.truth.is_empty() && !meets(&state.truth, &self.optional)
+    }
+}
+
+/// The states from which a run is accepted that never meets `condition`.
+fn optional(condition: &Formula, truth: &Side, probes: &Probes) -> FixedBitSet {
+    let atoms = condition.atoms();
+    if atoms.len() > MOST_GOAL_ATOMS {
+        return truth.accepting_with(|_| true);
+    }
+    let ids: Vec<_> = atoms.iter().map(|atom| probes.id(atom)).collect();
+    let value =
+        |bits: u32, probe| ids.iter().position(|id| *id == probe).map(|at| bits >> at & 1 == 1);
+    let misses = |&bits: &u32| {
+        let atom = |atom: &str, _| value(bits, probes.id(atom)) == Some(true);
+        !Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(condition)
+    };
+    let missing: Vec<_> = (0..1 << atoms.len()).filter(misses).collect();
+    truth.accepting_with(|guard| {
+        missing.iter().any(|&bits| truth.admits(guard, |probe| value(bits, Some(probe))))
+    })
+}

@@ -1,0 +1,94 @@
+//! The automaton of a formula or of its negation, read a set of states at a time.
+
+use fixedbitset::FixedBitSet;
+use hashbrown::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::automata::{Automaton, Guard, StateId};
+use crate::product::probes::{ProbeId, Probes};
+
+/// In ascending order.
+pub(super) type Subset = Vec<StateId>;
+
+pub(super) struct Side {
+    automaton: Automaton,
+    /// The probe of each atom.
+    probes: Vec<Option<ProbeId>>,
+    /// The states from which some run is accepted.
+    alive: FixedBitSet,
+}
+
+impl Side {
+    pub(super) fn new(automaton: Automaton, probes: &Probes) -> Self {
+        let probes = automaton.atoms().iter().map(|atom| probes.id(atom)).collect();
+        let mut side = Self { automaton, probes, alive: FixedBitSet::new() };
+        side.alive = side.accepting_with(|_| true);
+        side
+    }
+
+    pub(super) fn start(&self) -> Subset {
+        Vec::from_iter(Some(self.automaton.initial()).filter(|it| self.alive[it.index()]))
+    }
+
+    pub(super) fn admits(&self, guard: Guard, value: impl Fn(ProbeId) -> Option<bool>) -> bool {
+        self.automaton.admits(guard, |atom| value(self.probes[atom.index()]?))
+    }
+
+    /// Empty if no continuation is accepted any more.
+    pub(super) fn after(&self, subset: &Subset, row: &[bool]) -> Subset {
+        let edges = subset.iter().flat_map(|&state| self.automaton.edges(state));
+        let taken = edges.filter(|edge| self.admits(edge.guard, |probe| Some(row[probe.0])));
+        let mut next: Subset = taken.map(|edge| edge.target).collect();
+        next.retain(|state| self.alive[state.index()]);
+        next.sort_unstable();
+        next.dedup();
+        next
+    }
+
+    /// A smaller subset that becomes empty exactly when this one does.
+    pub(super) fn thinned(&self, subset: Subset) -> Subset {
+        let never_dies = |&&state: &&StateId| {
+            self.automaton.edges(state).any(|it| it.target == state && it.guard == Guard::TRUE)
+        };
+        subset.iter().find(never_dies).map(|&state| vec![state]).unwrap_or(subset)
+    }
+
+    /// The states from which a run is accepted that takes only edges with `allowed` guards.
+    pub(super) fn accepting_with(&self, allowed: impl Fn(Guard) -> bool) -> FixedBitSet {
+        let (automaton, mut known) = (&self.automaton, HashMap::new());
+        let mut graph = DiGraph::new();
+        let nodes: Vec<NodeIndex> = automaton.states().map(|_| graph.add_node(())).collect();
+        for state in automaton.states() {
+            for edge in automaton.edges(state) {
+                if *known.entry(edge.guard).or_insert_with(|| allowed(edge.guard)) {
+                    graph.add_edge(nodes[state.index()], nodes[edge.target.index()], edge.marks);
+                }
+            }
+        }
+        let mut accepting = FixedBitSet::with_capacity(nodes.len());
+        let mut component_of = vec![usize::MAX; nodes.len()];
+        // Components come after all that they can reach.
+        for (number, component) in kosaraju_scc(&graph).iter().enumerate() {
+            component.iter().for_each(|node| component_of[node.index()] = number);
+            let (mut met, mut loops) = (FixedBitSet::with_capacity(automaton.set_count()), false);
+            let mut leads_on = false;
+            for edge in component.iter().flat_map(|&node| graph.edges(node)) {
+                let target = petgraph::visit::EdgeRef::target(&edge).index();
+                if component_of[target] == number {
+                    met.union_with(edge.weight());
+                    loops = true;
+                }
+                leads_on |= accepting[target];
+            }
+            if leads_on || (loops && met.is_full()) {
+                accepting.extend(component.iter().map(|node| node.index()));
+            }
+        }
+        accepting
+    }
+}
+
+pub(super) fn meets(subset: &Subset, states: &FixedBitSet) -> bool {
+    subset.iter().any(|state| states[state.index()])
+}

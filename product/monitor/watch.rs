@@ -1,0 +1,75 @@
+//! One pass over a log, with all its monitors side by side.
+
+use super::{Monitor, Position};
+use crate::automata::limits::Limit;
+use crate::ltl::text::Result;
+use crate::product::budget::Budget;
+use crate::product::model::Value;
+use crate::product::rows::{KEPT_ROWS, Rows};
+
+/// How many rows pass between two looks at the clock.
+const ROWS_A_GLANCE: u64 = 1024;
+
+/// A row as a report shows it.
+#[derive(Clone)]
+pub(crate) struct Shown {
+    pub position: Position,
+    /// By probe.
+    pub truths: Vec<bool>,
+    pub variables: Vec<(String, Value)>,
+}
+
+pub(crate) struct Watcher<'p> {
+    pub monitor: Monitor<'p>,
+    /// The latest rows when it had its verdict, or at the end.
+    pub rows: Vec<Shown>,
+}
+
+impl<'p> From<Monitor<'p>> for Watcher<'p> {
+    fn from(monitor: Monitor<'p>) -> Self {
+        Self { monitor, rows: Vec::new() }
+    }
+}
+
+/// Returns how many rows were read, and the limit if one ended the pass. It also ends when every
+/// monitor has its verdict.
+pub(crate) fn watch(
+    rows: &mut dyn Rows,
+    probes: usize,
+    mut open: Vec<&mut Watcher>,
+    budget: &Budget,
+) -> Result<(u64, Option<Limit>)> {
+    let (mut truths, mut lines) = (vec![vec![false; probes]; KEPT_ROWS], [0; KEPT_ROWS]);
+    let slot = |index: u64| (index % KEPT_ROWS as u64) as usize;
+    let latest = |rows: &dyn Rows, count: u64, truths: &[Vec<bool>], lines: &[u64]| {
+        let shown = |index| Shown {
+            position: Position { row: index + 1, line: lines[slot(index)] },
+            truths: truths[slot(index)].clone(),
+            variables: rows.variables(index),
+        };
+        (count.saturating_sub(KEPT_ROWS as u64)..count).map(shown).collect::<Vec<_>>()
+    };
+    let (mut count, mut limit) = (0, None);
+    while let Some(line) = rows.advance(&mut truths[slot(count)])? {
+        let (row, at) = (&truths[slot(count)], Position { row: count + 1, line });
+        (lines[slot(count)], count) = (line, count + 1);
+        open.retain_mut(|watcher| {
+            let is_decided = watcher.monitor.step(row, at);
+            if is_decided {
+                watcher.rows = latest(rows, count, &truths, &lines);
+            }
+            !is_decided
+        });
+        if count % ROWS_A_GLANCE == 0 {
+            budget.count_states(ROWS_A_GLANCE as usize);
+            limit = budget.deadline.check().err();
+            if limit.is_some() || (open.is_empty() && rows.confirm().is_ok()) {
+                break;
+            }
+        }
+    }
+    rows.confirm()?;
+    let last = latest(rows, count, &truths, &lines);
+    open.into_iter().for_each(|watcher| watcher.rows = last.clone());
+    Ok((count, limit))
+}

@@ -89,12 +89,14 @@ impl Request {
 }
 
 impl Entry {
-    /// The instance that the example traces speak of: each argument is an atom of its own name.
+    /// The instance that the example traces speak of.
+    #[cfg(test)]
     pub(crate) fn example(self) -> Instance {
         self.example_with(None)
     }
 
-    /// The same with another value for its numbers, which must be a bound that formulas allow.
+    /// The instance in which each argument is an atom of its own name. A `number` must be a bound
+    /// that formulas allow.
     pub(crate) fn example_with(self, number: Option<u32>) -> Instance {
         let value = |parameter: Parameter| {
             let number = parameter.number.map(|usual| number.unwrap_or(usual).to_string());

@@ -7,7 +7,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub(crate) use instance::{Argument, Instance, Request};
+pub(crate) use instance::{Instance, Request};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 

@@ -45,15 +45,7 @@ pub(super) fn apply(
 ) -> Vec<Finding> {
     let mut stale = Vec::new();
     for waiver in &suite.waivers {
-        let mut is_used = false;
-        for CheckResult { name, model, findings, .. } in &mut *results {
-            for finding in
-                findings.iter_mut().filter(|it| waiver.covers(name, model.as_deref(), it))
-            {
-                waiver.waive(finding);
-                is_used = true;
-            }
-        }
+        let is_used = waiver.apply(results);
         let is_for_test = waiver.code.as_deref().is_some_and(|code| SUITE_CODES.contains(&code));
         if !is_used && !is_for_test && coverage.is_conclusive(suite, waiver, results) {
             stale.push(waiver.stale());

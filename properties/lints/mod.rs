@@ -11,7 +11,6 @@ mod traces;
 
 use std::time::{Duration, Instant};
 
-pub(crate) use shape::rebound;
 pub(crate) use testing::{TestOptions, test};
 
 use super::results::Finding;
@@ -26,7 +25,7 @@ pub(crate) const SUITE_CODES: [&str; 5] =
     ["conflict", "forbidden-trigger", "implied-property", "uncaught-slip", "undecided"];
 
 /// Lints ride along with `check`, which they must never hold up.
-const QUICK_TIME: Duration = Duration::from_millis(250);
+const QUICK_TIME: Duration = Duration::from_secs(1);
 const QUICK_STATES: usize = 500;
 
 /// The lints that judge one formula, none of them an error. Any that is costly is left out.

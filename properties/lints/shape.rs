@@ -48,20 +48,9 @@ pub(super) fn lints(formula: &Formula) -> Vec<Finding> {
     findings
 }
 
-/// `formula` with its first `G p -> q` made `G(p -> q)`, if it has one.
-pub(crate) fn rebound(formula: &Formula) -> Option<Formula> {
-    let mut found = None;
-    walk(formula, &mut |part, path| {
-        if found.is_none() {
-            found = loose_always(part).map(|(_, better)| formula.replaced(path, &better));
-        }
-    });
-    found
-}
-
 /// For `G p -> q` or `G p & r -> q`: the `G p`, and the implication with `G` over all of it.
 /// A temporal `p`, as in the fairness premise `GF p -> q`, is taken to be meant.
-pub(super) fn loose_always(part: &Formula) -> Option<(&Formula, Formula)> {
+fn loose_always(part: &Formula) -> Option<(&Formula, Formula)> {
     let Node::Binary(Binary::Implies, left, right) = part.node() else { return None };
     let (first, rest) = match left.node() {
         Node::Junction(Junction::And | Junction::Or, operands) => operands.split_first()?,

@@ -181,15 +181,7 @@ fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Op
 fn waive(suite: &Suite, results: &mut [CheckResult], mutate: bool) -> Vec<Finding> {
     let mut stale = Vec::new();
     for waiver in &suite.waivers {
-        let mut is_used = false;
-        for CheckResult { name, findings, .. } in &mut *results {
-            // An example that fails is mended or removed, never waived.
-            let lints = findings.iter_mut().filter(|found| !found.code.starts_with("trace-"));
-            for finding in lints.filter(|found| waiver.covers(name, None, found)) {
-                waiver.waive(finding);
-                is_used = true;
-            }
-        }
+        let is_used = waiver.apply(results);
         let is_ours = |code| SUITE_CODES.contains(&code) && (mutate || code != "uncaught-slip");
         if !is_used && waiver.code.as_deref().is_some_and(is_ours) {
             stale.push(waiver.stale());

@@ -1,4 +1,4 @@
-use super::{judge, of_formula, rebound};
+use super::{judge, of_formula};
 use crate::automata::limits::Deadline;
 use crate::ltl::arbitrary::for_all;
 use crate::ltl::{Formula, Trace};
@@ -80,8 +80,7 @@ fn in_a_check_no_lint_is_an_error() {
 }
 
 #[test]
-fn the_rewrite_widens_the_always() {
-    let rewritten = |text| rebound(&reading(text).formula).map(|formula| formula.to_string());
-    assert_eq!(rewritten("GF c -> (G a -> F b)").unwrap(), "G F c -> G(a -> F b)");
-    assert_eq!(rewritten("G(a -> F b)"), None);
+fn the_fix_widens_the_always() {
+    let fix = &findings(&reading("GF c -> (G a -> F b)"))[0].notes[0];
+    assert_eq!(fix, "did you mean `G F c -> G(a -> F b)`?");
 }

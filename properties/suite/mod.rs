@@ -9,10 +9,10 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use reading::{Reader, Reading};
+pub(crate) use reading::Reading;
 
 use super::catalogue::Request;
-use super::results::{Expect, Finding};
+use super::results::{CheckResult, Expect, Finding};
 use super::settings::Settings;
 use crate::ltl::Formula;
 use crate::ltl::parse::Dialect;
@@ -115,24 +115,33 @@ impl Property {
 }
 
 impl Waiver {
-    pub(crate) fn waive(&self, finding: &mut Finding) {
-        finding.waived = true;
-        finding.notes.push(format!("waived: {}", self.reason));
-    }
-
     pub(crate) fn stale(&self) -> Finding {
         let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
         warning.at(self.place.clone()).note("remove it").into()
     }
 
+    /// Marks the findings that it covers, and says whether there were any.
+    pub(crate) fn apply(&self, results: &mut [CheckResult]) -> bool {
+        let mut is_used = false;
+        for CheckResult { name, model, findings, .. } in results {
+            for finding in findings.iter_mut().filter(|it| self.covers(name, model.as_deref(), it))
+            {
+                (finding.waived, is_used) = (true, true);
+                finding.notes.push(format!("waived: {}", self.reason));
+            }
+        }
+        is_used
+    }
+
     /// Whether it waives `finding` in the result called `result`, with or without its `ltl:`.
-    /// The results of `test` have no model, and a waiver for any one model reaches them.
-    pub(crate) fn covers(&self, result: &str, model: Option<&str>, finding: &Finding) -> bool {
+    /// An example that fails is mended or removed, never waived.
+    fn covers(&self, result: &str, model: Option<&str>, finding: &Finding) -> bool {
         let is_about = |wanted: &String| {
             finding.subformula.as_ref().is_some_and(|found| is_same_formula(wanted, found))
         };
         self.property == result.strip_prefix("ltl:").unwrap_or(result)
-            && self.model.as_deref().zip(model).is_none_or(|(wanted, found)| wanted == found)
+            && self.model.as_deref().is_none_or(|wanted| Some(wanted) == model)
+            && !finding.code.starts_with("trace-")
             && self.code.as_ref().is_none_or(|code| *code == finding.code)
             && self.subformula.as_ref().is_none_or(is_about)
     }

@@ -92,5 +92,8 @@ fn a_waiver_matches_its_subformula_in_any_spelling() {
     };
     assert!(waiver.covers("ltl:p", Some("m"), &about("F(a & b)")));
     assert!(!waiver.covers("ltl:p", Some("m"), &about("F a")));
+    let for_one = super::Waiver { model: Some("m".to_owned()), ..waiver.clone() };
+    let covers = |model| for_one.covers("ltl:p", model, &about("F(a & b)"));
+    assert_eq!([Some("m"), Some("n"), None].map(covers), [true, false, false]);
     assert!(!waiver.covers("ltl:q", Some("m"), &about("F(a & b)")));
 }

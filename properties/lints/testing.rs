@@ -150,6 +150,7 @@ fn test_together(suite: &Suite, subjects: &mut [Subject], solver: &Solver) -> Op
             },
             reading,
             expect: result.expect,
+            is_assumption: property.is_none(),
             models: (0..models).filter(is_for).collect::<BTreeSet<_>>(),
             variables: solver.theory.variables(&reading.formula),
         });

@@ -24,6 +24,7 @@ pub(super) struct Member<'a> {
     pub title: String,
     pub reading: &'a Reading,
     pub expect: Expect,
+    pub is_assumption: bool,
     /// The numbers of the models that it is for.
     pub models: BTreeSet<usize>,
     pub variables: BTreeSet<String>,
@@ -226,7 +227,8 @@ impl<'a> Jury<'a> {
 
     fn conflict_finding(&self, set: &[usize]) -> Option<Finding> {
         let mut error = error("conflict", format!("{} contradict each other", self.titles(set)));
-        for member in set.iter().map(|&at| &self.members[at]) {
+        let members = set.iter().map(|&at| &self.members[at]);
+        for member in members.filter(|member| !member.is_assumption) {
             let runs = if member.expect == Expect::Holds { "every" } else { "some" };
             error = error.note(format!("{}: `{}` on {runs} run", member.title, member.demand()));
         }

@@ -122,7 +122,9 @@ def check_shards(folder: Path, lariat: Path) -> int:
 
     def run(line: str) -> "subprocess.CompletedProcess[bytes]":
         command = ["sh", "-c", line]
-        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
+        return subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, check=False
+        )
 
     def outcomes(line: str) -> list[object]:
         results = json.loads(run(f"{line} --format json").stdout)["results"]

@@ -14,6 +14,7 @@ pub(super) const HEAD: usize = 38;
 const ROW: usize = 24;
 const WAVE: usize = 16;
 const LONGEST_NAME: usize = 36;
+const SHORTEST_VALUE: usize = 4;
 const LONGEST_VALUE: usize = 24;
 const MOST_VARIABLES: usize = 6;
 
@@ -114,8 +115,11 @@ impl Signal {
             } else if !value.is_null() {
                 let _ = write!(path, "M{} {top}H{}V{base}H{0}Z", start + 1, end - 1);
                 let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                let text = label(&text, LONGEST_VALUE);
-                captions.extend((width(&text) + 5 <= end - start).then_some((start, text)));
+                // A value is cut to fit, but a number that is cut would mislead.
+                let shortest = if value.is_number() { LONGEST_VALUE } else { SHORTEST_VALUE };
+                let mut cuts = (shortest..=LONGEST_VALUE).rev().map(|most| label(&text, most));
+                captions
+                    .extend(cuts.find(|cut| width(cut) + 5 <= end - start).map(|cut| (start, cut)));
             }
         }
         let name = label(name, LONGEST_NAME);

@@ -28,7 +28,9 @@ impl Formula {
     pub(crate) fn notation(&self) -> Notation {
         let is_promela = |text: &str| text.contains("[]") || text.contains("<>");
         match self.place() {
-            Some(place) if is_promela(place.text()) => Notation::Promela,
+            Some(place) if is_promela(place.text()) || place.source().name().ends_with(".pml") => {
+                Notation::Promela
+            }
             _ => Notation::Letters,
         }
     }

@@ -49,6 +49,12 @@ fn a_temporal_formula_can_be_decided_by_the_first_state() {
 }
 
 #[test]
+fn a_long_conjunction_is_judged_without_its_automaton() {
+    let responses: Vec<_> = (0..20).map(|n| format!("G(a{n} -> F b{n})")).collect();
+    assert!(findings(&reading(&responses.join(" & "))).is_empty());
+}
+
+#[test]
 fn no_catalogue_pattern_raises_a_lint() {
     for entry in entries() {
         let found = findings(&entry.example().into());

@@ -171,7 +171,7 @@ impl<'a> Jury<'a> {
         let Some(leader) = self.walker.party(goal) else { return Some(Vec::new()) };
         let is_walked = |members: &[usize]| {
             let parties = members.iter().filter_map(|&at| self.parties[at].as_ref());
-            self.walker.finds_run(&[&leader].into_iter().chain(parties).collect::<Vec<_>>())
+            self.walker.run(&[&leader].into_iter().chain(parties).collect::<Vec<_>>()).is_some()
         };
         if is_walked(among) {
             return among.iter().any(|&at| self.parties[at].is_none()).then(Vec::new);

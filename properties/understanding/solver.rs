@@ -6,12 +6,17 @@
 use std::time::{Duration, Instant};
 
 use super::theory::{Literal, Theory};
+use super::walk::Walker;
 use super::word::{Letter, Word};
 use crate::automata::limits::{Deadline, Limit};
 use crate::automata::{Automaton, Cube, Effort, Translator};
 use crate::ltl::Formula;
+use crate::ltl::syntax::{Junction, Node};
 
 const SAMPLES: usize = 48;
+
+/// A shorter conjunction is translated whole at little cost.
+const FEWEST_WALKED: usize = 7;
 
 /// Shortening tries each step and each atom in turn, so it is only for runs that one could read.
 const LARGEST_SHORTENED: usize = 300;
@@ -107,6 +112,9 @@ impl Solver<'_> {
                 return Ok(Some(word));
             }
         }
+        if let Some(word) = self.walk(formula, atoms) {
+            return Ok(Some(word));
+        }
         let automaton = self.translator().generalised(formula)?;
         let is_possible = |cube: &Cube| self.theory.is_possible(&literals(&automaton, cube));
         let letter = |cube: &Cube| {
@@ -118,6 +126,24 @@ impl Solver<'_> {
             steps: prefix.iter().chain(&cycle).map(letter).collect(),
             prefix: prefix.len(),
         }))
+    }
+
+    /// A run of a long conjunction, whose one automaton would be exponential.
+    fn walk(&self, formula: &Formula, atoms: &[&str]) -> Option<Word> {
+        let (mut pending, mut conjuncts) = (vec![formula], Vec::new());
+        while let Some(next) = pending.pop() {
+            match next.node() {
+                Node::Junction(Junction::And, operands) => pending.extend(operands),
+                _ => conjuncts.push(next),
+            }
+        }
+        if conjuncts.len() < FEWEST_WALKED {
+            return None;
+        }
+        let walker = Walker::new(self, atoms.to_vec());
+        let parties =
+            conjuncts.into_iter().map(|it| walker.party(it)).collect::<Option<Vec<_>>>()?;
+        walker.run(&parties.iter().collect::<Vec<_>>())
     }
 
     /// Samples grow longer with their number. In each, an atom is rare, common or in between.

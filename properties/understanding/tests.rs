@@ -63,7 +63,7 @@ fn a_walk_finds_no_run_where_there_is_none_and_mostly_one_where_there_is() {
         let walker = Walker::new(&solver, whole.atoms());
         let parties = formulas.map(|it| walker.party(&it).unwrap());
         let (is_walked, has_run) =
-            (walker.finds_run(&parties.each_ref()), solver.is_satisfiable(&whole).unwrap());
+            (walker.run(&parties.each_ref()).is_some(), solver.is_satisfiable(&whole).unwrap());
         FOUND.fetch_add(is_walked.into(), Relaxed);
         MISSED.fetch_add((has_run && !is_walked).into(), Relaxed);
         has_run || !is_walked

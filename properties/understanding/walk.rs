@@ -95,8 +95,8 @@ impl<'a> Walker<'a> {
         Some(Party { formula: formula.clone(), atoms, moves, distances })
     }
 
-    /// Whether a run was found that satisfies all the `parties`.
-    pub(crate) fn finds_run(&self, parties: &[&Party]) -> bool {
+    /// A run that satisfies all the `parties`, if one is found.
+    pub(crate) fn run(&self, parties: &[&Party]) -> Option<Word> {
         let mut readers = vec![Vec::new(); self.atoms.len()];
         for (number, party) in parties.iter().enumerate() {
             party.atoms.iter().for_each(|&atom| readers[atom].push(number));
@@ -104,7 +104,7 @@ impl<'a> Walker<'a> {
         let order = (0..parties.len()).collect();
         let mut walk = Walk { walker: self, parties, readers, order, random: Rng::with_seed(0) };
         let mut words = (0..WALKS).filter_map(|number| walk.run(number * number));
-        words.any(|word| parties.iter().all(|party| word.satisfies(&party.formula)))
+        words.find(|word| parties.iter().all(|party| word.satisfies(&party.formula)))
     }
 
     fn forced_by(&self, (atom, value): Literal) -> &[Literal] {

@@ -16,6 +16,7 @@ const WAVE: usize = 16;
 const LONGEST_NAME: usize = 36;
 const SHORTEST_VALUE: usize = 4;
 const LONGEST_VALUE: usize = 24;
+const MOST_ATOMS: usize = 100;
 const MOST_VARIABLES: usize = 6;
 
 /// Columns shrink, within these widths, to let the whole run fit in `ROOM`.
@@ -58,7 +59,7 @@ impl Timing {
             let base = HEAD + signals.len() * ROW + WAVE + 3;
             signals.push(Signal::new(name, is_atom, &values, base, column));
         };
-        for atom in atoms.keys() {
+        for atom in atoms.keys().take(MOST_ATOMS) {
             let values =
                 stretch.steps.iter().map(|step| step.atoms.get(atom).unwrap_or(&Value::Null));
             add(atom, true, values.collect());

@@ -137,6 +137,13 @@ fn a_receiver_does_not_arrive_early_at_a_rendezvous_that_has_an_else() {
 }
 
 #[test]
+fn the_channel_of_a_younger_process_may_end_before_it_is_used() {
+    violated("assert", "chan kept; bit up, go; proctype first() { chan c = [1] of { bit }; kept = c }
+        proctype user(chan c) { up; go = 1; c!1 } proctype heir() { chan c = [1] of { bit }; up = 1; go }
+        init { run first(); timeout; atomic { run user(kept); run heir() } }");
+}
+
+#[test]
 fn a_step_that_sends_twice_may_find_the_channel_either_way() {
     violated("assert", "chan c = [2] of { bit }; bit go; active proctype r() { go; c?_ }
         active proctype s() { c!0; go = 1; atomic { c!0; if :: nfull(c) -> assert(0) :: full(c) fi } }");

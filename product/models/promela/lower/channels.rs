@@ -9,7 +9,7 @@ use super::{Lowering, Problem};
 /// The queue that a channel refers to.
 pub(super) struct Located {
     pub id: Operand,
-    address: Address,
+    pub address: Address,
     pub capacity: Operand,
     format: Operand,
 }

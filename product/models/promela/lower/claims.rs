@@ -29,10 +29,7 @@ impl Lowering<'_> {
             if let Some(needs) =
                 location.needs.as_ref().filter(|needs| !testers.contains_key(needs))
             {
-                testers.insert(
-                    needs,
-                    self.routine(|this| this.needs(needs, independence.lasting_channels))?,
-                );
+                testers.insert(needs, self.routine(|this| this.needs(owner, needs))?);
             }
             routines.push((
                 claimers[&location.claims],
@@ -69,13 +66,17 @@ impl Lowering<'_> {
     }
 
     /// Returns 1 if no end that is needed is claimed in the cells, and each has room or a message.
-    fn needs(&mut self, needs: &[Use<'_>], lasting_channels: u32) {
+    fn needs(&mut self, owner: ProctypeId, needs: &[Use<'_>]) {
         let no = self.asm.label();
         self.on_fault = (no, false);
         for need in needs {
             self.scoped(|this| {
                 let queue = this.locate(need.channel);
-                this.asm.branch(Operator::Greater, queue.id, lasting_channels, no);
+                // The channel of a younger process can end with it at any time.
+                let younger = this.here.frame.plus(this.layout.frames[owner.0].size);
+                let [address, younger] =
+                    [queue.address, younger].map(|address| this.asm.address_value(address));
+                this.asm.branch(Operator::AtLeast, address, younger, no);
                 let (bit, claimed) = (
                     this.asm.binary(Operator::ShiftLeft, 1, queue.id),
                     this.asm.get(cell(need.end)),

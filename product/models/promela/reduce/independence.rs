@@ -5,7 +5,6 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::super::limits;
 use super::super::program::{
     Action, Builtin, Fill, Graph, Location, LocationId, Marks, ProcessFact, Proctype, ProctypeId,
     Program, Region, Transition, Value, VariableId,
@@ -41,8 +40,6 @@ pub(crate) struct Independence<'a> {
     /// By proctype and location.
     pub locations: Vec<Vec<Standing<'a>>>,
     pub probes: Vec<Use<'a>>,
-    /// The channels up to this id never vanish with the death of a process.
-    pub lasting_channels: u32,
 }
 
 impl<'a> Independence<'a> {
@@ -81,19 +78,8 @@ impl<'a> Independence<'a> {
         }
         let mut probes = Vec::new();
         program.probes.iter().for_each(|probe| observations(probe, &mut probes));
-        let loses_channels =
-            |proctype: &Proctype| !proctype.locals.queues.is_empty() && can_end(&proctype.graph);
-        let all_last = !program.proctypes.iter().any(loses_channels);
-        let lasting_channels =
-            if all_last { limits::CHANNELS } else { program.globals.queues.len() as u32 };
-        Some(Self { locations, probes, lasting_channels })
+        Some(Self { locations, probes })
     }
-}
-
-fn can_end(graph: &Graph) -> bool {
-    let dies = |transition: &Transition| matches!(transition.action, Action::Die);
-    backwards(graph, 1, |id, ends| ends.extend(dies(&graph.transitions[id]).then_some(0)))
-        .is_none_or(|ends| ends[0][0])
 }
 
 /// Adds both ends of each channel that `value` looks at.

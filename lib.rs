@@ -9,6 +9,8 @@
 pub mod automata;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 pub mod ltl;
 pub mod product;
 pub mod properties;

@@ -31,7 +31,9 @@ STOPPING = [
 
 
 def run(command: list[str], folder: Path | None = None, text: str | None = None) -> str:
-    done = subprocess.run(command, cwd=folder, input=text, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=folder, input=text, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         sys.exit(f"{shlex.join(command)} failed:\n{(done.stdout + done.stderr)[-4000:]}")
     return done.stdout
@@ -44,7 +46,9 @@ def random_formulas(count: int, seed: int, sizes: str, atoms: list[str]) -> str:
 def cross(lariat: str, formulas: str, settings: list[str]) -> None:
     ours = f"{shlex.quote(lariat)} translate --syntax spot -f %f"
     tools = [REFERENCE] + [f"{ours} {setting} > %O" for setting in settings]
-    run(["ltlcross", "--quiet", "--stop-on-error", "--products=0", "-F", "-", *tools], text=formulas)
+    run(
+        ["ltlcross", "--quiet", "--stop-on-error", "--products=0", "-F", "-", *tools], text=formulas
+    )
     print(f"ltlcross: {len(formulas.splitlines())} formulas, no fault with {', '.join(settings)}")
 
 
@@ -56,6 +60,25 @@ def compare_stuttering(lariat: str, formulas: str) -> None:
         if "Unless" not in header and ("NOREDUCE" in header) == (str(line) in invariant):
             sys.exit(f"Spot and Lariat disagree on the stutter invariance of {formula}")
     print(f"stutter invariance: {len(headers)} formulas, {len(invariant)} invariant, no dispute")
+
+
+def read_automata(lariat: str, formulas: str, seed: int) -> None:
+    """Reduces Spot's random automata with `--from`, and compares monitors."""
+    generalised = ["-A", "generalized-Buchi 0..3", "-Q1..7", "-e0.3", "-a0.4"]
+    automata = run(["randaut", "-n60", f"--seed={seed}", *generalised, *ATOMS])
+    reduce = f"{shlex.quote(lariat)} translate --from"
+    tools = [f"{reduce} %H --type tgba > %O", f"{reduce} %H > %O"]
+    run(["autcross", "--quiet", "--language-preserved", *tools], text=automata)
+    claims = run(["autfilt", "-B"], text=automata)
+    run(["autcross", "--quiet", "--language-preserved", f"{reduce} %S > %O"], text=claims)
+    with tempfile.TemporaryDirectory() as name:
+        ours, theirs = Path(name, "ours.hoa"), Path(name, "theirs.hoa")
+        for formula in formulas.splitlines()[:60]:
+            monitor = ["--type=monitor", "--format=hoa", "--syntax=spot", "-f", formula]
+            ours.write_text(run([lariat, "translate", *monitor]))
+            theirs.write_text(run(["ltl2tgba", "-MD", "-x", "simul=0", "-f", formula]))
+            run(["autfilt", str(ours), f"--equivalent-to={theirs}"])
+    print("autcross: 60 automata reduced with no fault; 60 monitors equivalent to Spot's")
 
 
 def model_of(prefix: list[list[str]], cycle: list[list[str]]) -> str:
@@ -76,7 +99,9 @@ def try_in_spin(lariat: str, formula: str, prefix: list[list[str]], cycle: list[
     """Whether the run violates the formula, on which Spin and the direct evaluator must agree."""
     steps = ["; ".join(" & ".join(step) or "-" for step in part) for part in (prefix, cycle)]
     trace = f"{steps[0]}; cycle{{{steps[1]}}}"
-    value = subprocess.run([lariat, "eval", formula, trace], capture_output=True, text=True, check=False)
+    value = subprocess.run(
+        [lariat, "eval", formula, trace], capture_output=True, text=True, check=False
+    )
     is_violated = {"true\n": False, "false\n": True}[value.stdout]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -100,6 +125,7 @@ def claims_in_spin(lariat: str, count: int, seed: int) -> None:
 
     formulas = random_formulas(count, seed, "8..16", ATOMS).splitlines()
     formulas += ["G(b -> O a)", "G(a -> F[1..2] b)", "G F(a S Y c)"]
+    cases: list[tuple[str, list[list[str]], list[list[str]]]]
     cases = [(formula, [[]], [last]) for formula, last in STOPPING]
     cases += [(formula, steps(3), steps(2)) for formula in formulas]
     violated = sum(try_in_spin(lariat, *case) for case in cases)
@@ -121,6 +147,7 @@ def main() -> None:
         formulas = random_formulas(arguments.formulas, arguments.seed, "8..22", [*ATOMS, "d"])
     cross(lariat, formulas, SETTINGS + GPVW_SETTINGS)
     compare_stuttering(lariat, formulas)
+    read_automata(lariat, formulas, arguments.seed)
     claims_in_spin(lariat, arguments.claims, arguments.seed)
 
 

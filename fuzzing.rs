@@ -14,7 +14,8 @@ use crate::product::probes::Probes;
 use crate::product::saved::SavedRun;
 use crate::product::walk::Walker;
 
-const MODEL: &str = "byte n; bool a, b; active [2] proctype P() { do :: n++ :: a = !a :: break od }";
+const MODEL: &str =
+    "byte n; bool a, b; active [2] proctype P() { do :: n++ :: a = !a :: break od }";
 
 /// Reads a formula in each dialect. It must print as it reads, and keep its value when rewritten and translated.
 pub fn formula(text: &str) {
@@ -46,7 +47,9 @@ pub fn trace(text: &str) {
 pub fn preprocessor(text: &str) {
     let (first, rest) = text.split_once('\n').unwrap_or(("1", text));
     let options = Options { defines: vec![("N".into(), first.into())], ..Options::default() };
-    if !leaves_its_folder(text) && let Some(model) = load(&format!("{rest}\n{MODEL}"), options) {
+    if !leaves_its_folder(text)
+        && let Some(model) = load(&format!("{rest}\n{MODEL}"), options)
+    {
         shown(model.expand(Excerpt::named("", first)));
     }
 }
@@ -110,7 +113,8 @@ fn leaves_its_folder(text: &str) -> bool {
 }
 
 fn load(text: &str, options: Options) -> Option<Promela> {
-    let load = || Promela::load(Source::new("model.pml", text), &Options { jit: Jit::Off, ..options });
+    let load =
+        || Promela::load(Source::new("model.pml", text), &Options { jit: Jit::Off, ..options });
     shown((!leaves_its_folder(text)).then(load)?)
 }
 
@@ -127,7 +131,9 @@ fn walk(source: &dyn ModelSource) {
     let mut probes = Probes::default();
     let own = source.own_checks().formulas.into_iter().map(|(_, text)| text);
     for text in own.chain(source.declares("a").then(|| Excerpt::named("", "a"))) {
-        if let Some(reading) = shown(parse::read(&text, Dialect::Promela, &|name| source.declares(name))) {
+        if let Some(reading) =
+            shown(parse::read(&text, Dialect::Promela, &|name| source.declares(name)))
+        {
             probes.add_atoms(&reading.formula, &text.whole());
         }
     }

@@ -76,7 +76,9 @@ def read_automata(lariat: str, formulas: str, seed: int) -> None:
         for formula in formulas.splitlines()[:60]:
             monitor = ["--type=monitor", "--format=hoa", "--syntax=spot", "-f", formula]
             ours.write_text(run([lariat, "translate", *monitor]))
-            theirs.write_text(run(["ltl2tgba", "-MD", "-x", "simul=0", "-f", formula]))
+            buchi = run(["ltl2tgba", "-B", "--low", "--any", "-x", "simul=0", "-f", formula])
+            trimmed = run(["autfilt", "--remove-dead-states", "--small", "--low"], text=buchi)
+            theirs.write_text(run(["autfilt", "--strip-acceptance"], text=trimmed))
             run(["autfilt", str(ours), f"--equivalent-to={theirs}"])
     print("autcross: 60 automata reduced with no fault; 60 monitors equivalent to Spot's")
 

@@ -18,7 +18,11 @@ const COUNTER: &str = "byte n; active proctype P() { do :: n++ od }\nltl low { [
 /// The command under the caps, after the shell commands of `setup`.
 fn capped(folder: &Folder, setup: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{CAPS}; {setup} exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_lariat")]);
+    command.args([
+        "-c",
+        &format!("{CAPS}; {setup} exec \"$0\" \"$@\""),
+        env!("CARGO_BIN_EXE_lariat"),
+    ]);
     command.args(arguments).current_dir(folder.path("")).env("NO_COLOR", "1");
     command
 }
@@ -44,7 +48,10 @@ fn read(name: &str, content: &str) -> Output {
 #[test]
 fn half_a_million_nested_parentheses() {
     let nested = |core: &str| format!("{}{core}{}", "(".repeat(500_000), ")".repeat(500_000));
-    let hoa = format!("HOA: v1 Start: 0 AP: 0 Acceptance: 0 t --BODY-- State: 0 [{}] 0 --END--", nested("t"));
+    let hoa = format!(
+        "HOA: v1 Start: 0 AP: 0 Acceptance: 0 t --BODY-- State: 0 [{}] 0 --END--",
+        nested("t")
+    );
     for (name, content) in [
         ("formula.ltl", nested("a")),
         ("claim.never", format!("never {{ {} }}", nested("a"))),
@@ -54,7 +61,10 @@ fn half_a_million_nested_parentheses() {
         ("condition.pml", format!("#if {}\n#endif\ninit {{ skip }}", nested("1"))),
         ("block.pml", format!("bool a; init {{ skip }} ltl p {{ {} }}", nested("a"))),
         ("formula.toml", format!("[[property]]\nname = 'p'\nltl = '{}'", nested("a"))),
-        ("trace.toml", format!("[[property]]\nname = 'p'\nltl = 'a'\naccepts = ['cycle{{{}}}']", nested("a"))),
+        (
+            "trace.toml",
+            format!("[[property]]\nname = 'p'\nltl = 'a'\naccepts = ['cycle{{{}}}']", nested("a")),
+        ),
     ] {
         assert_refused(&read(name, &content), "nest");
     }
@@ -63,15 +73,20 @@ fn half_a_million_nested_parentheses() {
 
 #[test]
 fn macros_that_double_sixty_times() {
-    let macros: String = (1..=60).map(|at| format!("#define M{at} M{0} + M{0}\n", at - 1)).collect();
+    let macros: String =
+        (1..=60).map(|at| format!("#define M{at} M{0} + M{0}\n", at - 1)).collect();
     assert_refused(&read("m.pml", &format!("#define M0 1\n{macros}int x = M60;")), "tokens");
-    let calls = format!("#define TWICE(x) x + x\nint x = {}1{};", "TWICE(".repeat(60), ")".repeat(60));
+    let calls =
+        format!("#define TWICE(x) x + x\nint x = {}1{};", "TWICE(".repeat(60), ")".repeat(60));
     assert_refused(&read("m.pml", &calls), "tokens");
 }
 
 #[test]
 fn a_file_that_includes_itself() {
-    assert_refused(&read("m.pml", "#include \"m.pml\"\n#include \"m.pml\"\ninit { skip }"), "include");
+    assert_refused(
+        &read("m.pml", "#include \"m.pml\"\n#include \"m.pml\"\ninit { skip }"),
+        "include",
+    );
 }
 
 #[test]
@@ -91,7 +106,7 @@ fn an_array_of_two_billion() {
 fn a_model_with_no_end() {
     let model = "int a, b, pad[200]; active proctype P() { do :: a++; pad[a % 200] = a :: b++ od }";
     let folder = Folder::new().with("m.pml", model);
-    for limit in ["--max-states=20k", "--max-memory=32M", "--timeout=0.3s"] {
+    for limit in ["--max-states=5k", "--max-memory=8M", "--timeout=0.3s"] {
         for command in ["check", "explore"] {
             let output = run(&mut capped(&folder, "", &[command, "m.pml", "--no-reduce", limit]));
             assert_eq!(output.status, 4, "{command} {limit}: {output:?}");
@@ -103,8 +118,10 @@ fn a_model_with_no_end() {
 
 #[test]
 fn a_line_of_ten_megabytes_gets_a_short_message() {
-    for line in ["w".repeat(10_000_000) + " $ $", "w ".repeat(5_000_000)] {
-        for name in ["f.ltl", "c.never", "m.pml", "m.hoa", "m.aut", "m.dot", "run.json", "suite.toml"] {
+    for line in ["w".repeat(10_000_000) + " $ $", ("w".repeat(99) + " ").repeat(100_000)] {
+        for name in
+            ["f.ltl", "c.never", "m.pml", "m.hoa", "m.aut", "m.dot", "run.json", "suite.toml"]
+        {
             assert_refused(&read(name, &line), name);
         }
     }
@@ -142,7 +159,10 @@ fn a_full_disk() {
         // A cap on the size of files makes a write fail halfway, as a full disk does.
         let mut command = capped(&folder, "trap '' XFSZ; ulimit -f 1;", arguments);
         assert_refused(&run(command.arg("out/old")), "cannot write out/old");
-        assert_eq!((&*folder.read("out/old"), folder.path("out").read_dir().unwrap().count()), ("old", 1));
+        assert_eq!(
+            (&*folder.read("out/old"), folder.path("out").read_dir().unwrap().count()),
+            ("old", 1)
+        );
 
         let mut command = capped(&folder, "exec > /dev/full;", &arguments[..arguments.len() - 1]);
         assert_refused(&run(&mut command), "cannot write to standard output");

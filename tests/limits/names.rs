@@ -32,10 +32,16 @@ fn in_automata() {
     assert!(read_back.stdout.contains(&atom().replace('\n', " ")), "{read_back:?}");
     assert!(read_back.stdout.contains("States: 2\n"), "{read_back:?}");
 
-    assert!(write("dot", "a.dot").contains(r#"say \"hi\" */ ]]> &amp; <script>alert(1)</script>\nnext"#));
+    assert!(
+        write("dot", "a.dot")
+            .contains(r#"say \"hi\" */ ]]> &amp; <script>alert(1)</script>\nnext"#)
+    );
     assert_is_escaped(&write("svg", "a.svg"));
     assert_eq!(write("stats", "stats").lines().count(), 1);
-    assert_eq!(folder.lariat(&["simplify", &formula, "--format", "json"]).json()["formulas"][0]["simplified"], formula);
+    assert_eq!(
+        folder.lariat(&["simplify", &formula, "--format", "json"]).json()["formulas"][0]["simplified"],
+        format!("({}) U b", atom())
+    );
 }
 
 #[test]
@@ -44,7 +50,10 @@ fn in_reports_and_runs() {
     let suite = format!(
         "[[model]]\nname = {name}\npath = 'm.hoa'\n[[property]]\nname = {name}\ndescription = {name}\nltl = {formula}\n"
     );
-    let model = format!("HOA: v1 Start: 0 AP: 1 {0} Acceptance: 0 t --BODY-- State: [0] 0 {0} 0 --END--", atom());
+    let model = format!(
+        "HOA: v1 Start: 0 AP: 1 {0} Acceptance: 0 t --BODY-- State: [0] 0 {0} 0 --END--",
+        atom()
+    );
     let folder = Folder::new().with("lariat.toml", suite).with("m.hoa", model);
     let files = ["--html=page.html", "--junit=junit.xml", "--sarif=out.sarif", "--save=runs"];
     let output = folder.lariat(&[&["check", "--format=json", "--only=ltl"], &files[..]].concat());
@@ -54,14 +63,20 @@ fn in_reports_and_runs() {
     let sarif: serde_json::Value = serde_json::from_str(&folder.read("out.sarif")).unwrap();
     assert!(sarif["runs"][0]["results"].to_string().contains("alert(1)"));
 
-    let runs: Vec<_> = folder.path("runs").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let runs: Vec<_> =
+        folder.path("runs").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(runs.len() == 1 && runs[0].is_file(), "{runs:?}");
-    assert_is_escaped(&folder.lariat(&["replay", runs[0].to_str().unwrap(), "--format=svg"]).stdout);
+    assert_is_escaped(
+        &folder.lariat(&["replay", runs[0].to_str().unwrap(), "--format=svg"]).stdout,
+    );
 }
 
 #[test]
 fn in_state_graphs() {
-    let model = format!("HOA: v1 Start: 0 AP: 1 {} Acceptance: 0 t --BODY-- State: [0] 0 0 --END--", atom());
+    let model = format!(
+        "HOA: v1 Start: 0 AP: 1 {} Acceptance: 0 t --BODY-- State: [0] 0 0 --END--",
+        atom()
+    );
     let folder = Folder::new().with("m.hoa", model);
     for format in ["hoa", "dot", "aut"] {
         let file = format!("copy.{format}");

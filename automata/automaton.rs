@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::graph::{Acceptance, Graph, Transition, overlap};
-use super::guard::{AtomId, Cube, Guard, Guards, Label};
+use super::guard::{AtomId, Guard, Guards, Label};
 use super::limits::Limit;
 
 /// A transition that would split into more edges than these gets one for each set instead.
@@ -150,13 +150,6 @@ impl Automaton {
     /// Whether the guard holds for some values of the atoms that `value` leaves open.
     pub(crate) fn admits(&self, guard: Guard, value: impl Fn(AtomId) -> Option<bool>) -> bool {
         self.guards.admits(guard, value)
-    }
-
-    /// An irredundant sum of products. It can be exponentially long; [`Self::admits`] never is.
-    pub(crate) fn cubes(&self, guard: Guard) -> Vec<Cube> {
-        let mut scratch = Guards::default();
-        let guard = scratch.import(&self.guards, guard, &mut HashMap::new());
-        scratch.cubes(guard, usize::MAX).unwrap_or_default()
     }
 
     /// Whether the state has a loop that accepts every run.

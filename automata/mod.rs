@@ -17,7 +17,7 @@ mod words;
 mod work;
 
 pub use automaton::{Automaton, Buchi};
-pub(crate) use automaton::{Edge, Imported, Marks, StateId};
+pub(crate) use automaton::{Edge, Imported, StateId};
 pub(crate) use guard::{AtomId, Cube, Guard, Guards};
 pub use limits::Limit;
 pub(crate) use terms::simplified;

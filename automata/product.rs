@@ -57,7 +57,7 @@ impl<'a> Product<'a> {
     }
 
     /// Whether the automata share no word. `first` are reachable pairs at which to look first.
-    pub(super) fn is_empty(
+    pub(super) fn share_no_word(
         mut self,
         first: impl IntoIterator<Item = Pair>,
         guards: &mut Guards,
@@ -192,5 +192,5 @@ pub(super) fn are_disjoint(
     guards: &mut Guards,
     budget: Budget,
 ) -> Option<bool> {
-    Product::new(a, b, guards, budget)?.is_empty([], guards)
+    Product::new(a, b, guards, budget)?.share_no_word([], guards)
 }

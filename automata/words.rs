@@ -159,13 +159,9 @@ impl Automaton {
         !self.paths(|_, _| Some(0)).components().1.contains(&true)
     }
 
-    /// The prefix and the cycle of a short accepted word, with few atoms true.
-    pub(crate) fn accepted_lasso(&self) -> Option<(Vec<Cube>, Vec<Cube>)> {
-        self.accepted_lasso_where(|_| true)
-    }
-
-    /// The same, using only cubes that are `possible`.
-    pub(crate) fn accepted_lasso_where(
+    /// The prefix and the cycle of a short accepted word, with few atoms true. It uses only cubes
+    /// that are `possible`.
+    pub(crate) fn accepted_lasso(
         &self,
         possible: impl Fn(&Cube) -> bool,
     ) -> Option<(Vec<Cube>, Vec<Cube>)> {

@@ -88,7 +88,9 @@ def explore(bench: Bench, models: list[Path]) -> None:
         if stored(pan) != states:
             sys.exit(f"{model}: pan has {stored(pan)} states, and Lariat {states}")
         memory = max(one.megabytes, two.megabytes)
-        ratios.append((pan.seconds / one.seconds, pan.seconds / two.seconds, memory / pan.megabytes))
+        ratios.append(
+            (pan.seconds / one.seconds, pan.seconds / two.seconds, memory / pan.megabytes)
+        )
         print(
             f"{model.stem:16} {states:11} {pan.seconds:6.2f} {ratios[-1][0]:8.1f}x"
             f" {ratios[-1][1]:9.1f}x {pan.megabytes:7.0f} {memory:8.0f}",

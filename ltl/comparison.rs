@@ -157,14 +157,6 @@ impl Comparison {
     }
 }
 
-/// Whether the atoms can have these truth values at one step. Variables range over real numbers
-/// and strings, and atoms that are no comparisons are free, so a `false` is certain.
-pub(crate) fn consistent(literals: &[(&str, bool)]) -> bool {
-    let read = |&(atom, truth): &(&str, bool)| (constraint(atom), truth);
-    let constraints: Vec<_> = literals.iter().map(read).collect();
-    satisfiable(constraints.iter().map(|(comparison, truth)| (comparison, *truth)))
-}
-
 /// Any atom as a comparison with a true constant: `p` is `p != 0`, and `x < y` is `x - y < 0`.
 pub(crate) fn constraint(atom: &str) -> Comparison {
     let (variable, relation) = match Comparison::of(atom) {
@@ -177,6 +169,8 @@ pub(crate) fn constraint(atom: &str) -> Comparison {
     Comparison { variable, relation, value: Value::Number(0.0), is_symbol: false }
 }
 
+/// Whether the comparisons can have these truth values at one step. Variables range over real
+/// numbers and strings, so a `false` is certain.
 pub(crate) fn satisfiable<'a>(constraints: impl Iterator<Item = (&'a Comparison, bool)>) -> bool {
     let mut by_variable: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for (comparison, truth) in constraints {
@@ -198,6 +192,12 @@ pub(crate) fn satisfiable<'a>(constraints: impl Iterator<Item = (&'a Comparison,
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn consistent(literals: &[(&str, bool)]) -> bool {
+        let read: Vec<_> =
+            literals.iter().map(|&(atom, truth)| (constraint(atom), truth)).collect();
+        satisfiable(read.iter().map(|(comparison, truth)| (comparison, *truth)))
+    }
 
     #[test]
     fn a_constant_on_the_left_is_mirrored() {

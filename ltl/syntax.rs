@@ -255,10 +255,6 @@ impl Formula {
         self.0.size
     }
 
-    pub(crate) fn get(&self, path: &[usize]) -> Option<&Self> {
-        path.iter().try_fold(self, |formula, &at| formula.operands().nth(at))
-    }
-
     /// Every occurrence, each before its operands, left to right.
     pub(crate) fn occurrences(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];

@@ -44,7 +44,7 @@ pub(super) fn reduce(
             trial.merge(&heir, guards);
             guards.work.spend(8 * trial.transition_count());
             let arrivals = before[p].union(&before[q]).map(|other| (p, other));
-            if Product::new(&trial, negation, guards, budget)?.is_empty(arrivals, guards)? {
+            if Product::new(&trial, negation, guards, budget)?.share_no_word(arrivals, guards)? {
                 *graph = trial;
                 gone.insert(q);
                 (before[p], after[p]) = (&before[p] | &before[q], &after[p] | &after[q]);

@@ -42,7 +42,7 @@ fn guards_are_right_beyond_the_atoms_that_have_truth_tables() {
 fn an_automaton_has_a_lasso_that_satisfies_its_formula_or_the_negation_is_valid() {
     for_all(2000, 8, |(formula, trace): (Formula, Trace)| {
         let automaton = Translator::new().effort(Effort::Low).generalised(&formula).unwrap();
-        let Some((prefix, cycle)) = automaton.accepted_lasso() else {
+        let Some((prefix, cycle)) = automaton.accepted_lasso(|_| true) else {
             return automaton.is_empty() && !trace.satisfies(&formula);
         };
         let named = |cubes: Vec<Cube>| {

@@ -63,14 +63,12 @@ impl Trace {
         self.steps.len()
     }
 
-    fn step(&self, position: usize) -> &Step {
-        let turn = position.checked_sub(self.prefix);
-        &self.steps[turn.map_or(position, |turn| self.prefix + turn % (self.len() - self.prefix))]
-    }
-
     /// The value of an atom at any step of the unrolled run.
-    pub(crate) fn value(&self, atom: &str, position: usize) -> bool {
-        step::truths(atom, &[self.step(position)])[0]
+    #[cfg(test)]
+    pub(super) fn value(&self, atom: &str, position: usize) -> bool {
+        let turn = position.checked_sub(self.prefix);
+        let at = turn.map_or(position, |turn| self.prefix + turn % (self.len() - self.prefix));
+        step::truths(atom, &[&self.steps[at]])[0]
     }
 
     /// For each written step, the value of an atom if the step names or settles it.

@@ -265,7 +265,8 @@ fn tightened(mut steps: Vec<(Choice, StateId)>, loops_from: Option<usize>) -> Pa
         (None, Some(mut from)) => {
             let cycle = &steps[from + 1..];
             let repeats = |&period: &usize| {
-                cycle.len() % period == 0 && cycle[period..] == cycle[..cycle.len() - period]
+                cycle.len().is_multiple_of(period)
+                    && cycle[period..] == cycle[..cycle.len() - period]
             };
             let period = (1..cycle.len()).find(repeats).unwrap_or(cycle.len());
             while from > 0

@@ -50,12 +50,12 @@ pub(super) fn search(product: &mut Product, budget: &Budget) -> Result<(), Halt>
     let (acceptance, lease) = (product.acceptance(), budget.lease());
     let mut search =
         Search { product, acceptance, numbers: Shadow::default(), fresh: Vec::new(), lease };
-    search.from_each(&roots, &Marks::default())
+    search.descend_from(&roots, &Marks::default())
 }
 
 impl Search<'_, '_, '_> {
     /// Each level of recursion bans another request, so the number of pairs bounds its depth.
-    fn from_each(&mut self, roots: &[Node], banned: &Marks) -> Result<(), Halt> {
+    fn descend_from(&mut self, roots: &[Node], banned: &Marks) -> Result<(), Halt> {
         let mut stacks = Stacks::default();
         let outcome = roots.iter().try_for_each(|&root| self.descend(root, banned, &mut stacks));
         outcome.map_err(|halt| halt.by_way_of(stacks.live))
@@ -117,7 +117,7 @@ impl Search<'_, '_, '_> {
                 component.iter().for_each(|&node| self.numbers.set(node, UNSEEN));
                 let mut more = self.acceptance.unanswered(&inside);
                 more.unite(banned);
-                self.from_each(component, &more)?;
+                self.descend_from(component, &more)?;
             }
         }
         stacks.live.truncate(number as usize - 1);

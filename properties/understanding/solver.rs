@@ -122,7 +122,7 @@ impl Solver<'_> {
             let free = atoms.iter().filter(|&atom| fixed.iter().all(|(other, _)| other != atom));
             self.theory.nearest(&fixed, &free.map(|&atom| (atom, false)).collect::<Vec<_>>())
         };
-        Ok(automaton.accepted_lasso_where(is_possible).map(|(prefix, cycle)| Word {
+        Ok(automaton.accepted_lasso(is_possible).map(|(prefix, cycle)| Word {
             steps: prefix.iter().chain(&cycle).map(letter).collect(),
             prefix: prefix.len(),
         }))

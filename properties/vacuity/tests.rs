@@ -25,10 +25,13 @@ impl Oracle<'_> {
         !self.toy.has_run(&Formula::all([self.assumed.clone(), formula.negated()]))
     }
 
+    fn part(&self, path: &[usize]) -> &Formula {
+        path.iter().fold(self.property, |formula, &at| formula.operands().nth(at).unwrap())
+    }
+
     /// The operands at and above `path`, each with its parent.
     fn ancestry<'f>(&'f self, path: &'f [usize]) -> impl Iterator<Item = (&'f Node, usize)> {
-        (0..path.len())
-            .map(|depth| (self.property.get(&path[..depth]).unwrap().node(), path[depth]))
+        (0..path.len()).map(|depth| (self.part(&path[..depth]).node(), path[depth]))
     }
 
     /// `None` under `<->` or `xor`.
@@ -42,7 +45,7 @@ impl Oracle<'_> {
 
     fn irrelevant_below(&self, path: &[usize]) -> Vec<Vec<usize>> {
         let mut found = Vec::new();
-        for (at, operand) in self.property.get(path).unwrap().operands().enumerate() {
+        for (at, operand) in self.part(path).operands().enumerate() {
             let path = [path, &[at]].concat();
             let stand_in = self
                 .is_positive(&path)
@@ -58,7 +61,7 @@ impl Oracle<'_> {
 
     /// The operands of the operator at `path`, through chains of the same junction.
     fn flat(&self, path: &[usize]) -> Vec<Vec<usize>> {
-        let operands = 0..self.property.get(path).unwrap().operands().count();
+        let operands = 0..self.part(path).operands().count();
         let paths = operands.map(|at| [path, &[at]].concat());
         paths
             .flat_map(|path| if self.is_link(&path) { self.flat(&path) } else { vec![path] })
@@ -66,7 +69,7 @@ impl Oracle<'_> {
     }
 
     fn is_link(&self, path: &[usize]) -> bool {
-        let node = |path| self.property.get(path).unwrap().node();
+        let node = |path| self.part(path).node();
         !path.is_empty()
             && matches!((node(path), node(&path[..path.len() - 1])), (Node::Junction(a, _), Node::Junction(b, _)) if a == b)
     }

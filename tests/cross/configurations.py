@@ -91,11 +91,17 @@ def main() -> int:
                 other = check(options.lariat, model, f"{mix} {fairness}")
                 if not agree(plain, other, lossy="--bitstate" in mix):
                     tally["differ"] += 1
-                    print(f"seed {seed}, {mix} {fairness}: {other}, and plainly {plain}\n{text}", flush=True)
+                    print(
+                        f"seed {seed}, {mix} {fairness}: {other}, and plainly {plain}\n{text}",
+                        flush=True,
+                    )
             native = json.loads(ask(options.lariat, "explore", model, f"{limited} --jit on"))
             if any(native.get(key) != graph.get(key) for key in ("states", "transitions")):
                 tally["differ"] += 1
-                print(f"seed {seed}: native code finds {native}, the interpreter {graph}\n{text}", flush=True)
+                print(
+                    f"seed {seed}: native code finds {native}, the interpreter {graph}\n{text}",
+                    flush=True,
+                )
             tally["programs"] += 1
             if tally["programs"] == options.count:
                 break

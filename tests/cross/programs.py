@@ -131,7 +131,12 @@ class Generator:
         remote = "remote" in self.has and other < self.process.index
         return self.pick(
             (4, self.comparison),
-            (1, lambda: f"{self.comparison()} {self.random.choice(['&&', '||'])} {self.comparison()}"),
+            (
+                1,
+                lambda: (
+                    f"{self.comparison()} {self.random.choice(['&&', '||'])} {self.comparison()}"
+                ),
+            ),
             (2 * inspects, self.inspection),
             (inspects, lambda: f"{self.comparison()} && {self.inspection()}"),
             (0.8 * ("timeout" in self.has), lambda: "timeout"),
@@ -175,10 +180,16 @@ class Generator:
             (blocks * (3 if where.opening else 0.7), self.condition),
             (2.5 * talks, self.send),
             (2.5 * talks, self.receive),
-            (0.5 * ("assert" in self.has), lambda: f"assert({self.comparison()} || {self.comparison()})"),
+            (
+                0.5 * ("assert" in self.has),
+                lambda: f"assert({self.comparison()} || {self.comparison()})",
+            ),
             (0.5 * ("local channel" in self.has), self.loan),
             (0.2, lambda: f'printf("%d", {self.value()})'),
-            (0.3 * ("priority" in self.has), lambda: f"set_priority(_pid, {self.random.randint(1, 2)})"),
+            (
+                0.3 * ("priority" in self.has),
+                lambda: f"set_priority(_pid, {self.random.randint(1, 2)})",
+            ),
         )
 
     def options(self, where: Where, count: int) -> str:
@@ -208,13 +219,19 @@ class Generator:
         return f"{keyword} {{ {self.sequence(inner)} }}"
 
     def d_step(self, where: Where) -> str:
-        first = self.pick((1, self.comparison), (1, self.assignment), (bool(self.capacities), self.receive))
+        first = self.pick(
+            (1, self.comparison), (1, self.assignment), (bool(self.capacities), self.receive)
+        )
         inner = Where(depth=where.depth + 1, d_step=True)
         return f"d_step {{ {first}; {self.sequence(inner)} }}"
 
     def unless(self, where: Where) -> str:
         escape = replace(where.inside(), opening=True, first_in_block=True)
-        guard = self.pick((2, self.condition), (bool(self.capacities), self.receive), (bool(self.capacities) / 2, self.send))
+        guard = self.pick(
+            (2, self.condition),
+            (bool(self.capacities), self.receive),
+            (bool(self.capacities) / 2, self.send),
+        )
         rest = self.sequence(replace(escape, opening=False, first_in_block=False))
         return f"{self.block(replace(where, opening=True, rivalled=where.opening), '')} unless {{ {guard} -> {rest} }}"
 
@@ -281,8 +298,14 @@ class Generator:
         return f"{header} {{\n{declarations} {before}\nL0: {body}{after}\n}}\n"
 
     def program(self) -> str:
-        lines = ["byte g, h, a[2], own0, own1, own2;", "inline swap(u, v) { byte t = u; u = v; v = t }"]
-        lines += [f"chan c{index} = [{size}] of {{ byte, byte }};" for index, size in enumerate(self.capacities)]
+        lines = [
+            "byte g, h, a[2], own0, own1, own2;",
+            "inline swap(u, v) { byte t = u; u = v; v = t }",
+        ]
+        lines += [
+            f"chan c{index} = [{size}] of {{ byte, byte }};"
+            for index, size in enumerate(self.capacities)
+        ]
         if "array of channels" in self.has and self.capacities:
             lines.append(f"chan row[2] = [{self.capacities[0]}] of {{ byte, byte }};")
         if "local channel" in self.has:
@@ -301,7 +324,12 @@ class Generator:
         index = self.random.randrange(self.count)
         beyond_spin = not self.like_spin
         return self.pick(
-            (3, lambda: f"({self.random.choice(['g', 'h', 'a[0]', f'own{index}'])} == {self.small()})"),
+            (
+                3,
+                lambda: (
+                    f"({self.random.choice(['g', 'h', 'a[0]', f'own{index}'])} == {self.small()})"
+                ),
+            ),
             (bool(self.capacities), lambda: f"(len(c{index}) > 0)"),
             (beyond_spin, lambda: f"({self.instance(index)}@L0)"),
             (beyond_spin, lambda: f"({self.instance(index)}:x == {self.small()})"),

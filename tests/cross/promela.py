@@ -20,13 +20,17 @@ Answers = dict[str, str]
 
 
 def run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300, check=False)
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=300, check=False
+    )
 
 
 def ask_lariat(lariat: str, folder: Path) -> Answers | None:
     """Gives nothing for a program that is too large, or that Spin's search would not come back from."""
     flags = ["model.pml", "--format", "json", "--threads", "1"]
-    explored = run([lariat, "explore", *flags, "--no-reduce", "--max-states", str(MOST_STATES)], folder)
+    explored = run(
+        [lariat, "explore", *flags, "--no-reduce", "--max-states", str(MOST_STATES)], folder
+    )
     if not explored.stdout:
         return {"error": explored.stderr}
     graph = json.loads(explored.stdout)
@@ -35,7 +39,9 @@ def ask_lariat(lariat: str, folder: Path) -> Answers | None:
     checked = run([lariat, "check", *flags, "--vacuity", "off"], folder)
     if not checked.stdout:
         return {"error": checked.stderr}
-    verdicts = {result["name"]: result["verdict"] for result in json.loads(checked.stdout)["results"]}
+    verdicts = {
+        result["name"]: result["verdict"] for result in json.loads(checked.stdout)["results"]
+    }
     return {"states": str(graph["states"]), **verdicts}
 
 
@@ -95,7 +101,9 @@ def main() -> int:
             print(f"seed {seed}: Lariat says {ours}, Spin says {theirs}\n{text}", flush=True)
         if compared == options.count:
             break
-    print(f"{compared - differing} of {compared} programs agree with Spin; {seed + 1 - options.seed} were made")
+    print(
+        f"{compared - differing} of {compared} programs agree with Spin; {seed + 1 - options.seed} were made"
+    )
     return int(differing > 0 or compared < options.count)
 
 

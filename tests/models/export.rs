@@ -68,10 +68,14 @@ fn aut_keeps_the_graph_and_its_actions() {
 
 #[test]
 fn part_of_a_graph_is_never_written() {
-    let folder = counter().with("g.hoa", "kept").with("bad.pml", "byte a[1]; init { a[a[0] + 1] = 1 }");
+    let folder =
+        counter().with("g.hoa", "kept").with("bad.pml", "byte a[1]; init { a[a[0] + 1] = 1 }");
     let cut = folder.lariat(&["explore", "m.pml", "--format=hoa", "--max-states=3", "-o", "g.hoa"]);
     assert_eq!(cut.status, 4);
-    assert_refused(&folder.lariat(&["explore", "bad.pml", "--format=hoa", "-o", "g.hoa"]), "run-time");
+    assert_refused(
+        &folder.lariat(&["explore", "bad.pml", "--format=hoa", "-o", "g.hoa"]),
+        "run-time",
+    );
     assert_eq!(folder.read("g.hoa"), "kept");
 }
 

@@ -82,7 +82,11 @@ fn the_way_of_saving_changes_nothing() {
         let (holds, fails) = (format!("G({sign} -> Y {send})"), format!("F {sign}"));
         for bytes in as_saved(text) {
             let folder = Folder::new().with("model.txt", bytes);
-            assert_verdicts(&folder, &["model.txt", "--kind", kind], &[(&holds, true), (&fails, false)]);
+            assert_verdicts(
+                &folder,
+                &["model.txt", "--kind", kind],
+                &[(&holds, true), (&fails, false)],
+            );
         }
     }
 }

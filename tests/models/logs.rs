@@ -29,9 +29,16 @@ fn a_prefix_violates_satisfies_or_leaves_open() {
 
 #[test]
 fn the_end_is_unknown_stutters_or_passes() {
-    let status = |at_end, formula| check(&log(), &["log.csv", "--at-end", at_end], &[formula]).status;
-    for (formula, expected) in [("G(req -> F ack)", [4, 1, 0]), ("G load < 20", [4, 0, 0]), ("G req", [1; 3])] {
-        assert_eq!(["unknown", "stutter", "pass"].map(|it| status(it, formula)), expected, "{formula}");
+    let status =
+        |at_end, formula| check(&log(), &["log.csv", "--at-end", at_end], &[formula]).status;
+    for (formula, expected) in
+        [("G(req -> F ack)", [4, 1, 0]), ("G load < 20", [4, 0, 0]), ("G req", [1; 3])]
+    {
+        assert_eq!(
+            ["unknown", "stutter", "pass"].map(|it| status(it, formula)),
+            expected,
+            "{formula}"
+        );
     }
     let passed = log().lariat(&["check", "log.csv", "--at-end=pass", "--ltl=G(req -> F ack)"]);
     assert!(passed.stdout.starts_with("open"), "{passed:?}");
@@ -39,7 +46,8 @@ fn the_end_is_unknown_stutters_or_passes() {
 
 #[test]
 fn a_trigger_that_never_fired_is_reported() {
-    let run = |flags: &[&str]| check(&log(), &[&["log.csv"], flags].concat(), &["G(load > 99 -> F ack)"]);
+    let run =
+        |flags: &[&str]| check(&log(), &[&["log.csv"], flags].concat(), &["G(load > 99 -> F ack)"]);
     let cases: [(&[_], _); 4] = [
         (&[], 4),
         (&["--at-end=pass"], 0),
@@ -67,7 +75,8 @@ fn suites_waivers_and_shards_apply() {
         [[property]]\nname = 'seen'\nltl = 'F ack'\nexpect = 'possible'\n\
         [[waiver]]\nproperty = 'cools'\nreason = 'a cold day'\n";
     let folder = log().with("lariat.toml", suite);
-    let output = check(&folder, &["--junit", "j.xml", "--sarif", "s.json", "--html", "h.html"], &[]);
+    let output =
+        check(&folder, &["--junit", "j.xml", "--sarif", "s.json", "--html", "h.html"], &[]);
     assert_eq!((output.status, &results(&output)[0]["findings"][0]["waived"]), (0, &json!(true)));
     assert!(folder.read("h.html").contains("row 2"));
     assert_eq!(results(&check(&folder, &["--shard", "2/2"], &[]))[0]["name"], "ltl:seen");
@@ -97,7 +106,11 @@ fn every_way_of_saving_gives_the_same_rows() {
         for bytes in as_saved(&text) {
             let output = check(&Folder::new().with(name, bytes), &[name], &[whole]);
             let result = &results(&output)[0];
-            assert_eq!(json!([result["verdict"], result["row"], result["states"]]), json!(["holds", 4, 4]), "{text}");
+            assert_eq!(
+                json!([result["verdict"], result["row"], result["states"]]),
+                json!(["holds", 4, 4]),
+                "{text}"
+            );
         }
     }
 }
@@ -107,7 +120,11 @@ fn names_reach_nested_keys_and_spaced_headings() {
     let folder = Folder::new()
         .with("a.csv", "Queue Length,id\n3,007\n")
         .with("a.jsonl", "{\"http\": {\"status\": 500}, \"q\": [1, 2]}\n{\"http.status\": 200}\n");
-    assert_verdicts(&folder, &["a.csv"], &[("queue_length == 3", true), ("id == \"007\" & id == 7", true)]);
+    assert_verdicts(
+        &folder,
+        &["a.csv"],
+        &[("queue_length == 3", true), ("id == \"007\" & id == 7", true)],
+    );
     assert_verdicts(&folder, &["a.jsonl"], &[("len(q) == q[1] & X http.status < 300", true)]);
 }
 

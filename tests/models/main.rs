@@ -38,7 +38,11 @@ fn assert_verdicts(folder: &Folder, arguments: &[&str], cases: &[(&str, bool)]) 
     let found = verdicts(&check(folder, arguments, &formulas));
     assert_eq!(found.len(), cases.len());
     for ((formula, holds), verdict) in cases.iter().zip(found) {
-        assert_eq!(verdict, if *holds { "holds" } else { "violated" }, "{formula} on {arguments:?}");
+        assert_eq!(
+            verdict,
+            if *holds { "holds" } else { "violated" },
+            "{formula} on {arguments:?}"
+        );
     }
 }
 
@@ -66,7 +70,10 @@ fn one_system_in_five_forms_has_the_same_verdicts_and_findings() {
         formulas.map(|result| json!(keys.map(|key| &result[key]))).collect()
     };
     let report = lariat::properties::Checker::new(&courier::Courier).suite(SUITE).unwrap();
-    assert_eq!(report.result("always-arrives").unwrap().verdict(), lariat::properties::Verdict::Violated);
+    assert_eq!(
+        report.result("always-arrives").unwrap().verdict(),
+        lariat::properties::Verdict::Violated
+    );
     let codes = report.result("resent").unwrap().findings().iter().map(|finding| finding.code());
     assert!(codes.eq(["dead-trigger", "irrelevant-subformula", "irrelevant-subformula"]));
     let expected = essence(serde_json::to_value(&report).unwrap());

@@ -80,7 +80,8 @@ fn a_faulty_program_gets_a_clear_error() {
 fn nothing_is_left_running() {
     let starts_helper = "sleep 600 & echo $! $$ > pids\n";
     let lingers = script(&HONEST.replace('\n', "")) + "\nwait";
-    let cases = [("wait", "--patience=1", 2), ("wait", "--timeout=1", 2), (&lingers, "--seed=0", 0)];
+    let cases =
+        [("wait", "--patience=1", 2), ("wait", "--timeout=1", 2), (&lingers, "--seed=0", 0)];
     for (script, flag, status) in cases {
         let folder = folder(&format!("{starts_helper}{script}"));
         let output = check(&folder, &[flag], &["G n < 2"]);
@@ -108,7 +109,8 @@ fn a_saved_run_starts_no_program() {
     assert_eq!(folder.lariat(&["replay", "runs/formula.json", "lariat.toml"]).status, 0);
 
     let mut edited: serde_json::Value = serde_json::from_str(&saved).unwrap();
-    edited["origin"] = serde_json::json!({"path": "mark.py", "launch": {"command": ["touch", "ran"]}});
+    edited["origin"] =
+        serde_json::json!({"path": "mark.py", "launch": {"command": ["touch", "ran"]}});
     let folder = folder.with("edited.json", edited.to_string()).with("mark.py", "open('ran', 'w')");
     assert_refused(&folder.lariat(&["replay", "edited.json"]), "may not start");
     assert_refused(&folder.lariat(&["replay", "runs/formula.json", "m.sh"]), "read as Promela");

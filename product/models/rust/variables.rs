@@ -67,7 +67,8 @@ values_from! {
     bool => Scalar::Truth;
     i8, i16, i32, i64, u8, u16, u32, u64 => |whole| Scalar::Whole(whole.into());
     isize, usize => |whole| Scalar::Whole(whole as i128);
-    f32, f64 => |real| Scalar::Real(real.into());
+    f32 => |real| Scalar::Real(real.into());
+    f64 => Scalar::Real;
     &'static str, String => |text| Scalar::Text(text.into());
 }
 

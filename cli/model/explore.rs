@@ -11,6 +11,7 @@ use crate::cli::render::text::counted;
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::product::budget::Stop;
 use crate::product::export;
+use crate::product::model::Reduction;
 use crate::product::search::census;
 use crate::properties::check::{Subject, graphs};
 use crate::properties::results::{SCHEMA, Status};
@@ -111,7 +112,8 @@ fn count(
     Subject { source, .. }: Subject,
     settings: &Settings,
 ) -> Result<Status> {
-    let model = source.bind(&[], settings.reduction().min(source.strongest_reduction()))?;
+    let reduction = settings.reduction().min(source.strongest_reduction());
+    let model = source.bind(&[], reduction)?;
     let budget = flags::budget(settings);
     let census = gauge::during(&budget, || census(&*model, settings.strategy(), &budget))?;
     let note = census.doubt.map(|doubt| format!("there may be more: {doubt}"));
@@ -129,5 +131,8 @@ fn count(
         format!("{states}, {}\n{note}", counted(census.transitions, "transition"))
     };
     output::deliver(arguments.output.as_deref(), &text)?;
+    if reduction != Reduction::None && arguments.format == Format::Text {
+        output::remark("these are the counts after reduction; `--no-reduce` gives the model's own");
+    }
     Ok(if note.is_none() { Status::Passed } else { Status::Unknown })
 }

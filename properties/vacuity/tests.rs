@@ -85,7 +85,7 @@ impl Oracle<'_> {
             top = &top[..top.len() - 1];
         }
         self.flat(top).iter().filter(|other| !other.starts_with(path)).any(|other| {
-            let other = self.property.get(other).unwrap();
+            let other = self.part(other);
             !other.is_temporal()
                 && !matches!(other.node(), Node::Constant(_))
                 && (self.holds(&other.always()) || self.holds(&other.negated().always()))

@@ -108,6 +108,10 @@ fn a_large_product_is_drawn_in_part() {
     let folder = Folder::new().with("m.pml", "byte n, m; init { do :: n++ :: m++ :: skip od }");
     check(&folder, &["m.pml", "--product", "p.dot"], &["GF n == 200"]);
     let drawing = folder.read("p.dot");
-    assert_eq!(drawing.matches("tooltip=").count(), 120);
+    assert!(drawing.matches("tooltip=").count() <= 120);
+    assert_eq!(
+        drawing.lines().filter(|it| it.starts_with("  n") && it.contains(" -> ")).count(),
+        360
+    );
     assert!(drawing.contains("only a part is drawn") && !marked(&drawing).is_empty());
 }

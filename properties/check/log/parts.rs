@@ -71,15 +71,24 @@ pub(super) fn triggers(reading: &Reading) -> Vec<Formula> {
     triggers
 }
 
+/// What some row must show if the formula is ever true.
 fn so_far(formula: &Formula) -> Option<Formula> {
+    match formula.node() {
+        Node::Unary(Unary::Eventually | Unary::Always, operand) => so_far(operand),
+        _ => at_once(formula),
+    }
+}
+
+/// What a row must show if the formula is true there.
+fn at_once(formula: &Formula) -> Option<Formula> {
     let looks_ahead = |part: &Formula| part.node().is_temporal() && !part.node().is_past();
     match formula.node() {
         _ if !formula.occurrences().any(looks_ahead) => Some(formula.clone()),
         Node::Junction(Junction::And, parts) => {
-            let parts: Vec<_> = parts.iter().filter_map(so_far).collect();
+            let parts: Vec<_> = parts.iter().filter_map(at_once).collect();
             (!parts.is_empty()).then(|| Formula::all(parts))
         }
-        Node::Unary(Unary::Eventually | Unary::Always, operand) => so_far(operand),
+        Node::Unary(Unary::Always, operand) => at_once(operand),
         _ => None,
     }
 }

@@ -130,8 +130,10 @@ fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
                 first.joined(operator, next, dialect)
             })
         });
-        let tight = token(|token| token.kind == Kind::Not || token.text == "-");
-        let temporal = token(|token| token.is_prefix());
+        // No token may be both, or an error under n of them would be met 2^n times.
+        let is_tight = |token: &Token<'a>| token.kind == Kind::Not || token.text == "-";
+        let tight = token(is_tight);
+        let temporal = token(move |token| token.is_prefix() && !is_tight(token));
         operand
             .map(leaf)
             .or(enclosed)

@@ -77,12 +77,37 @@ pub(super) enum Source<'a, 'm> {
     Growing { graph: &'a mut Graph<'m>, expansions: usize },
 }
 
+/// The order in which a node's steps are listed.
+#[derive(Clone)]
+pub(super) enum Listing {
+    Forward,
+    Backward,
+    /// Forward, from a random step on.
+    Scrambled(fastrand::Rng),
+}
+
+impl Listing {
+    pub(super) fn scrambled(seed: u64) -> Self {
+        Self::Scrambled(fastrand::Rng::with_seed(seed))
+    }
+
+    #[inline]
+    fn choices(&mut self, count: u32) -> impl Iterator<Item = u32> + Clone + use<> {
+        let is_backward = matches!(self, Self::Backward);
+        let first = if let Self::Scrambled(random) = self { random.u32(..count.max(1)) } else { 0 };
+        (first..first + count).map(move |at| match is_backward {
+            true => count - 1 - at,
+            false if at < count => at,
+            false => at - count,
+        })
+    }
+}
+
 pub(super) struct Product<'a, 'm> {
     pub source: Source<'a, 'm>,
     /// How many more times a search may ask for edges.
     pub visits: usize,
-    /// With this, each node's steps are listed from a random one on.
-    pub scrambler: Option<fastrand::Rng>,
+    pub listing: Listing,
     initial: Vec<StateId>,
     watcher: Watcher<'a>,
     gaps: Gaps,
@@ -107,7 +132,7 @@ impl<'a, 'm> Product<'a, 'm> {
 
     fn new(source: Source<'a, 'm>, initial: Vec<StateId>, watcher: Watcher<'a>) -> Self {
         let gaps = Gaps { fault: initial.contains(&StateId::NONE), ..Gaps::default() };
-        Self { source, visits: usize::MAX, scrambler: None, initial, watcher, gaps }
+        Self { source, visits: usize::MAX, listing: Listing::Forward, initial, watcher, gaps }
     }
 
     pub(super) fn acceptance(&self) -> Acceptance {
@@ -167,16 +192,14 @@ impl<'a, 'm> Product<'a, 'm> {
             }
             of_state = scheduling.of_state(teams().filter_map(<[_]>::first));
         }
-        let count = record.targets.len() as u32;
-        let first = self.scrambler.as_mut().map_or(0, |random| random.u32(..count.max(1)));
+        let choices = self.listing.choices(record.targets.len() as u32);
         for next in moves {
             let mut marks = next.marks.clone();
             marks.unite(&of_state);
             if record.targets.is_empty() && dead_end == DeadEnd::Stutters {
                 emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
             }
-            for choice in (first..first + count).map(|at| if at < count { at } else { at - count })
-            {
+            for choice in choices.clone() {
                 let target =
                     Node { state: StateId(record.targets[choice as usize]), phase: next.target };
                 if target.state == StateId::NONE {

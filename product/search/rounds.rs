@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 
 use super::dive::{self, Ending, Plan, Quarry};
 use super::ndfs::{self, Board};
-use super::product::{Evidence, Gaps, Halt, Product};
+use super::product::{Evidence, Gaps, Halt, Listing, Product};
 use super::{Doubt, Goal, Task, scc};
 use crate::automata::limits::Limit;
 use crate::ltl::text::Result;
@@ -99,7 +99,7 @@ impl Rounds<'_, '_> {
 
     fn run(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
         if self.strategy.order == Order::Dfs {
-            self.search_on_the_fly(jobs, usize::MAX, None)?;
+            self.search_on_the_fly(jobs, usize::MAX, &Listing::Forward)?;
         }
         let mut size = FIRST_ROUND;
         loop {
@@ -117,11 +117,13 @@ impl Rounds<'_, '_> {
             self.search_known(jobs, (size / SHARE).max(FIRST_ROUND))?;
             if self.strategy.order == Order::Mixed || !self.graph.ledger().caches_records {
                 let queries = jobs.iter().filter_map(Job::open_query).count().max(1);
-                let visits = (size / SHARE / queries / 2).max(FIRST_ROUND / 2);
-                // The model's own order comes round to a cycle soonest, and a random one gets
-                // to where no one process leads.
-                self.search_on_the_fly(jobs, visits, None)?;
-                self.search_on_the_fly(jobs, visits, Some(self.seed_for(size)))?;
+                let visits = (size / SHARE / queries / 3).max(FIRST_ROUND / 2);
+                // A fixed order comes round to a cycle soonest, but starves only the processes
+                // at its far end. A random one gets to where no one process leads.
+                let scrambled = Listing::scrambled(self.seed_for(size));
+                for listing in [Listing::Forward, Listing::Backward, scrambled] {
+                    self.search_on_the_fly(jobs, visits, &listing)?;
+                }
             }
             if self.strategy.order == Order::Mixed {
                 self.dive_for_flaws(jobs, size)?;
@@ -135,7 +137,7 @@ impl Rounds<'_, '_> {
             Err(Stop::Limit(Limit::Memory)) => self.graph.drop_records()?,
             outcome => outcome?,
         }
-        self.search_on_the_fly(jobs, usize::MAX, None)
+        self.search_on_the_fly(jobs, usize::MAX, &Listing::Forward)
     }
 
     fn seed_for(&self, round: usize) -> u64 {
@@ -201,7 +203,7 @@ impl Rounds<'_, '_> {
         &mut self,
         jobs: &mut [Job],
         visits: usize,
-        seed: Option<u64>,
+        listing: &Listing,
     ) -> Result<(), Stop> {
         for job in jobs {
             while let Some(query) = job.open_query() {
@@ -209,7 +211,7 @@ impl Rounds<'_, '_> {
                 let processes = self.graph.ledger().processes;
                 let mut product = Product::growing(self.graph, query);
                 product.visits = visits.min(job.task.reach());
-                product.scrambler = seed.map(fastrand::Rng::with_seed);
+                product.listing = listing.clone();
                 let attempt = search(&mut product, self.strategy.cycles, self.budget)?;
                 self.record(job, attempt);
                 // Otherwise a new process has turned up, and fairness needs a mark for it.
@@ -301,7 +303,9 @@ fn search_together<'a, 'm: 'a>(
     let mut shares: Vec<_> = (0..workers).map(|worker| (worker, Err(Halt::Spent))).collect();
     threads::each(&mut shares, |(worker, outcome)| {
         let mut product = product();
-        product.scrambler = (*worker > 0).then(|| fastrand::Rng::with_seed(*worker as u64));
+        if *worker > 0 {
+            product.listing = Listing::scrambled(*worker as u64);
+        }
         *outcome = ndfs::search(&mut product, budget, Some(board)).map(|()| product.gaps());
     });
     // One worker's end makes the others give up, and says why.

@@ -17,6 +17,16 @@ fn violations_are_found_in_a_model_with_no_end_whether_shallow_or_deep() {
 }
 
 #[test]
+fn a_long_loop_of_the_last_process_alone_is_found_in_a_model_with_no_end() {
+    let folder = model(
+        "active [4] proctype Counter() { int n; do :: n++ od }
+         active proctype Clock() { byte hour; do :: hour++ od }",
+    );
+    let flags = ["--ltl", "F(Counter[0]:n < 0)", "--no-reduce", "--max-states", "100k"];
+    assert_eq!(only(&folder, &flags).1["verdict"], "violated");
+}
+
+#[test]
 fn each_limit_gives_unknown_and_says_which() {
     let folder = model(COUNTERS);
     for (flag, value, cause) in [

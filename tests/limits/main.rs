@@ -72,6 +72,15 @@ fn half_a_million_nested_parentheses() {
 }
 
 #[test]
+fn an_error_under_a_hundred_prefixes() {
+    for prefix in ["!", "~", "- ", "G ", "(", "!(", "a[", "f(", "a & ("] {
+        let text = prefix.repeat(100);
+        assert_refused(&read("f.ltl", &text), "f.ltl:1:");
+        assert_refused(&read("m.pml", &format!("init {{ {text} }}")), "m.pml:1:");
+    }
+}
+
+#[test]
 fn macros_that_double_sixty_times() {
     let macros: String =
         (1..=60).map(|at| format!("#define M{at} M{0} + M{0}\n", at - 1)).collect();

@@ -45,6 +45,16 @@ fn a_written_graph_has_the_same_verdicts() {
 }
 
 #[test]
+fn a_model_without_runs_reads_back_as_one() {
+    let dead = r#"HOA: v1 Start: 0 AP: 1 "a" Acceptance: 0 t --BODY-- State: [0] 0 --END--"#;
+    let folder = Folder::new().with("m.hoa", dead);
+    folder.lariat(&["explore", "m.hoa", "--format", "dot", "--ltl", "a", "-o", "g.dot"]);
+    for file in ["m.hoa", "g.dot"] {
+        assert_eq!(check(&folder, &[file], &["G !a"]).status, 3, "{file}");
+    }
+}
+
+#[test]
 fn a_suite_reads_the_graph_as_it_does_the_model() {
     let suite = "[[model]]\npath = 'm.pml'\n[atoms]\nlow = 'n < 1'\n\
                  [[property]]\nname = 'leaves'\nltl = 'G(low -> F !low)'\n\

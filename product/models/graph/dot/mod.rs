@@ -266,10 +266,14 @@ impl<'g> Drawing<'g> {
             edges.push(Edge { from, to, label: None, action, offset });
         }
         edges.sort_by_key(|edge| edge.from);
-        if initial.is_empty() {
-            let none = || Error::new(format!("{} has no state", source.name()));
-            initial.push(states.min().ok_or_else(none)?);
+        if nodes.is_empty() {
+            return Err(Error::new(format!("{} has no state", source.name())));
         }
+        if initial.is_empty() {
+            initial.extend(states.min());
+        }
+        // A start that points nowhere is how a model without runs is drawn.
+        let dead_end = if initial.is_empty() { DeadEnd::HasNoRun } else { DeadEnd::Stutters };
         Ok(StateGraph {
             source,
             path: path.to_owned(),
@@ -281,7 +285,7 @@ impl<'g> Drawing<'g> {
             edges,
             actions,
             initial,
-            dead_end: DeadEnd::Stutters,
+            dead_end,
         })
     }
 }

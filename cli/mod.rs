@@ -24,6 +24,11 @@ const BAD_INPUT: u8 = 2;
 /// Translate LTL to Büchi automata, test properties, and check that they hold for a real reason.
 #[derive(Parser)]
 #[command(name = "lariat", version, arg_required_else_help = true)]
+#[command(after_help = "\
+Examples:
+  lariat check model.pml
+  lariat translate 'G(req -> F ack)' --format svg -o automaton.svg
+  lariat -f '[](req -> <>ack)'    (stands in for ltl2ba and `spin -f`; also -F FILE)")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

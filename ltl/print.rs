@@ -65,7 +65,11 @@ impl Printer {
                     }
                     let enclosed = match operand.node() {
                         Node::Binary(..) | Node::Junction(..) => true,
-                        Node::Atom(_) => formula.node().is_temporal() && is_compound(operand),
+                        // `a & 4 > 1` would look like a test of bits.
+                        Node::Atom(text) => {
+                            let may_be_mask = text.starts_with(|c: char| c.is_ascii_digit());
+                            (formula.node().is_temporal() || may_be_mask) && is_compound(operand)
+                        }
                         _ => false,
                     };
                     self.operand(operand, enclosed, below(at));

@@ -134,12 +134,13 @@ fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
         let is_tight = |token: &Token<'a>| token.kind == Kind::Not || token.text == "-";
         let tight = token(is_tight);
         let temporal = token(move |token| token.is_prefix() && !is_tight(token));
+        // Each level of binding retries a phrase that fails, so nested failures are remembered.
         operand
             .map(leaf)
-            .or(enclosed)
+            .or(enclosed.memoized())
             .boxed()
             .pratt((
-                postfix(Level::Suffix as u16, suffix.boxed(), |base, parts, _| {
+                postfix(Level::Suffix as u16, suffix.memoized().boxed(), |base, parts, _| {
                     Tree::suffixed(base, parts)
                 }),
                 prefix(Level::Prefix as u16, tight, |token, tree, _| Tree::prefixed(token, tree)),

@@ -35,6 +35,7 @@ fn the_default_dialect_binds_as_spot_does() {
             ("a U b U c", "a U (b U c)"),
             ("a -> b <-> c", "a -> (b <-> c)"),
             ("a | b xor c & d U !e", "a | (b xor (c & (d U !e)))"),
+            ("8 > 1 && a", "(8 > 1) & a"),
             ("!G a U b", "!G a U b"),
             ("□(a → ◇¬b)", "G(a -> F !b)"),
             ("always a implies eventually b", "G a -> F b"),

@@ -91,7 +91,7 @@ impl Scalar<'_> {
     fn real(&self) -> Result<f64, Misfit> {
         match self {
             Self::Real(real) => Ok(*real),
-            Self::Text(text) => Err(Misfit::of(text, "is not a number")),
+            Self::Text(text) => Err(Misfit::of(text, "is a text, not a number")),
             other => Ok(other.whole().map_or(f64::NAN, |whole| whole as f64)),
         }
     }

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::table::{self, Field, Table};
 use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver};
@@ -55,7 +56,8 @@ pub(super) fn is_top_key(key: &str) -> bool {
 }
 
 pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
-    let document = table::parse(source)?;
+    let mut document = table::parse(source)?;
+    lower_choices(&mut document);
     let top = Table::new(&document, source.place(0..0));
     // A later version may have other keys, so its number is the better complaint.
     top.get("version").map(check_version).transpose()?;
@@ -84,6 +86,27 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
         models,
         properties,
     })
+}
+
+/// Letter case does not count in a value that is one of a few words.
+fn lower_choices(table: &mut DeTable) {
+    for (key, value) in table.iter_mut() {
+        match (&**key.get_ref(), value.get_mut()) {
+            (
+                "fairness" | "vacuity" | "cycles" | "search" | "syntax" | "kind" | "at_end"
+                | "expect",
+                DeValue::String(word),
+            ) => *word = word.to_lowercase().into(),
+            ("model" | "property", DeValue::Array(items)) => {
+                for item in items.iter_mut() {
+                    if let DeValue::Table(inner) = item.get_mut() {
+                        lower_choices(inner);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 fn check_version(field: &Field) -> Result<()> {

@@ -37,6 +37,19 @@ fn settings_models_and_properties_are_read() {
 }
 
 #[test]
+fn letter_case_counts_in_names_but_not_in_choices() {
+    let suite = suite(
+        "fairness = 'WEAK'\nsyntax = 'Spin'
+         [[model]]\npath = 'm.pml'\nkind = 'Promela'\ndefines = { kind = 'Big' }
+         [[property]]\nname = 'p'\nltl = 'F a'\nexpect = 'Possible'",
+    )
+    .unwrap();
+    assert_eq!(suite.settings.fairness, Some(Fairness::Weak));
+    assert_eq!(suite.models[0].defines[0].1, "Big");
+    assert_eq!(suite.properties[0].expect, Expect::Possible);
+}
+
+#[test]
 fn mistakes_are_refused_with_their_place_and_a_way_out() {
     let property = "[[property]]\nname = 'p'\n";
     let pattern = |fields: &str| format!("{property}pattern = {{ {fields} }}");

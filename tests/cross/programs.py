@@ -43,6 +43,7 @@ class Where:
     first_in_block: bool = False
     # It is tried together with another `unless`, and Spin would rank their escapes in its own way.
     rivalled: bool = False
+    in_unless: bool = False
 
     def inside(self) -> "Where":
         return replace(self, depth=self.depth + 1)
@@ -233,7 +234,8 @@ class Generator:
             (bool(self.capacities) / 2, self.send),
         )
         rest = self.sequence(replace(escape, opening=False, first_in_block=False))
-        return f"{self.block(replace(where, opening=True, rivalled=where.opening), '')} unless {{ {guard} -> {rest} }}"
+        main = replace(where, opening=True, rivalled=where.opening, in_unless=True)
+        return f"{self.block(main, '')} unless {{ {guard} -> {rest} }}"
 
     def sugar(self, where: Where) -> str:
         self.process.declared += 1
@@ -251,12 +253,13 @@ class Generator:
         room = max(0, 3 - where.depth) / 3
         free = not where.d_step
         escapes = "unless" in self.has and not (self.like_spin and where.opening and where.rivalled)
+        nested = replace(where, rivalled=where.rivalled or where.opening)
         return self.pick(
             (4, lambda: self.simple(where)),
             (1.5 * room, lambda: self.choice(where)),
             (0.8 * room, lambda: self.loop(where)),
-            (0.2 * room * free, lambda: self.block(where, "")),
-            (2 * room * free * ("atomic" in self.has), lambda: self.block(where, "atomic")),
+            (0.2 * room * free, lambda: self.block(nested, "")),
+            (2 * room * free * ("atomic" in self.has), lambda: self.block(nested, "atomic")),
             (1.5 * room * free * ("d_step" in self.has), lambda: self.d_step(where)),
             (1.2 * room * free * escapes, lambda: self.unless(where)),
             (free * ("sugar" in self.has), lambda: self.sugar(where)),
@@ -273,7 +276,9 @@ class Generator:
         for _ in range(self.random.randint(1, 3)):
             may_label = not (where.first_in_block or where.atomic or where.d_step)
             label = f"{self.label()}: " if may_label and self.chance(0.15) else ""
-            statements.append(label + self.statement(where))
+            # A label makes a block of the braces before `unless`, which what is inside them opens.
+            labelled = replace(where, opening=True, rivalled=where.rivalled or where.in_unless)
+            statements.append(label + self.statement(labelled if label else where))
             where = replace(where, opening=False, first_in_block=False)
         if not where.d_step and where.depth > 0 and self.chance(0.2):
             jumps = ["break"] * where.loop
@@ -291,7 +296,7 @@ class Generator:
         if "provided" in self.has and self.chance(0.5):
             header += f" provided (g != {self.random.randint(1, 2)})"
         before = f"{self.statement(Where())};" if self.chance(0.5) else ""
-        body = self.loop(Where()) if self.chance(0.6) else self.statement(Where())
+        body = self.loop(Where()) if self.chance(0.6) else self.statement(Where(opening=True))
         after = f"; {self.sequence(Where())}" if self.chance(0.6) else ""
         declarations = "byte x;" if "run" in self.has else "byte x, y;"
         declarations += " chan mine = [1] of { byte, byte };" * ("local channel" in self.has)

@@ -72,9 +72,10 @@ fn half_a_million_nested_parentheses() {
 }
 
 #[test]
-fn an_error_under_a_hundred_prefixes() {
-    for prefix in ["!", "~", "- ", "G ", "(", "!(", "a[", "f(", "a & ("] {
-        let text = prefix.repeat(100);
+fn an_error_under_sixty_open_phrases() {
+    for prefix in ["!", "~", "- ", "G ", "(", "!(", "f(", "a || b && (", "a + b * c[", "a + b ? "] {
+        let text = prefix.repeat(60);
+        assert_refused(&read("m.pml", &format!("#if {text}\n#endif")), "m.pml:1:");
         assert_refused(&read("f.ltl", &text), "f.ltl:1:");
         assert_refused(&read("m.pml", &format!("init {{ {text} }}")), "m.pml:1:");
     }

@@ -166,6 +166,21 @@ fn the_braces_of_unless_add_no_location() {
 }
 
 #[test]
+fn a_label_before_the_braces_of_unless_is_a_location_of_its_own() {
+    let model = "chan c = [1] of { bit }; bit g; init { c!0; end: { do :: c?_ od } unless { g } }";
+    assert_eq!(states(model), 3);
+    violated("deadlock", model);
+}
+
+#[test]
+fn a_label_on_a_counted_loop_stands_after_the_first_assignment() {
+    for (count, counted) in [(12, "for (y : 0 .. 1) { x = 1 }"), (18, "select (y : 0 .. n)")] {
+        let model = format!("byte x, y, n = 2; init {{ x++; L: {counted}; x = 0; goto L }}");
+        assert_eq!(states(&model), count);
+    }
+}
+
+#[test]
 fn an_else_in_an_escape_yields_to_its_siblings() {
     holds("assert", "bit b; init { { skip; skip } unless { if :: !b :: else -> assert(0) fi } }");
 }

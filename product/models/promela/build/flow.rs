@@ -129,9 +129,12 @@ impl Flow {
         self.callers.len() - 1
     }
 
-    pub(super) fn describe(&mut self, id: NodeId, place: &Place, labels: &[Name]) -> Result<()> {
+    pub(super) fn set_place(&mut self, node: NodeId, place: &Place) {
+        self.nodes[node.0].place = place.clone();
+    }
+
+    pub(super) fn attach(&mut self, id: NodeId, labels: &[Name]) -> Result<()> {
         let node = &mut self.nodes[id.0];
-        node.place = place.clone();
         for label in labels {
             node.marks.0 |= Marks::of_label(&label.text).0;
             self.first_label.entry(label.text.clone()).or_insert(id);

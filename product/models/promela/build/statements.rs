@@ -1,5 +1,7 @@
 //! Statements, as the nodes of a [`Flow`].
 
+use std::ops::RangeInclusive;
+
 use super::super::program::{
     Action, Builtin, Field, Fill, Graph, Marks, Operator, Receive, Region, Run, Send, Slot, Type,
     Value,
@@ -192,7 +194,10 @@ impl BodyBuilder<'_, '_> {
     fn statement(&mut self, statement: &Statement, gap: Gap, position: Position) -> Result<()> {
         let place = &statement.place;
         self.names.charge(1, place)?;
-        self.flow.describe(gap.entry, place, &statement.labels)?;
+        self.flow.set_place(gap.entry, place);
+        if !expands_to_loop(statement) {
+            self.flow.attach(gap.entry, &statement.labels)?;
+        }
         let gap = Gap { next: self.join(statement, gap.next), ..gap };
         match &statement.kind {
             StatementKind::Declare(declaration) => self.declaration(declaration, gap)?,
@@ -229,14 +234,15 @@ impl BodyBuilder<'_, '_> {
                 let (slot, first, last) =
                     (self.names.slot(variable)?, self.names.value(from)?, self.names.value(to)?);
                 let test = Value::binary(Operator::AtMost, Value::Load(slot.clone()), last);
-                self.counted(Counter { slot, first, test, prelude: Vec::new() }, body, gap, place)?;
+                let counter = Counter { slot, first, test, prelude: Vec::new() };
+                self.counted(counter, body, gap, statement)?;
             }
             StatementKind::ForIn { variable, collection, body } => {
                 let counter = self.members(variable, collection)?;
-                self.counted(counter, body, gap, place)?;
+                self.counted(counter, body, gap, statement)?;
             }
             StatementKind::Select { variable, from, to } => {
-                self.select(variable, [from, to], gap, place)?
+                self.select(variable, [from, to], gap, statement)?
             }
             _ => {
                 let action = self.names.action(statement)?;
@@ -339,7 +345,8 @@ impl BodyBuilder<'_, '_> {
             Block::Plain => {}
             Block::Inline => self.context.inline = self.flow.inline_call(outer.inline),
             Block::Atomic => {
-                if let Some(label) = body.first().and_then(|first| first.labels.first()) {
+                let first = body.first().filter(|first| !expands_to_loop(first));
+                if let Some(label) = first.and_then(|first| first.labels.first()) {
                     return Err(label
                         .error("a label cannot stand first inside an `atomic`")
                         .note("put it before the `atomic`"));
@@ -438,7 +445,7 @@ impl BodyBuilder<'_, '_> {
         counter: Counter,
         body: &[Statement],
         gap: Gap,
-        place: &Place,
+        Statement { labels, place, .. }: &Statement,
     ) -> Result<()> {
         let Counter { slot, first, test, prelude } = counter;
         let header = place.text().find('{').map_or(place.clone(), |brace| {
@@ -446,6 +453,7 @@ impl BodyBuilder<'_, '_> {
             place.source().place(start..start + place.text()[..brace].trim_end().len())
         });
         let head = self.step_from(gap.entry, Action::Assign(slot.clone(), first), &header);
+        self.flow.attach(head, labels)?;
         let [turn, leave, count] = [(); 3].map(|()| self.node(&header));
         self.flow.fill(head, Shape::Choice(vec![turn, leave]));
         let actions = std::iter::once(Action::Guard(test)).chain(prelude);
@@ -463,14 +471,12 @@ impl BodyBuilder<'_, '_> {
         variable: &Expr,
         [from, to]: [&Expr; 2],
         gap: Gap,
-        place: &Place,
+        Statement { labels, place, .. }: &Statement,
     ) -> Result<()> {
         let slot = self.names.slot(variable)?;
-        if let (&ExprKind::Number(from @ 0..), &ExprKind::Number(to)) = (&*from.kind, &*to.kind)
-            && (0..=WIDEST_SINGLE_SELECT).contains(&(i64::from(to) - i64::from(from)))
-        {
-            self.names.charge((to - from) as usize, place)?;
-            let options = (from..=to).map(|value| {
+        if let Some(values) = few_values(from, to) {
+            self.names.charge(values.clone().count(), place)?;
+            let options = values.map(|value| {
                 let entry = self.node(place);
                 self.flow.step(
                     entry,
@@ -486,6 +492,7 @@ impl BodyBuilder<'_, '_> {
         }
         let (first, last) = (self.names.value(from)?, self.names.value(to)?);
         let head = self.step_from(gap.entry, Action::Assign(slot.clone(), first), place);
+        self.flow.attach(head, labels)?;
         let [turn, leave] = [(); 2].map(|()| self.node(place));
         self.flow.fill(head, Shape::Choice(vec![turn, leave]));
         let test = Value::binary(Operator::Less, Value::Load(slot.clone()), last);
@@ -503,6 +510,22 @@ struct Counter {
     test: Value,
     /// The steps that open each turn.
     prelude: Vec<Action>,
+}
+
+/// The values of a `select` that is one step.
+fn few_values(from: &Expr, to: &Expr) -> Option<RangeInclusive<i32>> {
+    let (&ExprKind::Number(from @ 0..), &ExprKind::Number(to)) = (&*from.kind, &*to.kind) else {
+        return None;
+    };
+    (0..=WIDEST_SINGLE_SELECT).contains(&(i64::from(to) - i64::from(from))).then_some(from..=to)
+}
+
+/// Spin puts the labels of such a statement on the loop, after the counter's first value is set.
+fn expands_to_loop(statement: &Statement) -> bool {
+    match &statement.kind {
+        StatementKind::Select { from, to, .. } => few_values(from, to).is_none(),
+        kind => matches!(kind, StatementKind::For { .. } | StatementKind::ForIn { .. }),
+    }
 }
 
 fn increment(slot: Slot) -> Action {

@@ -64,13 +64,14 @@ fn grammar<'a>() -> impl Parser<'a, &'a [Piece<'a>], Value, extra::Err<Cheap>> {
     let among = |texts: &'static [&'static str]| {
         select! { Piece::Symbol(text) if texts.contains(&text) => text }
     };
+    // Each level of binding retries a phrase that fails, so nested failures are remembered.
     recursive(|expression| {
         let name = select! { Piece::Word { defined, .. } => Some(i64::from(defined)) };
         let operand = choice((
             select! { Piece::Word { text: "defined", .. } => () }
                 .ignore_then(name.or(name.delimited_by(symbol("("), symbol(")")))),
             select! { Piece::Number(value) => Some(value), Piece::Word { .. } => Some(0) },
-            expression.clone().delimited_by(symbol("("), symbol(")")),
+            expression.clone().delimited_by(symbol("("), symbol(")")).memoized().boxed(),
         ));
         let binary = LEVELS.iter().zip(1..).map(|(texts, level)| {
             infix(left(level), among(texts), |a, operator, b, _| apply(operator, a, b))
@@ -84,7 +85,7 @@ fn grammar<'a>() -> impl Parser<'a, &'a [Piece<'a>], Value, extra::Err<Cheap>> {
                 _ => a,
             })
         });
-        let middle = expression.delimited_by(symbol("?"), symbol(":"));
+        let middle = expression.delimited_by(symbol("?"), symbol(":")).memoized().boxed();
         let choose = infix(
             right(0),
             middle,

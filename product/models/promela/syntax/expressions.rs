@@ -1,4 +1,5 @@
-//! The grammar of expressions. No rule reads a nested phrase twice, so parsing takes linear time.
+//! The grammar of expressions. Parsing takes linear time: no rule reads a nested phrase twice,
+//! but for one that fails, which each level of binding retries and which is therefore remembered.
 
 use std::sync::Arc;
 
@@ -187,7 +188,7 @@ fn operand_rules<'a>(
     let operand = prefixes.repeated().foldr_with(primary, move |prefix, operand, extra| {
         apply(prefix, operand, &tokens.place(extra.span()))
     });
-    (operand.labelled(term("an expression")).boxed(), variable, pattern)
+    (operand.labelled(term("an expression")).memoized().boxed(), variable, pattern)
 }
 
 fn calls<'a>(tokens: Tokens<'a>, any: Rule<'a, Expr>) -> Rule<'a, ExprKind> {

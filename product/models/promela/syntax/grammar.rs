@@ -210,9 +210,9 @@ impl<'a> Grammar<'a> {
                 .or(labelled.map(|(labels, (kind, place))| Statement { labels, kind, place }))
                 .boxed();
             let escape = fixed("unless").ignore_then(statement.clone());
-            let step = statement.then(escape.or_not()).map(|(mut main, escape)| {
+            let step = statement.then(escape.or_not()).map(|(main, escape)| {
                 let Some(escape) = escape else { return main };
-                let (labels, place) = (std::mem::take(&mut main.labels), main.place.clone());
+                let (labels, place) = (Vec::new(), main.place.clone());
                 Statement { labels, kind: StatementKind::Unless(main.into(), escape.into()), place }
             });
             let separator = fixed(";").or(fixed("->")).repeated().at_least(1);

@@ -56,6 +56,7 @@ pub(super) type Extra = extra::Err<Mismatch>;
 pub(super) type Rule<'a, T> = Boxed<'a, 'a, Input<'a>, T, Extra>;
 
 /// Where parsing stopped, and the terms that would have fitted. It allocates nothing.
+#[derive(Clone)]
 pub(super) struct Mismatch {
     at: usize,
     expected: u128,

@@ -62,7 +62,9 @@ pub fn promela(text: &str) {
 /// Reads a never claim on its own, and beside a model.
 pub fn claim(text: &str) {
     let source = Source::new("claim.pml", text);
-    shown(never::read(&source)).map(reduce);
+    if let Some(automaton) = shown(never::read(&source)) {
+        reduce(automaton);
+    }
     if !leaves_its_folder(text) {
         load(MODEL, Options { never: Some(source), ..Options::default() });
     }
@@ -70,7 +72,10 @@ pub fn claim(text: &str) {
 
 /// Reads HOA as an automaton, and as a model.
 pub fn hoa(text: &str) {
-    shown(hoa::read(&Source::new("", text)).and_then(hoa::Document::into_automaton)).map(reduce);
+    let read = hoa::read(&Source::new("", text)).and_then(hoa::Document::into_automaton);
+    if let Some(automaton) = shown(read) {
+        reduce(automaton);
+    }
     graph(text, "hoa");
 }
 

@@ -161,6 +161,29 @@ fn the_outer_escape_wins() {
 }
 
 #[test]
+fn no_escape_is_tried_after_a_choice_that_ends_an_atomic() {
+    for last in ["if :: x = 1 fi", "{ x = 1 } unless { false }", "{ false } unless { x = 1 }"] {
+        for guarded in [
+            format!("atomic {{ skip; {{ skip; {last} }} unless {{ x -> assert(0) }} }}"),
+            format!("{{ atomic {{ skip; {last} }} }} unless {{ x -> assert(0) }}"),
+        ] {
+            holds("assert", &format!("bit x; init {{ {guarded} }}"));
+        }
+    }
+}
+
+#[test]
+fn an_escape_is_tried_after_a_loop_that_ends_an_atomic() {
+    for guarded in [
+        "atomic { skip; { skip; do :: x = 1; break od } unless { x -> assert(0) } }",
+        "{ atomic { skip; do :: x = 1; break od } } unless { x -> assert(0) }",
+        "{ atomic { skip; if :: skip; do :: x = 1; break od fi } } unless { x -> assert(0) }",
+    ] {
+        violated("assert", &format!("bit x; init {{ {guarded} }}"));
+    }
+}
+
+#[test]
 fn the_braces_of_unless_add_no_location() {
     sound(2, "byte n; init { n = 1; { end: do :: n = 1 od } unless { n == 2 } }");
 }

@@ -262,7 +262,10 @@ impl BodyBuilder<'_, '_> {
         if !branches || self.context.region() != Region::Atomic {
             return next;
         }
-        let join = self.node(&statement.place);
+        // Spin tries an escape at the end of a loop, and not at the end of another choice.
+        let is_loop = matches!(statement.kind, Do(_)) || expands_to_loop(statement);
+        let escape = self.context.escape.filter(|_| is_loop);
+        let join = self.flow.node(Context { escape, ..self.context }, &statement.place);
         self.flow.fill(join, Shape::Join(next));
         join
     }

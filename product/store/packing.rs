@@ -8,7 +8,7 @@ use super::processor::BitMover;
 /// Some bits of one word of a state, and their place in one word of its key.
 #[derive(Clone, Copy)]
 struct Segment {
-    mask: u64,
+    mover: BitMover,
     source: u32,
     target: u32,
     shift: u32,
@@ -21,13 +21,11 @@ pub(super) struct Packing {
     /// In the order of their places.
     segments: Vec<Segment>,
     bits: usize,
-    mover: BitMover,
 }
 
 impl Packing {
     pub(super) fn of(known: &[u64]) -> Self {
-        let mover = BitMover::detect();
-        let mut packing = Self { known: Vec::new(), segments: Vec::new(), bits: 0, mover };
+        let mut packing = Self { known: Vec::new(), segments: Vec::new(), bits: 0 };
         packing.admit(known);
         packing
     }
@@ -56,8 +54,8 @@ impl Packing {
             *known |= word;
             while unplaced != 0 {
                 let (target, shift) = ((self.bits / 64) as u32, (self.bits % 64) as u32);
-                let mask = self.mover.scatter(u64::MAX >> shift, unplaced);
-                self.segments.push(Segment { mask, source, target, shift });
+                let mask = BitMover::new(unplaced).scatter(u64::MAX >> shift);
+                self.segments.push(Segment { mover: BitMover::new(mask), source, target, shift });
                 self.bits += mask.count_ones() as usize;
                 unplaced &= !mask;
             }
@@ -70,7 +68,7 @@ impl Packing {
         let mut packed = 0;
         for segment in &self.segments {
             let word = state.get(segment.source as usize).copied().unwrap_or(0);
-            let bits = self.mover.gather(word, segment.mask) << segment.shift;
+            let bits = segment.mover.gather(word) << segment.shift;
             packed = std::hint::select_unpredictable(segment.shift == 0, 0, packed) | bits;
             key[segment.target as usize] = packed;
         }
@@ -83,7 +81,7 @@ impl Packing {
     pub(super) fn unpack(&self, key: &[u64], state: &mut [u64]) {
         for segment in &self.segments {
             let bits = key[segment.target as usize] >> segment.shift;
-            state[segment.source as usize] |= self.mover.scatter(bits, segment.mask);
+            state[segment.source as usize] |= segment.mover.scatter(bits);
         }
     }
 }

@@ -18,21 +18,34 @@ pub(in crate::product) fn prefetch<T>(item: &T) {
 /// Moves the bits under a mask to the low end of a word, and back.
 #[derive(Clone, Copy)]
 pub(super) struct BitMover {
-    /// Set only by `detect`, which is what makes the instructions safe to run.
+    mask: u64,
+    /// Set only by `new`, which is what makes the instructions safe to run.
     #[cfg(target_arch = "x86_64")]
     has_bmi2: bool,
+    /// A bit goes down by the number of gaps below it, one binary digit of that number at a time.
+    /// Stage `k` has the places from which bits go down by `2^k`.
+    stages: [u64; 6],
 }
 
 impl BitMover {
-    pub(super) fn detect() -> Self {
+    pub(super) fn new(mask: u64) -> Self {
+        let mut stages = [0; 6];
+        for (rank, place) in (0..64).filter(|place| mask >> place & 1 == 1).enumerate() {
+            let gaps = place - rank;
+            for (digit, stage) in stages.iter_mut().enumerate() {
+                *stage |= (gaps as u64 >> digit & 1) << (place - gaps % (1 << digit));
+            }
+        }
         Self {
+            mask,
             #[cfg(target_arch = "x86_64")]
-            has_bmi2: std::arch::is_x86_feature_detected!("bmi2"),
+            has_bmi2: *HAS_QUICK_BMI2,
+            stages,
         }
     }
 
     #[inline(always)]
-    pub(super) fn gather(self, word: u64, mask: u64) -> u64 {
+    pub(super) fn gather(&self, word: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if self.has_bmi2 {
             let gathered;
@@ -40,65 +53,69 @@ impl BitMover {
             // Unlike the intrinsic, this inlines into code built for any x86-64.
             unsafe {
                 std::arch::asm!("pext {}, {}, {}", lateout(reg) gathered, in(reg) word,
-                    in(reg) mask, options(pure, nomem, nostack, preserves_flags));
+                    in(reg) self.mask, options(pure, nomem, nostack, preserves_flags));
             }
             return gathered;
         }
-        gather_by_runs(word, mask)
+        self.gather_in_stages(word)
     }
 
     #[inline(always)]
-    pub(super) fn scatter(self, bits: u64, mask: u64) -> u64 {
+    pub(super) fn scatter(&self, bits: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if self.has_bmi2 {
             let scattered;
             // SAFETY: as in `gather`.
             unsafe {
                 std::arch::asm!("pdep {}, {}, {}", lateout(reg) scattered, in(reg) bits,
-                    in(reg) mask, options(pure, nomem, nostack, preserves_flags));
+                    in(reg) self.mask, options(pure, nomem, nostack, preserves_flags));
             }
             return scattered;
         }
-        scatter_by_runs(bits, mask)
+        self.scatter_in_stages(bits)
+    }
+
+    #[inline(always)]
+    fn gather_in_stages(&self, word: u64) -> u64 {
+        (0..6).fold(word & self.mask, |bits, digit| {
+            let moving = bits & self.stages[digit];
+            bits ^ moving | moving >> (1 << digit)
+        })
+    }
+
+    #[inline(always)]
+    fn scatter_in_stages(&self, bits: u64) -> u64 {
+        let undo = |word: u64, digit: usize| {
+            word & !self.stages[digit] | word << (1 << digit) & self.stages[digit]
+        };
+        (0..6).rev().fold(bits, undo) & self.mask
     }
 }
 
-/// Each run of ones in `mask`, and how far it lies above its place among the gathered bits.
-fn runs(mut mask: u64) -> impl Iterator<Item = (u64, u32)> {
-    let mut filled = 0;
-    std::iter::from_fn(move || {
-        (mask != 0).then(|| {
-            let run = mask & !mask.wrapping_add(1 << mask.trailing_zeros());
-            let distance = mask.trailing_zeros() - filled;
-            mask &= !run;
-            filled += run.count_ones();
-            (run, distance)
-        })
-    })
-}
-
-#[cfg_attr(target_arch = "x86_64", cold)]
-fn gather_by_runs(word: u64, mask: u64) -> u64 {
-    runs(mask).fold(0, |bits, (run, distance)| bits | (word & run) >> distance)
-}
-
-#[cfg_attr(target_arch = "x86_64", cold)]
-fn scatter_by_runs(bits: u64, mask: u64) -> u64 {
-    runs(mask).fold(0, |word, (run, distance)| word | (bits << distance) & run)
-}
+/// AMD's families 15h to 18h (up to Zen 2) have the instructions, but spend cycles on every bit.
+#[cfg(target_arch = "x86_64")]
+static HAS_QUICK_BMI2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    let signature = std::arch::x86_64::__cpuid(1).eax;
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    std::arch::is_x86_feature_detected!("bmi2") && !(0x15..=0x18).contains(&family)
+});
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn the_portable_forms_agree_with_the_processor() {
-        let (mover, mut random) = (BitMover::detect(), fastrand::Rng::with_seed(1));
-        for mask in (0..500).map(|_| random.u64(..)).chain([0, u64::MAX, 1 << 63]) {
-            let word = mask.rotate_left(17).wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-            assert_eq!(gather_by_runs(word, mask), mover.gather(word, mask));
-            assert_eq!(scatter_by_runs(word, mask), mover.scatter(word, mask));
-            assert_eq!(scatter_by_runs(gather_by_runs(word, mask), mask), word & mask);
+    fn both_forms_agree_with_moving_one_bit_at_a_time() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for turn in 0..3000 {
+            let [word, one, other] = [(); 3].map(|()| random.u64(..));
+            let mask = [one, one & other, one | other, one << (other % 64), 0, !0][turn % 6];
+            let places = || (0..64).filter(|place| mask >> place & 1 == 1).zip(0..);
+            let gathered = places().map(|(place, rank)| (word >> place & 1) << rank).sum();
+            let scattered = places().map(|(place, rank)| (word >> rank & 1) << place).sum();
+            let mover = BitMover::new(mask);
+            assert_eq!([mover.gather(word), mover.gather_in_stages(word)], [gathered; 2]);
+            assert_eq!([mover.scatter(word), mover.scatter_in_stages(word)], [scattered; 2]);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A Rust model as the searches see it: each state is its number.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use hashbrown::HashMap;
@@ -33,6 +35,10 @@ struct Explorer<'n, 'm, M: super::Model> {
     native: &'n Native<'m, M>,
     predicates: &'n Predicates,
     steps: Steps<M::State>,
+    /// The states that will be asked about, each with its part of `targets` and `ways`.
+    expected: VecDeque<(u32, Range<usize>)>,
+    targets: Vec<u32>,
+    ways: Vec<(Option<usize>, Outcome)>,
 }
 
 struct InState<'a, S>(&'a Variables<'a, S>, &'a S);
@@ -85,7 +91,9 @@ impl<M: super::Model> ModelSource for Native<'_, M> {
 impl<M: super::Model> Model for Bound<'_, '_, M> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
         let steps = Steps { list: Vec::new(), words: None };
-        Box::new(Explorer { native: self.native, predicates: &self.predicates, steps })
+        let (native, predicates) = (self.native, &self.predicates);
+        let (expected, targets, ways) = Default::default();
+        Box::new(Explorer { native, predicates, steps, expected, targets, ways })
     }
 
     fn step_cost(&self) -> usize {
@@ -102,13 +110,29 @@ impl<M: super::Model> Stepper for Explorer<'_, '_, M> {
     }
 
     fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
-        self.native.model.successors(self.native.state(state), &mut self.steps);
-        for step in self.steps.list.drain(..) {
-            let mover = step.process.map_or(Some(ProcessId::NOBODY), ProcessId::new);
+        if self.expected.front().is_none_or(|(number, _)| *number != number_in(state)) {
+            self.expect(&mut [state].into_iter())?;
+        }
+        for at in self.expected.pop_front().into_iter().flat_map(|(_, steps)| steps) {
+            let (process, outcome) = self.ways[at];
+            let mover = process.map_or(Some(ProcessId::NOBODY), ProcessId::new);
             let mover = mover.ok_or_else(|| Error::new("processes are numbered from 0 to 254"))?;
-            out.push(&[self.native.states.intern(step.target)?.into()], mover, step.outcome);
+            out.push(&[self.targets[at].into()], mover, outcome);
         }
         Ok(())
+    }
+
+    fn expect(&mut self, states: &mut dyn Iterator<Item = &[u64]>) -> Result<()> {
+        self.expected.clear();
+        for state in states {
+            let first = self.steps.list.len();
+            self.native.model.successors(self.native.state(state), &mut self.steps);
+            self.expected.push_back((number_in(state), first..self.steps.list.len()));
+        }
+        self.ways.clear();
+        self.ways.extend(self.steps.list.iter().map(|step| (step.process, step.outcome)));
+        let targets = self.steps.list.drain(..).map(|step| step.target);
+        self.native.states.intern_all(targets, &mut self.targets)
     }
 
     fn bytes(&self) -> usize {

@@ -111,8 +111,8 @@ mod tests {
             let [word, one, other] = [(); 3].map(|()| random.u64(..));
             let mask = [one, one & other, one | other, one << (other % 64), 0, !0][turn % 6];
             let places = || (0..64).filter(|place| mask >> place & 1 == 1).zip(0..);
-            let gathered = places().map(|(place, rank)| (word >> place & 1) << rank).sum();
-            let scattered = places().map(|(place, rank)| (word >> rank & 1) << place).sum();
+            let gathered: u64 = places().map(|(place, rank)| (word >> place & 1) << rank).sum();
+            let scattered: u64 = places().map(|(place, rank)| (word >> rank & 1) << place).sum();
             let mover = BitMover::new(mask);
             assert_eq!([mover.gather(word), mover.gather_in_stages(word)], [gathered; 2]);
             assert_eq!([mover.scatter(word), mover.scatter_in_stages(word)], [scattered; 2]);

@@ -1,7 +1,7 @@
 //! `lariat check --watch`
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::cli::{options, output};
@@ -10,6 +10,22 @@ use crate::properties::results::Status;
 
 const PAUSE: Duration = Duration::from_millis(150);
 
+/// What tells two versions of a file apart. File times are coarse, so the length counts too.
+#[derive(PartialEq)]
+struct Stamp {
+    modified: SystemTime,
+    length: u64,
+}
+
+fn stamp(file: &Path) -> Option<Stamp> {
+    let metadata = file.metadata().ok()?;
+    Some(Stamp { modified: metadata.modified().ok()?, length: metadata.len() })
+}
+
+fn stamps(files: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Option<Stamp>> {
+    files.iter().map(|file| (file.clone(), stamp(file))).collect()
+}
+
 /// Runs `check`, which notes the files that it reads, and again whenever one of them changes.
 /// Ctrl-C ends it with the outcome of the last run.
 pub(super) fn repeat(check: impl Fn(&mut BTreeSet<PathBuf>) -> Result<Status>) -> Result<Status> {
@@ -17,21 +33,25 @@ pub(super) fn repeat(check: impl Fn(&mut BTreeSet<PathBuf>) -> Result<Status>) -
     let interrupt = options::deadline(None);
     loop {
         let started = SystemTime::now();
+        let before = stamps(&files);
         let outcome = check(&mut files);
         if let Err(error) = &outcome {
             output::complain(error.diagnostic());
         }
+        // Taken before the remark, so that a change in answer to it is seen.
+        let after = stamps(&files);
+        let run = started..SystemTime::now();
+        let has_changed_meanwhile = after.iter().any(|(file, now)| match before.get(file) {
+            Some(then) => then != now,
+            None => now.as_ref().is_some_and(|it| run.contains(&it.modified)),
+        });
         output::remark("watching for changes; Ctrl-C stops");
-        let stamps = || files.iter().map(|file| file.metadata().and_then(|it| it.modified()).ok());
-        let before: Vec<_> = stamps().collect();
-        let has_changed_meanwhile =
-            before.iter().flatten().any(|at| (started..SystemTime::now()).contains(at));
         loop {
             std::thread::sleep(PAUSE);
             if interrupt.check().is_err() {
                 return outcome;
             }
-            if has_changed_meanwhile || stamps().ne(before.iter().copied()) {
+            if has_changed_meanwhile || stamps(&files) != after {
                 break;
             }
         }

@@ -10,7 +10,7 @@
 
 use super::rows::Log;
 use super::successors::Successors;
-use crate::ltl::text::{Excerpt, Place, Result};
+use crate::ltl::text::{Diagnostic, Excerpt, Place, Result};
 
 /// The value of a variable as reports show it: a number, a truth value or a string.
 pub(crate) type Value = serde_json::Value;
@@ -31,6 +31,11 @@ pub(crate) trait ModelSource: Send + Sync {
 
     /// The files that the model was read from.
     fn files(&self) -> Vec<std::path::PathBuf>;
+
+    /// What the user should know about how the model was read, whatever is checked.
+    fn warnings(&self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 
     /// A log has one finite run, which is followed instead of searched.
     fn as_log(&self) -> Option<&dyn Log> {
@@ -139,6 +144,27 @@ pub(crate) trait Model: Send + Sync {
     fn unreached(&self) -> Vec<Statement> {
         Vec::new()
     }
+
+    /// What the user should know about how the probe with this index is read.
+    fn warnings(&self, _probe: usize) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Whether the states probed so far, by steppers that have been dropped, can show what the
+    /// probe with this index speaks of.
+    fn observability(&self, _probe: usize) -> Observability {
+        Observability::Observable
+    }
+}
+
+/// Whether an atom can tell anything about a model. More states never undo `Observable`.
+#[derive(Clone, Debug)]
+pub(crate) enum Observability {
+    Observable,
+    /// Nothing is wrong if there are no further states, but a further one could show a fault.
+    Open,
+    /// Why the atom tells nothing, unless a further state shows what it speaks of.
+    Unobservable(Diagnostic),
 }
 
 /// One thread's means of walking a model. An `Err` ends the whole command, as when an external

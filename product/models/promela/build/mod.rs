@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
                 Unit::Mtype(set, names) => builder.declare_mtypes(set.as_ref(), names)?,
                 Unit::Typedef(name, fields) => builder.declare_structure(name, fields)?,
                 Unit::Proctype(proctype) => builder.proctype(proctype)?,
-                Unit::Claim(_) => {}
+                Unit::Claim(_) | Unit::Trace(_) => {}
             }
         }
         builder.in_property = true;

@@ -11,7 +11,7 @@ use super::lexeme::{Lexeme, Rule, Tokens, fixed, table, term, unescape};
 use super::token::Token;
 use super::tree::{
     Block, Body, Claim, Declaration, Declarator, Expr, ExprKind, Initialiser, Name, Proctype,
-    Receive, Sequence, Statement, StatementKind, TypeName, Unit,
+    Receive, Sequence, Statement, StatementKind, Trace, TypeName, Unit,
 };
 use crate::ltl::text::{Place, Result};
 
@@ -89,8 +89,11 @@ impl<'a> Grammar<'a> {
             self.tokens.word(fixed("never")).then(self.name().or_not()).then(body.clone()).map(
                 |((keyword, name), body)| Unit::Claim(Claim { name, place: keyword.place, body }),
             );
+        let trace = self.word("trace").or(self.word("notrace")).then(body.clone());
+        let trace = trace.map(|(keyword, body)| Unit::Trace(Trace { keyword, body }));
         let proctype = self.proctype(declaration.clone(), body).map(Unit::Proctype);
-        let unit = choice((mtype, typedef, claim, proctype, declaration.map(Unit::Variables)));
+        let unit =
+            choice((mtype, typedef, claim, trace, proctype, declaration.map(Unit::Variables)));
         loosely_separated(unit.labelled(term("a declaration")).boxed())
     }
 
@@ -106,22 +109,18 @@ impl<'a> Grammar<'a> {
             declaration.then_ignore(fixed(";").or(fixed(",")).or_not()).repeated().collect();
         let named = active
             .or_not()
-            .then_ignore(fixed("proctype").or(fixed("D_proctype")))
+            .then(table(&[("proctype", false), ("D_proctype", true)]))
             .then(self.name())
             .then(parenthesised(parameters.boxed()));
-        let init = self.word("init").map(move |name| ((Some(one(&name)), name), Vec::new()));
+        let init =
+            self.word("init").map(move |name| (((Some(one(&name)), false), name), Vec::new()));
         named
             .or(init)
             .then(fixed("priority").ignore_then(self.expr.operand.clone()).or_not())
             .then(fixed("provided").ignore_then(parenthesised(self.any())).or_not())
             .then(body)
-            .map(|(((((active, name), parameters), priority), provided), body)| Proctype {
-                name,
-                active,
-                parameters,
-                priority,
-                provided,
-                body,
+            .map(|((((((active, deterministic), name), parameters), priority), provided), body)| {
+                Proctype { name, active, deterministic, parameters, priority, provided, body }
             })
             .boxed()
     }

@@ -242,6 +242,8 @@ pub(crate) struct Proctype {
     pub name: Name,
     /// How many instances start with the model.
     pub active: Option<Expr>,
+    /// It is a `D_proctype`.
+    pub deterministic: bool,
     pub parameters: Vec<Declaration>,
     pub priority: Option<Expr>,
     pub provided: Option<Expr>,
@@ -254,10 +256,17 @@ pub(crate) struct Claim {
     pub body: Body,
 }
 
+/// A `trace` or a `notrace`, as its keyword says.
+pub(crate) struct Trace {
+    pub keyword: Name,
+    pub body: Body,
+}
+
 pub(crate) enum Unit {
     Variables(Declaration),
     Mtype(Option<Name>, Vec<Name>),
     Typedef(Name, Vec<Declaration>),
     Proctype(Proctype),
     Claim(Claim),
+    Trace(Trace),
 }

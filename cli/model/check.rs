@@ -124,8 +124,8 @@ fn once(arguments: &Arguments, files: &mut BTreeSet<PathBuf>) -> Result<Status> 
     let mut sources = Vec::new();
     for entry in &entries {
         files.extend(entry.path.iter().chain(&entry.never).cloned());
-        let source =
-            flags::open(suite.origin(entry), arguments.search.jit, suite.settings.timeout)?;
+        let origin = suite.origin(entry).with_formulas(&arguments.ltl);
+        let source = flags::open(origin, arguments.search.jit, suite.settings.timeout)?;
         files.extend(source.files());
         sources.push(source);
     }

@@ -73,7 +73,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             "`--ltl` needs a graph with atoms: `--format hoa` or `--format dot`",
         ));
     }
-    let source = flags::open(suite.origin(entry), arguments.search.jit, settings.timeout)?;
+    let origin = suite.origin(entry).with_formulas(&arguments.ltl);
+    let source = flags::open(origin, arguments.search.jit, settings.timeout)?;
     let subject = Subject { entry, source: &*source };
     let format = match arguments.format {
         Format::Text | Format::Json => return count(arguments, subject, &settings),

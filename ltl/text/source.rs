@@ -74,7 +74,8 @@ impl Source {
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
+            let ends = self.text.match_indices(['\n', '\r']).map(|(at, _)| at);
+            let later = ends.filter(|&at| !self.text[at..].starts_with("\r\n")).map(|at| at + 1);
             std::iter::once(0).chain(later).collect()
         })
     }
@@ -116,7 +117,7 @@ impl Place {
 
     /// The text of the last line, after the place.
     pub(crate) fn after(&self) -> &str {
-        self.source.text[self.span.end..].lines().next().unwrap_or("")
+        self.source.text[self.span.end..].split(['\n', '\r']).next().unwrap_or("")
     }
 
     /// The smallest place that covers both, or `self` if they lie in different sources.

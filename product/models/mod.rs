@@ -22,7 +22,7 @@ use self::program::Program;
 use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
 use crate::automata::limits::Deadline;
-use crate::ltl::text::{Error, Result, Source};
+use crate::ltl::text::{Error, Excerpt, Result, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -66,6 +66,9 @@ pub(crate) struct Origin {
     pub defines: Vec<(String, String)>,
     pub include: Vec<PathBuf>,
     pub never: Option<PathBuf>,
+    /// The formulas that may read `defines`. A saved run does not know them.
+    #[serde(skip)]
+    pub formulas: Option<Vec<Excerpt>>,
     /// Never saved or read back, since a saved run may come from anyone.
     #[serde(skip)]
     pub launch: Launch,
@@ -85,6 +88,13 @@ pub(crate) struct Launch {
 impl Origin {
     fn stated_kind(&self) -> Option<Kind> {
         self.kind.or_else(|| Kind::of_extension(self.path.as_ref()?))
+    }
+
+    /// Adds formulas from the command line to those that may read `defines`.
+    pub(crate) fn with_formulas(mut self, texts: &[String]) -> Self {
+        let formulas = texts.iter().map(|text| Excerpt::named("", text));
+        self.formulas.get_or_insert_default().extend(formulas);
+        self
     }
 
     pub(crate) fn kind(&self) -> Kind {
@@ -115,7 +125,9 @@ impl Origin {
     fn promela(&self, source: std::sync::Arc<Source>, jit: Jit) -> Result<Promela> {
         let never = self.never.as_deref().map(Source::read).transpose()?;
         let (defines, include_dirs) = (self.defines.clone(), self.include.clone());
-        let loaded = Promela::load(source, &Options { defines, include_dirs, never, jit });
+        let formulas = self.formulas.clone();
+        let loaded =
+            Promela::load(source, &Options { defines, formulas, include_dirs, never, jit });
         loaded.map_err(|error| match self.stated_kind() {
             Some(_) => error,
             None => error.note("the file was read as Promela; `--kind` names another format"),

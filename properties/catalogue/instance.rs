@@ -31,6 +31,10 @@ pub(crate) struct Argument {
 }
 
 impl Request {
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &Excerpt> {
+        self.arguments.iter().map(|(_, value)| value)
+    }
+
     /// `given` pairs names with values, and must name each parameter once.
     pub(crate) fn new(entry: Entry, given: &[(Excerpt, Excerpt)]) -> Result<Self> {
         let parameters = entry.parameters();

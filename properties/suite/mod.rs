@@ -104,7 +104,21 @@ impl Suite {
             entry.clone();
         let launch = Launch { command, folder: self.folder.clone(), patience, ..Launch::default() };
         let kind = kind.or((!launch.command.is_empty()).then_some(Kind::Program));
-        Origin { path, kind, defines, include, never, launch }
+        let formulas = Some(self.formulas(entry));
+        Origin { path, kind, defines, include, never, formulas, launch }
+    }
+
+    /// All that the suite has written in the terms of this model.
+    fn formulas(&self, entry: &ModelEntry) -> Vec<Excerpt> {
+        let atoms = self.atoms.iter().chain(&entry.atoms).map(|atom| &atom.definition);
+        let mut formulas: Vec<_> = atoms.chain(&self.assumptions).cloned().collect();
+        for property in self.properties.iter().filter(|it| it.applies_to(&entry.name)) {
+            match &property.body {
+                Body::Formula(formula) => formulas.push(formula.clone()),
+                Body::Pattern(request) => formulas.extend(request.arguments().cloned()),
+            }
+        }
+        formulas
     }
 }
 

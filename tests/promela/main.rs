@@ -6,6 +6,7 @@ mod reductions;
 mod refusals;
 mod reports;
 mod rules;
+mod syntax;
 
 use common::{Folder, Output};
 use serde_json::Value;

@@ -24,13 +24,15 @@ use self::program::{Builtin, Marks, Value};
 use self::run::Compiled;
 use self::syntax::Syntax;
 use self::syntax::tree::{self, Unit};
-use crate::ltl::text::{Error, Excerpt, Result, Source};
+use crate::ltl::text::{Diagnostic, Error, Excerpt, Result, Source};
 use crate::product::model::{Claim, Model, ModelSource, OwnChecks, Probe, Reduction};
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
     /// Macros to define before the model is read.
     pub defines: Vec<(String, String)>,
+    /// The formulas from outside the model, which may read `defines`, if they are known.
+    pub formulas: Option<Vec<Excerpt>>,
     pub include_dirs: Vec<PathBuf>,
     /// A file of never claims, which stand in for those of the model.
     pub never: Option<Arc<Source>>,
@@ -107,6 +109,10 @@ impl ModelSource for Promela {
 
     fn files(&self) -> Vec<PathBuf> {
         self.syntax.files.clone()
+    }
+
+    fn warnings(&self) -> Vec<Diagnostic> {
+        self.syntax.warnings.clone()
     }
 
     fn strongest_reduction(&self) -> Reduction {

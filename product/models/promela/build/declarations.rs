@@ -10,7 +10,9 @@ use super::super::program::{
     Format, FormatId, Initial, Meaning, Member, Queue, Scalar, Slot, Structure, Type, Value,
     Variable, VariableId,
 };
-use super::super::syntax::tree::{Declaration, Declarator, Expr, Initialiser, Name, TypeName};
+use super::super::syntax::tree::{
+    Declaration, Declarator, Expr, ExprKind, Initialiser, Name, TypeName,
+};
 use super::values::PREDEFINED;
 use super::{Binding, Builder};
 use crate::ltl::text::{Error, Place, Result};
@@ -36,6 +38,9 @@ impl Builder<'_> {
         self.reserve(kind.size(), place)?;
         let variable = VariableId(self.program.variables.len());
         self.bind(name, Binding::Variable(variable))?;
+        if let Some(value) = literal_start(declarator, &kind, &initial) {
+            self.literals.insert(variable, value);
+        }
 
         let (mut initialisers, mut queues, mut pieces) = (Vec::new(), Vec::new(), 0);
         kind.leaves(&name.text, &initial, &mut |leaf| {
@@ -88,9 +93,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn declare_mtypes(&mut self, set: Option<&Name>, names: &[Name]) -> Result<()> {
-        let fresh = self.program.mtypes.len();
-        let set = set.map_or(0, |set| *self.mtype_sets.entry(set.text.clone()).or_insert(fresh));
-        self.program.mtypes.resize(fresh.max(set + 1), Vec::new());
+        let set = self.mtype_set(set);
         for name in names.iter().rev() {
             let known = &mut self.program.mtypes[set];
             known.push(name.text.clone());
@@ -104,6 +107,14 @@ impl Builder<'_> {
             self.bind(name, Binding::Constant(value as i32))?;
         }
         Ok(())
+    }
+
+    /// As in Spin, a set may be used before it has any names.
+    fn mtype_set(&mut self, name: Option<&Name>) -> usize {
+        let fresh = self.program.mtypes.len();
+        let set = name.map_or(0, |name| *self.mtype_sets.entry(name.text.clone()).or_insert(fresh));
+        self.program.mtypes.resize(fresh.max(set + 1), Vec::new());
+        set
     }
 
     pub(super) fn declare_structure(&mut self, name: &Name, fields: &[Declaration]) -> Result<()> {
@@ -135,6 +146,30 @@ impl Builder<'_> {
             Some(_) => Err(name.error(format!("the type {name} is declared twice"))),
             None => Ok(()),
         }
+    }
+
+    /// Like `constant_in`, but a variable stands for the literal that it starts with.
+    pub(super) fn size_in(
+        &mut self,
+        expr: &Expr,
+        range: RangeInclusive<u32>,
+        what: &str,
+    ) -> Result<u32> {
+        let Some(Binding::Variable(variable)) = expr.plain_name().and_then(|it| self.lookup(it))
+        else {
+            return self.constant_in(expr, range, what);
+        };
+        let least = *range.start();
+        // Where this fails, Spin makes up a length of 8.
+        let Some(&value) = self.literals.get(&variable).filter(|it| it.cast_unsigned() >= least)
+        else {
+            return Err(expr
+                .error(format!("taking {what} from this variable is not supported"))
+                .note(format!(
+                    "it must be declared with a number of at least {least} as its value"
+                )));
+        };
+        self.constant_in(&Expr::new(ExprKind::Number(value), expr.place.clone()), range, what)
     }
 
     /// The value of `expr`, which `what` names in a message.
@@ -197,10 +232,8 @@ impl Builder<'_> {
             (_, None) => self.named_type(type_name)?,
         };
         let initial = match (&declarator.initial, &kind) {
-            (None, _) => Initial::Zero,
-            (Some(_), Type::Structure(_)) => {
-                return Err(name.error("a structure takes its initial values from its type"));
-            }
+            // A structure takes its initial values from its type, and Spin ignores any other.
+            (None, _) | (_, Type::Structure(_)) => Initial::Zero,
             (Some(Initialiser::Value(value)), _) => Initial::Value(self.value(value)?),
             (Some(Initialiser::List(values)), _) => {
                 Initial::List(values.iter().map(|value| self.value(value)).collect::<Result<_>>()?)
@@ -216,8 +249,7 @@ impl Builder<'_> {
         };
         let mut length = 1;
         if let Some(written) = &declarator.length {
-            length =
-                self.constant_in(written, 1..=limits::STATE_BYTES, "the length of an array")?;
+            length = self.size_in(written, 1..=limits::STATE_BYTES, "the length of an array")?;
             // Spin keeps an array of bits as one of bytes.
             if let (Type::Scalar(scalar), TypeName::Bit | TypeName::Bool) = (&mut kind, type_name) {
                 scalar.bits = 8;
@@ -230,7 +262,7 @@ impl Builder<'_> {
         Ok((kind, initial))
     }
 
-    fn named_type(&self, name: &TypeName) -> Result<Type> {
+    fn named_type(&mut self, name: &TypeName) -> Result<Type> {
         let byte = |meaning| Scalar { meaning, ..Scalar::BYTE };
         Ok(Type::Scalar(match name {
             TypeName::Bit => Scalar::unsigned(1),
@@ -239,14 +271,7 @@ impl Builder<'_> {
             TypeName::Short => Scalar { bits: 16, ..Scalar::INT },
             TypeName::Int | TypeName::Unsigned => Scalar::INT,
             TypeName::Channel => byte(Meaning::Channel),
-            TypeName::Mtype(None) => byte(Meaning::Mtype(0)),
-            TypeName::Mtype(Some(set)) => {
-                let unknown = || {
-                    set.error(format!("there is no mtype {set}"))
-                        .offering(&set.text, self.mtype_sets.keys())
-                };
-                byte(Meaning::Mtype(*self.mtype_sets.get(&set.text).ok_or_else(unknown)?))
-            }
+            TypeName::Mtype(set) => byte(Meaning::Mtype(self.mtype_set(set.as_ref()))),
             TypeName::Structure(name) => {
                 let basic = ["bit", "bool", "byte", "short", "int", "chan", "mtype"];
                 let known = self.structures.keys().map(|known| &**known).chain(basic);
@@ -272,6 +297,19 @@ impl Builder<'_> {
             formats.push(format.clone());
             FormatId(formats.len() - 1)
         }))
+    }
+}
+
+/// The value that a variable starts with, unless that has to be calculated.
+fn literal_start(declarator: &Declarator, kind: &Type, initial: &Initial) -> Option<i32> {
+    match (&declarator.initial, kind, initial) {
+        (None, Type::Scalar(_), _) => Some(0),
+        (Some(Initialiser::Value(written)), _, Initial::Value(value))
+            if matches!(*written.kind, ExprKind::Number(_) | ExprKind::Path(_)) =>
+        {
+            value.constant()
+        }
+        _ => None,
     }
 }
 

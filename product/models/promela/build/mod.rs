@@ -8,7 +8,7 @@ mod values;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub(super) use self::values::PREDEFINED;
 use super::limits;
@@ -40,6 +40,10 @@ pub(super) struct Builder<'a> {
     mtype_sets: HashMap<Arc<str>, usize>,
     formats: HashMap<Format, FormatId>,
     proctypes: HashMap<Arc<str>, ProctypeId>,
+    /// The variables that start with a literal value, which can stand for a size.
+    literals: HashMap<VariableId, i32>,
+    /// The labels that have been set or jumped to so far.
+    labels: HashSet<Arc<str>>,
     /// What can be checked only when all proctypes are known.
     remote_labels: Vec<(ProctypeId, Name)>,
     runs: Vec<(ProctypeId, usize, Place)>,
@@ -66,6 +70,8 @@ impl<'a> Builder<'a> {
             mtype_sets: HashMap::default(),
             formats: HashMap::default(),
             proctypes: HashMap::default(),
+            literals: HashMap::default(),
+            labels: HashSet::default(),
             remote_labels: Vec::new(),
             runs: Vec::new(),
             bytes: [0; 2],
@@ -144,8 +150,7 @@ impl<'a> Builder<'a> {
     fn proctype(&mut self, written: &tree::Proctype) -> Result<()> {
         let id = self.proctypes[&written.name.text];
         if let Some(count) = &written.active {
-            let count =
-                self.constant_in(count, 0..=limits::PROCESSES, "the number of processes")?;
+            let count = self.size_in(count, 0..=limits::PROCESSES, "the number of processes")?;
             self.program.active.extend(std::iter::repeat_n(id, count as usize));
             if self.program.active.len() > limits::PROCESSES as usize {
                 let message =

@@ -36,8 +36,8 @@ struct BodyBuilder<'b, 'a> {
     flow: Flow,
     context: Context,
     after_loop: Option<NodeId>,
-    /// What `return` assigns to.
-    result: Option<Slot>,
+    /// What `return` assigns to, if it may stand here. That is nothing for `_`.
+    result: Option<Option<Slot>>,
 }
 
 impl Builder<'_> {
@@ -82,6 +82,11 @@ impl Builder<'_> {
         Ok(Some(Action::Run(Run { proctype, arguments, priority, result })))
     }
 
+    /// Where an assignment stores its value. `_` drops it.
+    fn target(&mut self, target: &Expr) -> Result<Option<Slot>> {
+        (target.plain_name() != Some("_")).then(|| self.slot(target)).transpose()
+    }
+
     fn assignment(&mut self, target: Option<Slot>, value: &Expr) -> Result<Action> {
         Ok(match (self.run(value, target.clone())?, target) {
             (Some(run), _) => run,
@@ -103,8 +108,7 @@ impl Builder<'_> {
                 Action::SetPriority { pid, priority: self.value(value)? }
             }
             StatementKind::Assign(target, value) => {
-                let slot =
-                    (target.plain_name() != Some("_")).then(|| self.slot(target)).transpose()?;
+                let slot = self.target(target)?;
                 self.assignment(slot, value)?
             }
             StatementKind::Assert(value) => Action::Assert(self.value(value)?),
@@ -194,6 +198,7 @@ impl BodyBuilder<'_, '_> {
     fn statement(&mut self, statement: &Statement, gap: Gap, position: Position) -> Result<()> {
         let place = &statement.place;
         self.names.charge(1, place)?;
+        self.names.labels.extend(statement.labels.iter().map(|label| label.text.clone()));
         self.flow.set_place(gap.entry, place);
         if !expands_to_loop(statement) {
             self.flow.attach(gap.entry, &statement.labels)?;
@@ -206,6 +211,7 @@ impl BodyBuilder<'_, '_> {
                 self.flow.fill(gap.entry, Shape::Link(gap.next));
             }
             StatementKind::Goto(label) => {
+                self.names.labels.insert(label.text.clone());
                 let target = self.flow.label(self.context, label);
                 self.jump(statement, target, gap, position);
             }
@@ -221,12 +227,12 @@ impl BodyBuilder<'_, '_> {
             }
             StatementKind::Block(block, body) => self.block(*block, body, gap, place)?,
             StatementKind::AssignResult(target, body) => {
-                let outer = self.result.replace(self.names.slot(target)?);
+                let outer = self.result.replace(self.names.target(target)?);
                 self.block(Block::Inline, body, gap, place)?;
                 self.result = outer;
             }
             StatementKind::Return(value) if self.result.is_some() => {
-                let action = self.names.assignment(self.result.clone(), value)?;
+                let action = self.names.assignment(self.result.clone().flatten(), value)?;
                 self.flow.step(gap.entry, action, place, gap.next);
             }
             StatementKind::Unless(main, escape) => self.unless(main, escape, gap, position)?,
@@ -415,7 +421,8 @@ impl BodyBuilder<'_, '_> {
             return Ok(Counter { slot, first, test, prelude: Vec::new() });
         }
         // Each message is received and sent again, which leaves the channel as it was.
-        let channel = self.names.channel(collection)?;
+        let neither = |_| collection.error("`for ... in` takes a whole array or a channel");
+        let channel = self.names.channel(collection).map_err(neither)?;
         let values = self.names.spread(std::slice::from_ref(variable))?;
         let store = |value: &Value| match value {
             Value::Load(slot) => Ok(Field::Store(slot.clone())),

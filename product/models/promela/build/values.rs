@@ -128,6 +128,13 @@ impl Builder<'_> {
         for expr in &written.fields {
             if expr.plain_name() == Some("_") {
                 fields.push(Field::Ignore);
+            } else if let Some(name @ ("_pid" | "_nr_pr" | "_last" | "_priority")) =
+                expr.plain_name()
+            {
+                // Spin takes it for a variable, which matches anything.
+                return Err(expr
+                    .error(format!("receiving into `{name}` is not supported"))
+                    .note(format!("to match its value, write `eval({name})`")));
             } else if let Some(slots) = self.variable_slots(expr)? {
                 fields.extend(slots.into_iter().map(Field::Store));
             } else {
@@ -159,6 +166,16 @@ impl Builder<'_> {
     }
 
     fn undeclared(&self, name: &Name) -> Error {
+        if *name.text == *"_p" {
+            return name
+                .error("Spin's own state number (`_p`) is not supported")
+                .note("write `P@label`");
+        }
+        if self.labels.contains(&name.text) {
+            return name
+                .error(format!("{name} is a label, not a variable"))
+                .note("is a `goto` missing?");
+        }
         let error = name.error(format!("{name} is not declared"));
         let namesake = self.program.variables.iter().find(|variable| variable.name == name.text);
         match namesake.and_then(|variable| variable.owner) {
@@ -285,6 +302,9 @@ impl Builder<'_> {
         let locals = &self.program.proctypes[instance.proctype].locals.variables;
         let Some(&variable) = locals.iter().find(|&&local| variables[local].name == name.text)
         else {
+            if matches!(&*name.text, "_p" | "_pid" | "_priority") {
+                return Err(name.error(format!("a remote reference to {name} is not supported")));
+            }
             let error = name.error(format!("{} has declared no variable {name}", process.name));
             return Err(
                 error.offering(&name.text, locals.iter().map(|&local| &variables[local].name))

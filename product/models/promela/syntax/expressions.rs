@@ -51,7 +51,7 @@ pub(super) struct Expressions<'a> {
 
 pub(super) fn parse(tokens: &[Token], proctypes: &HashSet<Arc<str>>, end: Place) -> Result<Expr> {
     let tokens = Tokens { all: tokens, end: &end };
-    let lexemes = tokens.lexemes(proctypes)?;
+    let lexemes = tokens.lexemes(|at| proctypes.contains(&tokens.all[at].text));
     tokens.parse(&grammar(tokens).any, &lexemes)
 }
 
@@ -152,14 +152,14 @@ fn operand_rules<'a>(
         });
     let variable = placed(labelled.or(remote).boxed());
 
-    let bare = fixed("(").not().ignore_then(message(operand, any.clone()));
-    let rest = fixed(",").ignore_then(list(any.clone())).or_not();
-    let wrapped =
-        parenthesised(message(any.clone(), any.clone())).then(rest).map(|(mut first, rest)| {
-            first.extend(rest.into_iter().flatten());
-            first
-        });
-    let pattern = wrapped.or(bare).boxed();
+    // Parentheses among the fields only group them: `a(b, c)` and `a, (b, c)` are `a, b, c`.
+    let fields = |field: Rule<'a, Expr>, group: Rule<'a, Vec<Expr>>| {
+        let headed = field.then(group.clone().or_not());
+        let headed = headed.map(|(first, rest)| [vec![first], rest.unwrap_or_default()].concat());
+        list(headed.or(group).boxed()).map(|groups| groups.concat()).boxed()
+    };
+    let group = recursive(|group| parenthesised(fields(any.clone(), group.boxed()))).boxed();
+    let pattern = fields(operand.clone(), group);
     let poll = table(&[("?", false), ("??", true)]).then(bracketed(pattern.clone()));
     let polled = variable.clone().then(poll.or_not()).map_with(move |(channel, poll), extra| {
         let Some((anywhere, fields)) = poll else { return channel };
@@ -178,7 +178,7 @@ fn operand_rules<'a>(
     );
 
     let number = select! { Lexeme::Number(value) => ExprKind::Number(value) };
-    let primary = choice((polled, grouped, placed(number.or(calls(tokens, any)).boxed())));
+    let primary = choice((polled, grouped, placed(number.or(calls(tokens, any, operand)).boxed())));
     let prefixes = table(&[
         ("!", Prefix::Not),
         ("!!", Prefix::NotNot),
@@ -191,7 +191,11 @@ fn operand_rules<'a>(
     (operand.labelled(term("an expression")).memoized().boxed(), variable, pattern)
 }
 
-fn calls<'a>(tokens: Tokens<'a>, any: Rule<'a, Expr>) -> Rule<'a, ExprKind> {
+fn calls<'a>(
+    tokens: Tokens<'a>,
+    any: Rule<'a, Expr>,
+    operand: Rule<'a, Expr>,
+) -> Rule<'a, ExprKind> {
     let functions = table::<fn(Expr) -> ExprKind>(&[
         ("len", |channel| ExprKind::Fill(Fill::Length, channel)),
         ("empty", |channel| ExprKind::Fill(Fill::Empty, channel)),
@@ -209,7 +213,7 @@ fn calls<'a>(tokens: Tokens<'a>, any: Rule<'a, Expr>) -> Rule<'a, ExprKind> {
     let run = fixed("run")
         .ignore_then(tokens.name())
         .then(parenthesised(arguments))
-        .then(fixed("priority").ignore_then(any).or_not())
+        .then(fixed("priority").ignore_then(operand).or_not())
         .map(|((proctype, arguments), priority)| ExprKind::Run { proctype, arguments, priority });
     function.or(run).boxed()
 }

@@ -21,8 +21,39 @@ pub(super) fn parse(
     end: Place,
 ) -> Result<Vec<Unit>> {
     let tokens = Tokens { all: tokens, end: &end };
-    let lexemes = tokens.lexemes(proctypes)?;
-    tokens.parse(&Grammar { tokens, expr: expressions::grammar(tokens) }.model(), &lexemes)
+    let is_proctype = proctype_uses(tokens.all, proctypes);
+    let lexemes = tokens.lexemes(|at| is_proctype[at]);
+    let mut units =
+        tokens.parse(&Grammar { tokens, expr: expressions::grammar(tokens) }.model(), &lexemes)?;
+    number_inits(&mut units);
+    Ok(units)
+}
+
+/// Which tokens name a proctype. Until one is declared its name is free for a label or a variable,
+/// but for in a never claim, which is read after all else.
+fn proctype_uses(tokens: &[Token], all: &HashSet<Arc<str>>) -> Vec<bool> {
+    let mut declared = HashSet::from_iter(["init"]);
+    let (mut depth, mut in_claim, mut previous) = (0, false, "");
+    let uses = tokens.iter().map(|token| {
+        depth += i32::from(token.is("{")) - i32::from(token.is("}"));
+        in_claim = token.is("never") || in_claim && !(token.is("}") && depth == 0);
+        if matches!(std::mem::replace(&mut previous, &token.text), "proctype" | "D_proctype") {
+            declared.insert(&token.text);
+        }
+        if in_claim { all.contains(&token.text) } else { declared.contains(&*token.text) }
+    });
+    uses.collect()
+}
+
+/// Spin starts every `init`. The second is called `init#2`.
+fn number_inits(units: &mut [Unit]) {
+    let names = units.iter_mut().filter_map(|unit| match unit {
+        Unit::Proctype(Proctype { name, .. }) if *name.text == *"init" => Some(name),
+        _ => None,
+    });
+    for (name, number) in names.zip(1..).skip(1) {
+        name.text = format!("init#{number}").into();
+    }
 }
 
 struct Grammar<'a> {
@@ -44,10 +75,14 @@ fn braced<'a, T: 'a>(inner: Rule<'a, T>) -> Rule<'a, T> {
     inner.delimited_by(fixed("{"), fixed("}")).boxed()
 }
 
-/// Items with any number of semicolons around them.
+fn maybe_empty(sequence: Rule<'_, Sequence>) -> Rule<'_, Sequence> {
+    sequence.or_not().map(Option::unwrap_or_default).boxed()
+}
+
+/// Items with any number of separators around them.
 fn loosely_separated<'a, T: 'a>(item: Rule<'a, T>) -> Rule<'a, Vec<T>> {
-    let semicolons = fixed(";").repeated();
-    semicolons.ignore_then(item.then_ignore(semicolons).repeated().collect()).boxed()
+    let separators = fixed(";").or(fixed("->")).repeated();
+    separators.ignore_then(item.then_ignore(separators).repeated().collect()).boxed()
 }
 
 impl<'a> Grammar<'a> {
@@ -69,7 +104,7 @@ impl<'a> Grammar<'a> {
         let declaration = self.declaration();
         let end = fixed("}").to_span().map(move |span| tokens.place(span));
         let body = fixed("{")
-            .ignore_then(self.sequence(declaration.clone()))
+            .ignore_then(maybe_empty(self.sequence(declaration.clone())))
             .then(end)
             .map(|(statements, end)| Body { statements, end })
             .boxed();
@@ -178,6 +213,7 @@ impl<'a> Grammar<'a> {
             .boxed()
     }
 
+    /// One statement or more.
     fn sequence(&self, declaration: Rule<'a, Declaration>) -> Rule<'a, Sequence> {
         let tokens = self.tokens;
         let sequence = recursive(|sequence| {
@@ -189,8 +225,8 @@ impl<'a> Grammar<'a> {
                 self.starting_with_expression(sequence),
             ));
             // A label may stand last, where it marks a step that does nothing.
-            let closer =
-                table(&[("}", ()), ("fi", ()), ("od", ()), ("::", ()), (";", ())]).rewind();
+            let closer = ["}", "fi", "od", "::", ";", "->", "unless"].map(|text| (text, ()));
+            let closer = table(&closer).rewind();
             let label = tokens.word(just(Lexeme::Name)).then_ignore(fixed(":"));
             let placed = kind
                 .labelled(term("a statement"))
@@ -215,22 +251,23 @@ impl<'a> Grammar<'a> {
                 Statement { labels, kind: StatementKind::Unless(main.into(), escape.into()), place }
             });
             let separator = fixed(";").or(fixed("->")).repeated().at_least(1);
-            step.separated_by(separator).allow_leading().allow_trailing().collect().boxed()
+            let steps = step.separated_by(separator).at_least(1).allow_leading().allow_trailing();
+            steps.collect().boxed()
         });
         sequence.boxed()
     }
 
     fn compound(&self, sequence: Rule<'a, Sequence>) -> Rule<'a, StatementKind> {
-        let option = fixed("::").ignore_then(sequence.clone().filter(|steps| !steps.is_empty()));
+        let option = fixed("::").ignore_then(sequence.clone());
         let options = option.repeated().at_least(1).collect().boxed();
-        let body = fixed(";").or_not().ignore_then(braced(sequence.clone())).boxed();
+        let body = fixed(";").or_not().ignore_then(braced(maybe_empty(sequence.clone()))).boxed();
         let block = table(&[
             ("atomic", Block::Atomic),
             ("d_step", Block::DStep),
             ("inline", Block::Inline),
         ])
         .or_not()
-        .then(braced(sequence))
+        .then(braced(maybe_empty(sequence)))
         .map(|(block, body)| StatementKind::Block(block.unwrap_or(Block::Plain), body));
         let variable = self.expr.variable.clone();
         let range = variable
@@ -292,7 +329,8 @@ impl<'a> Grammar<'a> {
             pattern.clone().delimited_by(fixed("<"), fixed(">")).map(|fields| (true, fields));
         let wrapped =
             parenthesised(self.any().separated_by(fixed(",")).at_least(2).collect().boxed());
-        let result = fixed("inline").ignore_then(braced(sequence)).map(Suffix::AssignResult);
+        let result =
+            fixed("inline").ignore_then(braced(maybe_empty(sequence))).map(Suffix::AssignResult);
         let suffix = choice((
             fixed("=").ignore_then(result.or(self.any().map(Suffix::Assign))),
             table(&[("++", Operator::Add), ("--", Operator::Subtract)]).map(Suffix::Count),

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::super::limits;
+use super::brackets::closing;
 use super::macros::wrong_count;
-use super::outline::closing;
 use super::token::{Budget, Gap, Kind, Token};
 use crate::ltl::text::{Error, Result, abridged};
 
@@ -18,17 +18,23 @@ struct Inline<'a> {
 
 struct Expansion<'a> {
     inlines: HashMap<&'a str, Inline<'a>>,
+    fields: &'a HashSet<Arc<str>>,
     calls: Vec<Arc<str>>,
     budget: &'a mut Budget,
     output: Vec<Token>,
 }
 
-pub(super) fn expand(tokens: Vec<Token>, budget: &mut Budget) -> Result<Vec<Token>> {
+/// `fields` holds the name of every field of a structure.
+pub(super) fn expand(
+    tokens: Vec<Token>,
+    fields: &HashSet<Arc<str>>,
+    budget: &mut Budget,
+) -> Result<Vec<Token>> {
     if !tokens.iter().any(|token| token.is("inline")) {
         return Ok(tokens);
     }
     let (inlines, calls, output) = Default::default();
-    let mut expansion = Expansion { inlines, calls, budget, output };
+    let mut expansion = Expansion { inlines, fields, calls, budget, output };
     let mut outside = Vec::new();
     let mut rest = &tokens[..];
     while let Some(at) = rest.iter().position(|token| token.is("inline")) {
@@ -105,14 +111,28 @@ impl<'a> Expansion<'a> {
         }
         let mut body: Vec<Token> = Vec::with_capacity(inline.body.len());
         for token in inline.body {
-            let is_field = body.last().is_some_and(|last| last.is("."));
-            let parameter = inline.parameters.get(&*token.text).filter(|_| !is_field);
-            let pieces = parameter.map_or(std::slice::from_ref(token), |&index| arguments[index]);
+            // Spin replaces a parameter after a dot too, and then refuses what is no field.
+            let after_dot = body.last().is_some_and(|last| last.is("."));
+            let argument = inline.parameters.get(&*token.text).map(|&index| arguments[index]);
+            let argument = argument.filter(|argument| {
+                !after_dot || argument.first().is_some_and(|it| self.fields.contains(&it.text))
+            });
+            let Some(pieces) = argument else {
+                self.budget.charge_bytes(token.text.len(), &name.place)?;
+                body.push(token.clone());
+                continue;
+            };
             // An argument takes its parameter's place, so that a statement lies in one place.
             for (index, piece) in pieces.iter().enumerate() {
                 self.budget.charge_bytes(piece.text.len(), &name.place)?;
-                let gap = if index == 0 { token.gap } else { Gap::Space };
-                body.push(Token { gap, place: token.place.clone(), ..piece.clone() });
+                let (gap, origin) = match index {
+                    0 => (token.gap, None),
+                    _ => (
+                        Gap::Space,
+                        piece.origin.clone().or_else(|| Some(piece.place.clone().into())),
+                    ),
+                };
+                body.push(Token { gap, origin, place: token.place.clone(), ..piece.clone() });
             }
         }
         self.output.push(Token { text: "inline".into(), ..name.clone() });

@@ -1,13 +1,15 @@
 //! Tokens as the grammar sees them, and what it says when they do not fit.
 
-use std::sync::{Arc, LazyLock};
+use std::cmp::Ordering;
+use std::sync::LazyLock;
 
 use chumsky::DefaultExpected;
 use chumsky::error::LabelError;
 use chumsky::prelude::*;
 use chumsky::util::MaybeRef;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::brackets;
 use super::token::{Kind, Token};
 use super::tree::Name;
 use crate::ltl::text::{Error, Place, Result, abridged};
@@ -49,6 +51,8 @@ pub(super) enum Lexeme {
     Proctype,
     Number(i32),
     Text,
+    /// No rule takes it.
+    Foreign,
 }
 
 pub(super) type Input<'a> = &'a [Lexeme];
@@ -64,7 +68,11 @@ pub(super) struct Mismatch {
 
 impl<'a> chumsky::error::Error<'a, Input<'a>> for Mismatch {
     fn merge(self, other: Self) -> Self {
-        Self { expected: self.expected | other.expected, ..self }
+        match self.at.cmp(&other.at) {
+            Ordering::Less => other,
+            Ordering::Equal => Self { expected: self.expected | other.expected, ..self },
+            Ordering::Greater => self,
+        }
     }
 }
 
@@ -147,16 +155,43 @@ impl<'a> Tokens<'a> {
         parser.to_span().map(name).boxed()
     }
 
-    pub(super) fn lexemes(self, proctypes: &HashSet<Arc<str>>) -> Result<Vec<Lexeme>> {
-        self.all.iter().map(|token| lexeme(token, proctypes)).collect()
+    /// `is_proctype` tells of the word at an index.
+    pub(super) fn lexemes(self, is_proctype: impl Fn(usize) -> bool) -> Vec<Lexeme> {
+        let lexeme = |(at, token)| match lexeme(token) {
+            Ok(Lexeme::Name) if is_proctype(at) => Lexeme::Proctype,
+            other => other.unwrap_or(Lexeme::Foreign),
+        };
+        self.all.iter().enumerate().map(lexeme).collect()
     }
 
+    /// Of several faults, the first in the text is reported.
     pub(super) fn parse<T>(self, rule: &Rule<'a, T>, lexemes: Input<'a>) -> Result<T> {
-        rule.parse(lexemes).into_result().map_err(|errors| self.explain(&errors[0]))
+        let unpaired = brackets::first_unpaired(self.all)?;
+        let mismatch = match rule.parse(lexemes).into_result() {
+            Ok(parsed) => return Ok(parsed),
+            Err(mut errors) => errors.swap_remove(0),
+        };
+        self.all.get(mismatch.at).map(lexeme).transpose()?;
+        let unpaired = unpaired.filter(|unpaired| unpaired.at <= mismatch.at);
+        Err(match unpaired {
+            _ if self.is_in_select(mismatch.at) => self.explain(&mismatch, "malformed `select`: "),
+            Some(unpaired) => unpaired.error,
+            None => self.explain(&mismatch, ""),
+        })
     }
 
-    fn explain(self, mismatch: &Mismatch) -> Error {
-        let found = match self.all.get(mismatch.at) {
+    /// Spin reads a `select` as text and overlooks much in it, so its faults are named as such.
+    fn is_in_select(self, at: usize) -> bool {
+        let mut before = self.all.iter().take(at).rev();
+        let edge = before.find(|token| ["select", ")", ";", "{", "::"].contains(&&*token.text));
+        edge.is_some_and(|token| token.is("select"))
+    }
+
+    fn explain(self, mismatch: &Mismatch, prefix: &str) -> Error {
+        let token = self.all.get(mismatch.at);
+        let found = match token {
+            // It stands for the name of the inline that is called.
+            Some(token) if token.is("inline") => format!("`{}`", abridged(token.place.text(), 40)),
             Some(token) => format!("`{}`", abridged(&token.text, 40)),
             None => "the end of the text".to_owned(),
         };
@@ -176,18 +211,32 @@ impl<'a> Tokens<'a> {
                 format!("expected {} or {last}, found {found}", others.join(", "))
             }
         };
-        Error::at(self.place((mismatch.at..mismatch.at).into()), message)
+        let (place, message) =
+            (self.place((mismatch.at..mismatch.at).into()), prefix.to_owned() + &message);
+        match token.and_then(|token| token.origin.as_deref()) {
+            Some(origin) => {
+                Error::at(origin.clone(), message).note(format!("it is used at {place}"))
+            }
+            None => Error::at(place, message),
+        }
     }
 }
 
-fn lexeme(token: &Token, proctypes: &HashSet<Arc<str>>) -> Result<Lexeme> {
+fn lexeme(token: &Token) -> Result<Lexeme> {
     let text = &*token.text;
     let refuse = |why: &str| token.error(format!("`{}` {why}", abridged(text, 40).escape_debug()));
     Ok(match (token.kind, TERM_INDEX.get(text)) {
         (_, Some(term)) => Lexeme::Fixed(*term),
-        (Kind::Word, _) if proctypes.contains(text) => Lexeme::Proctype,
+        (Kind::Word, _) if text.contains('$') => {
+            return Err(token.unsupported("a name or a string with a dollar sign"));
+        }
         (Kind::Word, _) => Lexeme::Name,
-        (Kind::Character, _) => Lexeme::Number(character(text)),
+        (Kind::Character, _) => match text.as_bytes() {
+            [_, b'\\', _, b'\''] | [_, _, b'\''] if text != r"'\'" => {
+                Lexeme::Number(unescape(text).chars().next().map_or(0, |letter| letter as i32))
+            }
+            _ => return Err(refuse("is not one ASCII character between quotes")),
+        },
         (Kind::Number, _) => {
             let number = match text.strip_prefix("0x") {
                 Some(digits) => u32::from_str_radix(digits, 16),
@@ -197,23 +246,22 @@ fn lexeme(token: &Token, proctypes: &HashSet<Arc<str>>) -> Result<Lexeme> {
         }
         (Kind::Text, _) if text.len() > 1 && text.ends_with('"') => Lexeme::Text,
         (Kind::Text, _) => return Err(token.error("this string is never closed")),
+        (Kind::Symbol, _) if ["<=<", ">=>", "!!="].contains(&text) => {
+            return Err(token
+                .unsupported("a misspelt operator")
+                .note("Spin would drop its middle character"));
+        }
         (Kind::Symbol, _) => return Err(refuse("has no meaning in Promela")),
     })
 }
 
-/// The value of a literal such as `'a'` or `'\n'`.
-pub(super) fn character(literal: &str) -> i32 {
-    unescape(literal).chars().next().map_or(0, |character| character as i32)
-}
-
 /// What the text between a pair of quotes stands for.
 pub(super) fn unescape(literal: &str) -> String {
-    let mut characters = literal[1..literal.len() - 1].chars().filter(|&c| c != '\r');
+    let mut characters = literal[1..literal.len() - 1].chars();
     let mut text = String::new();
     while let Some(character) = characters.next() {
         text.push(match (character == '\\').then(|| characters.next()).flatten() {
             None => character,
-            Some('\n') => continue,
             Some('n') => '\n',
             Some('t') => '\t',
             Some('r') => '\r',

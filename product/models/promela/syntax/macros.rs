@@ -8,6 +8,30 @@ use super::super::limits;
 use super::token::{self, Budget, Gap, Kind, Token};
 use crate::ltl::text::{Error, Place, Result, abridged};
 
+/// The macros that C itself defines, and that `predefined` expands.
+pub(super) const STANDARD: [&str; 5] =
+    ["__LINE__", "__FILE__", "__STDC__", "__STDC_HOSTED__", "__STDC_VERSION__"];
+
+/// What only gcc, or the machine that it runs on, can give a value.
+#[rustfmt::skip]
+const OF_THE_COMPILER: &[&str] = &[
+    "linux", "__linux", "__linux__", "__gnu_linux__", "unix", "__unix", "__unix__", "__ELF__",
+    "__x86_64__", "__amd64__", "__aarch64__", "_LP64", "__LP64__", "__CHAR_BIT__", "__INT_MAX__",
+    "__SHRT_MAX__", "__SIZEOF_INT__", "__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__",
+    "__VERSION__", "__DATE__", "__TIME__", "__TIMESTAMP__", "__COUNTER__", "__BASE_FILE__",
+    "__FILE_NAME__", "__INCLUDE_LEVEL__", "__VA_OPT__", "__has_include", "_Pragma",
+];
+
+/// Refuses a name that is left after expansion here, and that gcc would have replaced.
+pub(super) fn refuse_builtin(token: &Token) -> Result<()> {
+    if !OF_THE_COMPILER.contains(&&*token.text) {
+        return Ok(());
+    }
+    Err(token
+        .unsupported("a macro that is built into the C compiler")
+        .note("a model means the same on every machine; give the macro a value with `-D`"))
+}
+
 struct Macro {
     /// `None` for a macro that takes no parentheses.
     parameters: Option<HashMap<Arc<str>, usize>>,
@@ -17,6 +41,19 @@ struct Macro {
 
 #[derive(Default)]
 pub(super) struct Macros(HashMap<Arc<str>, Macro>);
+
+/// What is expanded. In a condition, the operand of `defined` stays as it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Context {
+    Text,
+    Condition,
+}
+
+pub(super) struct Expanded {
+    pub tokens: Vec<Token>,
+    /// The macros that were replaced.
+    pub used: HashSet<Arc<str>>,
+}
 
 impl Macros {
     pub(super) fn is_defined(&self, name: &str) -> bool {
@@ -49,24 +86,53 @@ impl Macros {
             parameters = Some(names);
             rest = &rest[close + 1..];
         }
-        self.0.insert(name.text.clone(), Macro { parameters, variadic, body: rest.to_vec() });
+        let mut body = rest.to_vec();
+        // The first token has no origin: if it does not fit, the fault is at the call.
+        if let Some((first, later)) = body.split_first_mut() {
+            first.gap = Gap::None;
+            later.iter_mut().for_each(|token| token.origin = Some(token.place.clone().into()));
+        }
+        self.0.insert(name.text.clone(), Macro { parameters, variadic, body });
         Ok(())
     }
 
-    pub(super) fn expand(&self, tokens: Vec<Token>, budget: &mut Budget) -> Result<Vec<Token>> {
-        Expansion { macros: self, active: HashSet::default(), budget, depth: 0 }.run(tokens)
+    pub(super) fn expand(
+        &self,
+        tokens: Vec<Token>,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<Expanded> {
+        let (active, used) = Default::default();
+        let mut expansion = Expansion { macros: self, context, active, used, budget, depth: 0 };
+        Ok(Expanded { tokens: expansion.run(tokens)?, used: expansion.used })
     }
+}
+
+/// Whether the token that follows `before` in a condition is the operand of `defined`.
+pub(super) fn awaits_operand(before: &[Token]) -> bool {
+    let mut earlier = before.iter().rev().peekable();
+    earlier.next_if(|token| token.is("("));
+    earlier.next().is_some_and(|token| token.is("defined"))
 }
 
 enum Pending {
     Token(Token),
-    /// The expansion of this macro has been read, and it may be expanded again.
-    EndOf(Arc<str>),
+    /// The expansion of this macro has been read, and it may be expanded again. The gap is the
+    /// widest inside its call.
+    EndOf(Arc<str>, Gap),
+}
+
+struct Call {
+    arguments: Vec<Vec<Token>>,
+    place: Place,
+    widest_gap: Gap,
 }
 
 struct Expansion<'a> {
     macros: &'a Macros,
+    context: Context,
     active: HashSet<Arc<str>>,
+    used: HashSet<Arc<str>>,
     budget: &'a mut Budget,
     depth: usize,
 }
@@ -78,13 +144,18 @@ impl Expansion<'_> {
         let mut gap = Gap::None;
         while let Some(mut token) = self.next(&mut pending, &mut gap) {
             token.gap = token.gap.max(std::mem::replace(&mut gap, Gap::None));
+            token.spent |= self.context == Context::Condition && awaits_operand(&output);
             let expandable = token.kind == Kind::Word && !token.spent;
             let Some(definition) = self.macros.0.get(&token.text).filter(|_| expandable) else {
-                output.push(predefined(token));
+                output.push(if expandable { predefined(token) } else { token });
                 continue;
             };
-            let (arguments, call) = match definition.parameters {
-                None => (Vec::new(), token.place.clone()),
+            let call = match definition.parameters {
+                None => Call {
+                    arguments: Vec::new(),
+                    place: token.place.clone(),
+                    widest_gap: Gap::None,
+                },
                 Some(_) if opens_call(&pending) => {
                     self.arguments(&token, definition, &mut pending)?
                 }
@@ -93,10 +164,11 @@ impl Expansion<'_> {
                     continue;
                 }
             };
-            let body = self.substitute(definition, &arguments, &call)?;
-            gap = token.gap.max(Gap::Space);
+            let body = self.substitute(definition, &call.arguments, &call.place)?;
+            gap = token.gap.max(Gap::MacroEdge);
             self.active.insert(token.text.clone());
-            pending.push(Pending::EndOf(token.text));
+            self.used.insert(token.text.clone());
+            pending.push(Pending::EndOf(token.text, call.widest_gap));
             pending.extend(body.into_iter().rev().map(Pending::Token));
         }
         Ok(output)
@@ -109,32 +181,35 @@ impl Expansion<'_> {
                     token.spent |= !self.active.is_empty() && self.active.contains(&token.text);
                     return Some(token);
                 }
-                Pending::EndOf(name) => {
+                Pending::EndOf(name, inside) => {
                     self.active.remove(&name);
                     // Keeps the last token of a macro from joining the next when both are printed.
                     if !matches!(pending.last(), Some(Pending::Token(next)) if ")],".contains(&*next.text))
                     {
-                        *gap = Gap::Space.max(*gap);
+                        *gap = Gap::MacroEdge.max(*gap);
+                    }
+                    if inside > Gap::Space {
+                        *gap = Gap::HiddenLine.max(*gap);
                     }
                 }
             }
         }
     }
 
-    /// Reads a call's arguments, and gives the place of the whole call.
     fn arguments(
         &mut self,
         name: &Token,
         definition: &Macro,
         pending: &mut Vec<Pending>,
-    ) -> Result<(Vec<Vec<Token>>, Place)> {
+    ) -> Result<Call> {
         let wanted = definition.parameters.as_ref().map_or(0, HashMap::len);
         let mut arguments = vec![Vec::new()];
-        let mut depth = 0;
+        let (mut depth, mut widest_gap) = (0, Gap::None);
         let close = loop {
             let unclosed = || name.error("this macro call is never closed");
             let mut token = self.next(pending, &mut Gap::None).ok_or_else(unclosed)?;
             self.budget.charge(&token)?;
+            widest_gap = widest_gap.max(token.gap);
             token.gap = token.gap.min(Gap::Space);
             depth += i32::from(token.is("(")) - i32::from(token.is(")"));
             match &*token.text {
@@ -146,16 +221,16 @@ impl Expansion<'_> {
                 _ => arguments.last_mut().expect("there is always one").push(token),
             }
         };
-        let call = name.place.to(&close.place);
+        let place = name.place.to(&close.place);
         if wanted == 0 && arguments.len() == 1 && arguments[0].is_empty() {
             arguments.clear();
         } else if definition.variadic && arguments.len() + 1 == wanted {
             arguments.push(Vec::new());
         }
         if arguments.len() != wanted {
-            return Err(Error::at(call, wrong_count(&name.text, wanted, arguments.len())));
+            return Err(Error::at(place, wrong_count(&name.text, wanted, arguments.len())));
         }
-        Ok((arguments, call))
+        Ok(Call { arguments, place, widest_gap })
     }
 
     fn substitute(
@@ -227,7 +302,7 @@ pub(crate) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
 fn opens_call(pending: &[Pending]) -> bool {
     let next = pending.iter().rev().find_map(|next| match next {
         Pending::Token(token) => Some(token),
-        Pending::EndOf(_) => None,
+        Pending::EndOf(..) => None,
     });
     next.is_some_and(|token| token.is("("))
 }
@@ -241,6 +316,8 @@ fn predefined(token: Token) -> Token {
     let (kind, text) = match &*token.text {
         "__LINE__" => (Kind::Number, token.place.line().to_string()),
         "__FILE__" => (Kind::Text, format!("{:?}", token.place.source().name())),
+        "__STDC__" | "__STDC_HOSTED__" => (Kind::Number, "1".to_owned()),
+        "__STDC_VERSION__" => (Kind::Number, "199901L".to_owned()),
         _ => return token,
     };
     Token { kind, text: text.into(), ..token }

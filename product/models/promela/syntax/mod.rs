@@ -1,6 +1,8 @@
 //! From text to a syntax tree: tokens, the C preprocessor, inlines, and the grammar.
 
+mod brackets;
 mod condition;
+mod defines;
 mod expressions;
 mod grammar;
 mod inlines;
@@ -8,6 +10,8 @@ mod lexeme;
 mod macros;
 mod outline;
 mod preprocessor;
+mod respelling;
+mod separators;
 mod token;
 pub(super) mod tree;
 
@@ -16,14 +20,14 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use self::macros::Macros;
 pub(super) use self::macros::wrong_count;
+use self::macros::{Context, Macros};
 pub(super) use self::outline::Mentions;
 use self::preprocessor::Preprocessor;
 use self::token::{Budget, Kind};
 use self::tree::{Expr, Unit};
 use super::Options;
-use crate::ltl::text::{Excerpt, Place, Result, Source};
+use crate::ltl::text::{Diagnostic, Excerpt, Place, Result, Source};
 
 /// Macros with these names are left for the atoms to expand, since they may be operators.
 const OPERATOR_LETTERS: [&str; 13] =
@@ -35,6 +39,7 @@ pub(super) struct Syntax {
     pub formulas: Vec<(String, Excerpt)>,
     pub mentions: Mentions,
     pub files: Vec<PathBuf>,
+    pub warnings: Vec<Diagnostic>,
     macros: Macros,
     proctypes: HashSet<Arc<str>>,
 }
@@ -51,18 +56,21 @@ impl Syntax {
             outline::require_claim(&claim, never)?;
             tokens.extend(claim);
         }
-        let Preprocessor { macros, files, mut budget, .. } = preprocessor;
+        let Preprocessor { macros, defines, files, mut budget, .. } = preprocessor;
+        let warnings = defines.conclude(&macros, options.formulas.as_deref(), source)?;
         outline::refuse_unsupported(&tokens)?;
-        let (tokens, blocks) = outline::take_formulas(tokens)?;
-        let tokens = inlines::expand(tokens, &mut budget)?;
-        outline::check_brackets(&tokens)?;
+        let (tokens, blocks) = outline::take_formulas(respelling::drop_comment_ends(tokens))?;
+        let tokens = respelling::respell(tokens)?;
+        let structures = outline::structures(&tokens);
+        let tokens = inlines::expand(tokens, &structures.words, &mut budget)?;
 
         let mut mentions = Mentions::default();
         mentions.scan(&tokens);
         blocks.iter().for_each(|block| mentions.scan(&block.tokens));
         let proctypes = outline::proctype_names(&tokens);
+        let tokens = separators::normalise(tokens, &structures.names)?;
         let end = model_end.unwrap_or_else(|| source.place(0..0));
-        let mut units = grammar::parse(&outline::separate_lines(tokens), &proctypes, end)?;
+        let mut units = grammar::parse(&tokens, &proctypes, end)?;
         // A claim from a file stands in for those of the model.
         units.retain(|unit| {
             let replaced = own_claims > 0 && matches!(unit, Unit::Claim(_));
@@ -70,7 +78,7 @@ impl Syntax {
             !replaced
         });
         let formulas = outline::name_formulas(blocks)?;
-        Ok(Self { units, formulas, mentions, files, macros, proctypes })
+        Ok(Self { units, formulas, mentions, files, warnings, macros, proctypes })
     }
 
     pub(super) fn defines(&self, name: &str) -> bool {
@@ -93,7 +101,8 @@ impl Syntax {
         if !tokens.iter().any(|token| !token.spent && self.macros.is_defined(&token.text)) {
             return Ok(formula);
         }
-        Ok(token::excerpt(&self.macros.expand(tokens, &mut budget)?, formula.whole()))
+        let expanded = self.macros.expand(tokens, Context::Text, &mut budget)?;
+        Ok(token::excerpt(&expanded.tokens, formula.whole()))
     }
 
     /// Reads an atom, in which the names that are `declared` are no macros.
@@ -115,8 +124,7 @@ impl Syntax {
             };
             token.spent = token.kind == Kind::Word && declared(&token.text);
         }
-        let tokens = self.macros.expand(tokens, &mut budget)?;
-        outline::check_brackets(&tokens)?;
+        let tokens = self.macros.expand(tokens, Context::Text, &mut budget)?.tokens;
         mentions.scan(&tokens);
         expressions::parse(&tokens, &self.proctypes, place.clone())
     }

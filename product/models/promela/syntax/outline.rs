@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::super::limits;
-use super::lexeme;
-use super::token::{self, Gap, Kind, Token};
+use super::brackets::closing;
+use super::macros;
+use super::token::{self, Kind, Token};
 use crate::ltl::text::{Error, Excerpt, Result, Source, abridged};
-
-const BRACKETS: [(&str, &str); 5] =
-    [("(", ")"), ("[", "]"), ("{", "}"), ("if", "fi"), ("do", "od")];
 
 /// What a model or its atoms name that changes the model's states.
 #[derive(Clone, Default)]
@@ -44,9 +41,14 @@ pub(super) fn refuse_unsupported(tokens: &[Token]) -> Result<()> {
             "c_code" | "c_expr" | "c_decl" | "c_state" | "c_track" => "embedded C",
             "trace" | "notrace" if opens_block => "an event trace",
             "STDIN" => "reading from standard input",
+            // Outside a condition, `linux` and `unix` are free to be names.
+            name if name.starts_with('_') => {
+                macros::refuse_builtin(token)?;
+                continue;
+            }
             _ => continue,
         };
-        return Err(token.error(format!("{what} (`{}`) is not supported", token.text)));
+        return Err(token.unsupported(what));
     }
     Ok(())
 }
@@ -68,45 +70,27 @@ pub(super) fn proctype_names(tokens: &[Token]) -> HashSet<Arc<str>> {
     declared.map(|pair| pair[1].text.clone()).chain(["init".into()]).collect()
 }
 
-/// The position of the bracket that closes the one at `open`.
-pub(super) fn closing(tokens: &[Token], open: usize) -> Result<usize> {
-    let close = if tokens[open].is("{") { "}" } else { ")" };
-    let mut depth = 0;
-    let length = tokens[open..].iter().position(|token| {
-        depth += i32::from(token.text == tokens[open].text) - i32::from(token.is(close));
-        depth == 0
-    });
-    length.map(|length| open + length).ok_or_else(|| unclosed(&tokens[open], close))
-}
-
-fn unclosed(open: &Token, close: &str) -> Error {
-    open.error(format!("this `{}` has no `{close}`", open.text))
-}
-
-/// Checks that brackets pair up, and bounds the depth of every later walk of the tree.
-pub(super) fn check_brackets(tokens: &[Token]) -> Result<()> {
-    let mut open: Vec<(&Token, &str)> = Vec::new();
-    for token in tokens {
-        if let Some((_, close)) = BRACKETS.iter().find(|pair| token.is(pair.0)) {
-            if open.len() == limits::NESTING {
-                return Err(
-                    token.error(format!("this nests deeper than the limit of {}", limits::NESTING))
-                );
-            }
-            open.push((token, close));
-        } else if let Some((opener, _)) = BRACKETS.iter().find(|pair| token.is(pair.1)) {
-            match open.pop() {
-                Some((_, close)) if token.is(close) => {}
-                Some((other, close)) => {
-                    let message = format!("expected `{close}`, found `{}`", token.text);
-                    let note = format!("the `{}` at {} is still open", other.text, other.place);
-                    return Err(token.error(message).note(note));
-                }
-                None => return Err(token.error(format!("this `{}` has no `{opener}`", token.text))),
-            }
+/// The names of the structures, and the words inside their declarations.
+pub(super) fn structures(tokens: &[Token]) -> Structures {
+    let mut found = Structures::default();
+    let (mut depth, mut in_typedef) = (0, false);
+    for pair in tokens.windows(2) {
+        depth += i32::from(pair[0].is("{")) - i32::from(pair[0].is("}"));
+        if pair[0].is("typedef") {
+            found.names.insert(pair[1].text.clone());
+            in_typedef = true;
+        } else if in_typedef && pair[0].kind == Kind::Word {
+            found.words.insert(pair[0].text.clone());
         }
+        in_typedef &= !(pair[0].is("}") && depth == 0);
     }
-    open.pop().map_or(Ok(()), |(token, close)| Err(unclosed(token, close)))
+    found
+}
+
+#[derive(Default)]
+pub(super) struct Structures {
+    pub names: HashSet<Arc<str>>,
+    pub words: HashSet<Arc<str>>,
 }
 
 pub(super) struct FormulaBlock {
@@ -130,7 +114,7 @@ pub(super) fn take_formulas(tokens: Vec<Token>) -> Result<(Vec<Token>, Vec<Formu
             }
             at = closing(&tokens, open)?;
             let mut formula = tokens[open + 1..at].to_vec();
-            formula.pop_if(|last| last.is(";"));
+            while formula.pop_if(|last| last.is(";")).is_some() {}
             blocks.push(FormulaBlock { keyword: token.clone(), name, tokens: formula });
         } else {
             rest.push(token.clone());
@@ -154,43 +138,4 @@ pub(super) fn name_formulas(blocks: Vec<FormulaBlock>) -> Result<Vec<(String, Ex
         Ok((text, token::excerpt(&tokens, keyword.place)))
     });
     named.collect()
-}
-
-/// Writes the semicolons that line ends and closing brackets stand for inside a body.
-pub(super) fn separate_lines(tokens: Vec<Token>) -> Vec<Token> {
-    let mut output: Vec<Token> = Vec::with_capacity(tokens.len() + tokens.len() / 4);
-    let (mut braces, mut parentheses) = (0, 0);
-    for token in tokens {
-        if let Some(last) = output.last().filter(|_| braces > 0 && parentheses == 0) {
-            let closes_block = last.is("}") || last.is("fi") || last.is("od");
-            let ends_line = token.gap > Gap::Space && ends_statement(last);
-            if (closes_block || ends_line) && starts_statement(&token) {
-                output.push(Token::new(Kind::Symbol, ";", last.place.clone()));
-            }
-        }
-        match &*token.text {
-            "{" => braces += 1,
-            "}" => braces -= 1,
-            "(" | "[" => parentheses += 1,
-            ")" | "]" => parentheses -= 1,
-            _ => {}
-        }
-        output.push(token);
-    }
-    output
-}
-
-fn ends_statement(token: &Token) -> bool {
-    match &*token.text {
-        ")" | "]" | "++" | "--" | "else" | "break" => true,
-        text => token.kind != Kind::Symbol && !lexeme::is_keyword(text),
-    }
-}
-
-fn starts_statement(token: &Token) -> bool {
-    match &*token.text {
-        "(" | "{" | "-" | "!" | "!!" | "~" => true,
-        "unless" | "of" | "priority" | "fi" | "od" => false,
-        _ => token.kind != Kind::Symbol,
-    }
 }

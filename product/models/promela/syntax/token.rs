@@ -1,14 +1,17 @@
 //! The preprocessor's tokens. Any text has them, so that skipped lines and formulas may hold anything.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::super::limits;
-use crate::ltl::text::{Error, Excerpt, Place, Result, Source};
+use crate::ltl::text::{Error, Excerpt, Place, Result, Source, Span, abridged};
 
-const LONG_SYMBOLS: [&str; 17] = [
-    "...", "::", "->", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "++", "--", "!!", "??",
-    "..", "##",
+#[rustfmt::skip]
+const LONG_SYMBOLS: [&str; 21] = [
+    "...", "-->", "<=<", ">=>", "!!=",
+    "::", "->", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "++", "--", "!!", "??", "..", "##",
 ];
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -23,9 +26,12 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Gap {
     None,
+    /// A macro's expansion begins or ends, with no blank beside it.
+    MacroEdge,
     Space,
-    /// A line ends inside a comment, which separates statements but ends no directive.
-    CommentedLine,
+    /// A line ends after a backslash, or inside a comment or a macro call. The C preprocessor
+    /// writes that line end out, so it separates statements, but it ends no directive.
+    HiddenLine,
     Line,
 }
 
@@ -35,6 +41,8 @@ pub(super) struct Token {
     pub text: Arc<str>,
     /// Where the user wrote it, or the macro call that made it.
     pub place: Place,
+    /// Where its text stands, if that is in the body of a macro or in an argument of an inline.
+    pub origin: Option<Arc<Place>>,
     pub gap: Gap,
     /// It is never expanded, as when it names a macro inside that macro's own expansion.
     pub spent: bool,
@@ -42,7 +50,7 @@ pub(super) struct Token {
 
 impl Token {
     pub(super) fn new(kind: Kind, text: &str, place: Place) -> Self {
-        Self { kind, text: text.into(), place, gap: Gap::Space, spent: false }
+        Self { kind, text: text.into(), place, origin: None, gap: Gap::Space, spent: false }
     }
 
     pub(super) fn is(&self, text: &str) -> bool {
@@ -51,6 +59,11 @@ impl Token {
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
         Error::at(self.place.clone(), message)
+    }
+
+    /// Refuses a form that Spin takes, which `what` names.
+    pub(super) fn unsupported(&self, what: &str) -> Error {
+        self.error(format!("{what} (`{}`) is not supported", abridged(&self.text, 40)))
     }
 }
 
@@ -75,27 +88,66 @@ impl Budget {
     }
 }
 
+/// A text in which each line that ends with a backslash is joined to the next.
+struct Joined<'a> {
+    text: Cow<'a, str>,
+    /// Where each joint is in `text`, and how many bytes have been left out up to it.
+    joints: Vec<(usize, usize)>,
+}
+
+impl<'a> Joined<'a> {
+    fn new(written: &'a str) -> Self {
+        let (mut text, mut joints, mut copied) = (String::new(), Vec::new(), 0);
+        for (at, _) in written.match_indices('\\') {
+            // As in gcc, blanks may follow the backslash.
+            let after = written[at + 1..].trim_start_matches([' ', '\t', '\x0b', '\x0c']);
+            if let Some(next) = after.strip_prefix("\r\n").or(after.strip_prefix(LINE_ENDS)) {
+                text.push_str(&written[copied..at]);
+                copied = written.len() - next.len();
+                joints.push((text.len(), copied - text.len()));
+            }
+        }
+        let text = if copied == 0 { written.into() } else { (text + &written[copied..]).into() };
+        Self { text, joints }
+    }
+
+    fn joints_up_to(&self, offset: usize) -> usize {
+        self.joints.partition_point(|joint| joint.0 <= offset)
+    }
+
+    /// Where a span that is not empty was written.
+    fn written(&self, span: Span) -> Span {
+        let moved = |offset| {
+            offset + self.joints[..self.joints_up_to(offset)].last().map_or(0, |joint| joint.1)
+        };
+        moved(span.start)..moved(span.end - 1) + 1
+    }
+}
+
 pub(super) fn scan(source: &Arc<Source>, budget: &mut Budget) -> Result<Vec<Token>> {
-    let text = source.text();
-    let (mut tokens, mut at, mut gap) = (Vec::new(), 0, Gap::Line);
+    let joined = Joined::new(source.text());
+    let (text, place) = (&*joined.text, |span| source.place(joined.written(span)));
+    let (mut tokens, mut at, mut gap, mut joints) = (Vec::new(), 0, Gap::Line, 0);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let (length, blank) = if first == '\n' || first == '\r' {
+        let (length, blank) = if LINE_ENDS.contains(&first) {
             (1, Gap::Line)
-        } else if first.is_whitespace() || first == '\u{feff}' || first == '\u{1a}' {
+        } else if first.is_whitespace() || matches!(first, '\0' | '\u{1a}' | '\u{feff}') {
             (first.len_utf8(), Gap::Space)
-        } else if let Some(length) = continuation(rest) {
-            (length, Gap::Space)
         } else if rest.starts_with("//") {
-            (line_comment(rest), Gap::Space)
+            (rest.find(LINE_ENDS).unwrap_or(rest.len()), Gap::Space)
         } else if let Some(comment) = rest.strip_prefix("/*") {
-            let open = || Error::at(source.place(at..at + 2), "this comment is never closed");
+            let open = || Error::at(place(at..at + 2), "this comment is never closed");
             let end = comment.find("*/").ok_or_else(open)?;
-            let spans_lines = comment[..end].contains('\n');
-            (end + 4, if spans_lines { Gap::CommentedLine } else { Gap::Space })
+            let spans_lines = comment[..end].contains(LINE_ENDS);
+            (end + 4, if spans_lines { Gap::HiddenLine } else { Gap::Space })
         } else {
+            // gcc starts a new line at the first blank that is beside a joint or after it.
+            if gap > Gap::None && std::mem::replace(&mut joints, joined.joints_up_to(at)) < joints {
+                gap = gap.max(Gap::HiddenLine);
+            }
             let (kind, length) = classify(rest, first);
-            let token = Token::new(kind, &rest[..length], source.place(at..at + length));
+            let token = Token::new(kind, &rest[..length], place(at..at + length));
             budget.charge(&token)?;
             tokens.push(Token { gap: std::mem::replace(&mut gap, Gap::None), ..token });
             (length, Gap::None)
@@ -108,16 +160,14 @@ pub(super) fn scan(source: &Arc<Source>, budget: &mut Budget) -> Result<Vec<Toke
 
 /// The kind and length of the token that `rest` starts with.
 pub(super) fn classify(rest: &str, first: char) -> (Kind, usize) {
-    let word = || rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+    let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let word = || rest.find(|c| !in_word(c)).unwrap_or(rest.len());
     match first {
         '0'..='9' => (Kind::Number, word()),
-        '"' => (Kind::Text, quoted(rest)),
-        '\'' => match rest.as_bytes() {
-            [_, b'\\', 0..128, b'\'', ..] => (Kind::Character, 4),
-            [_, b' '..128, b'\'', ..] => (Kind::Character, 3),
-            _ => (Kind::Symbol, 1),
-        },
-        _ if first.is_alphabetic() || first == '_' => (Kind::Word, word()),
+        '"' => (Kind::Text, quoted(rest, first)),
+        '\'' if rest.starts_with("'''") => (Kind::Character, 3),
+        '\'' => (Kind::Character, quoted(rest, first)),
+        _ if in_word(first) => (Kind::Word, word()),
         _ => {
             let long = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
             (Kind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
@@ -125,32 +175,18 @@ pub(super) fn classify(rest: &str, first: char) -> (Kind, usize) {
     }
 }
 
-/// The length of a string, which stops at the end of its line if it is not closed.
-fn quoted(rest: &str) -> usize {
-    let mut characters = rest.char_indices().skip(1).peekable();
+/// The length of what `quote` opens, which stops at the end of its line if it is not closed.
+fn quoted(rest: &str, quote: char) -> usize {
+    let mut characters = rest.char_indices().skip(1);
     while let Some((at, character)) = characters.next() {
         match character {
-            '"' => return at + 1,
-            '\n' => return at,
-            '\\' => {
-                characters.next_if(|(_, next)| *next == '\r');
-                characters.next();
-            }
+            '\n' | '\r' => return at,
+            '\\' => drop(characters.next()),
+            _ if character == quote => return at + 1,
             _ => {}
         }
     }
     rest.len()
-}
-
-/// The length of a backslash that joins two lines.
-fn continuation(rest: &str) -> Option<usize> {
-    let after = rest.strip_prefix('\\')?.trim_start_matches([' ', '\t', '\r']);
-    after.strip_prefix('\n').map(|after| rest.len() - after.len())
-}
-
-fn line_comment(rest: &str) -> usize {
-    let mut ends = rest.match_indices('\n').map(|(at, _)| at);
-    ends.find(|&at| !rest[..at].trim_end_matches('\r').ends_with('\\')).unwrap_or(rest.len())
 }
 
 /// The text of `tokens` on one line, which remembers their places.

@@ -7,6 +7,8 @@ use crate::properties::results::Finding;
 
 /// Messages quote users' text, which can be megabytes long.
 const LONGEST_MESSAGE: usize = 1000;
+/// A column can come from a stored report, and takes this many bytes to show.
+const LAST_COLUMN: usize = 1 << 20;
 
 pub(crate) fn finding(finding: &Finding) -> String {
     let level = match finding.severity {
@@ -21,8 +23,11 @@ pub(crate) fn finding(finding: &Finding) -> String {
     }
     let mut group = Group::with_title(title);
     if let Some(at) = &finding.location {
-        let span = at.before.len()..at.before.len() + at.text.len();
-        let snippet = Snippet::source([at.before.as_str(), &at.text, &at.after].concat())
+        // The renderer counts the column itself, and `before` lacks the start of a long line.
+        let missing = at.column.min(LAST_COLUMN).saturating_sub(at.before.chars().count() + 1);
+        let before = " ".repeat(missing) + &at.before;
+        let span = before.len()..before.len() + at.text.len();
+        let snippet = Snippet::source([before.as_str(), &at.text, &at.after].concat())
             .path(&at.file)
             .line_start(at.line)
             .annotation(AnnotationKind::Primary.span(span).label(finding.label.as_deref()));

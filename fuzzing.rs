@@ -40,7 +40,7 @@ pub fn trace(text: &str) {
     let formula = "a U (x > 1 & F(x / y == 2 | s == on))".parse().unwrap();
     let reprinted: Trace = trace.to_string().parse().unwrap();
     assert_eq!(trace.satisfies(&formula), reprinted.satisfies(&formula));
-    shown(trace.check_names(&formula.atoms()));
+    shown(trace.check_names(&formula));
 }
 
 /// Takes the first line as a `-D` value and as a formula to expand, and the rest as a model.

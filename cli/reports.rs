@@ -16,9 +16,9 @@ pub(super) struct ReportFlags {
     #[arg(long, value_enum, default_value_t)]
     pub format: ReportFormat,
 
-    /// Show every step of each run, and every unreached statement
+    /// Show every step of each run, every unreached statement, and every column of a log
     #[arg(long)]
-    full: bool,
+    pub full: bool,
 
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]

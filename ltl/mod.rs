@@ -2,9 +2,8 @@
 
 #[cfg(test)]
 pub(crate) mod arbitrary;
-pub(crate) mod comparison;
+pub(crate) mod atom;
 pub(crate) mod evaluate;
-pub(crate) mod expression;
 pub(crate) mod parse;
 pub(crate) mod print;
 pub(crate) mod syntax;

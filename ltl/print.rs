@@ -132,3 +132,8 @@ pub(crate) fn symbol(node: &Node, notation: Notation) -> String {
 pub(crate) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
+
+/// `name` in backquotes, in which any text is the name of a variable.
+pub(crate) fn backquoted(name: &str) -> String {
+    format!("`{}`", name.replace('\\', "\\\\").replace('`', "\\`"))
+}

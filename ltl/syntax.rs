@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use super::atom::Atom;
 use super::print::Notation;
 use super::text::{Excerpt, Place, Span};
 
@@ -25,8 +26,8 @@ struct Occurrence {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
     Constant(bool),
-    /// The canonical spelling of a name or predicate, or what stands inside quotes.
-    Atom(Arc<str>),
+    /// Its text is the canonical spelling of a name or predicate, or what stands inside quotes.
+    Atom(Atom),
     Unary(Unary, Formula),
     Bounded(Bounded, Formula),
     Binary(Binary, Formula, Formula),
@@ -136,7 +137,7 @@ impl Formula {
     }
 
     pub(crate) fn atom(text: &str) -> Self {
-        Self::new(Node::Atom(text.into()))
+        Self::new(Node::Atom(Atom::new(text)))
     }
 
     pub(crate) fn unary(operator: Unary, operand: Self) -> Self {
@@ -273,12 +274,17 @@ impl Formula {
     }
 
     /// Each atom with its first occurrence, in order of appearance.
-    pub(crate) fn atom_occurrences(&self) -> Vec<(&str, &Self)> {
+    pub(crate) fn parsed_atoms(&self) -> impl Iterator<Item = (&Atom, &Self)> {
         let mut seen = HashSet::new();
-        self.occurrences()
-            .filter_map(|occurrence| Some((occurrence.as_atom()?, occurrence)))
-            .filter(|(text, _)| seen.insert(*text))
-            .collect()
+        self.occurrences().filter_map(move |occurrence| match occurrence.node() {
+            Node::Atom(atom) if seen.insert(atom) => Some((atom, occurrence)),
+            _ => None,
+        })
+    }
+
+    /// The same, by their texts.
+    pub(crate) fn atom_occurrences(&self) -> Vec<(&str, &Self)> {
+        self.parsed_atoms().map(|(atom, occurrence)| (&**atom, occurrence)).collect()
     }
 
     /// The atoms, each once, in order of appearance.

@@ -10,6 +10,7 @@
 
 use super::rows::Log;
 use super::successors::Successors;
+use crate::ltl::atom::Atom;
 use crate::ltl::text::{Diagnostic, Excerpt, Place, Result};
 
 /// The value of a variable as reports show it: a number, a truth value or a string.
@@ -95,7 +96,7 @@ pub(crate) enum ClaimTarget {
 #[derive(Clone, Debug)]
 pub(crate) enum Probe {
     /// An atom of a formula, in its canonical spelling, and where it was written.
-    Atom { text: String, place: Place },
+    Atom { text: Atom, place: Place },
     /// Some process is at an accept label.
     Accept,
     /// Some process is at a progress label.

@@ -23,9 +23,9 @@ pub(crate) struct Probes {
 impl Probes {
     /// Adds the atoms of `formula`. One that was written nowhere is blamed on `fallback`.
     pub(crate) fn add_atoms(&mut self, formula: &Formula, fallback: &Place) {
-        for (text, occurrence) in formula.atom_occurrences() {
+        for (text, occurrence) in formula.parsed_atoms() {
             let place = occurrence.place().unwrap_or_else(|| fallback.clone());
-            self.add(text, Probe::Atom { text: text.to_owned(), place });
+            self.add(text, Probe::Atom { text: text.clone(), place });
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::model::{Probe, Value};
+use super::model::{Observability, Probe, Value};
 use crate::ltl::text::Result;
 
 /// How many of the latest rows a log can show.
@@ -22,11 +22,19 @@ pub(crate) enum AtEnd {
     Pass,
 }
 
+/// Which of a log's columns its rows show. The others may hold what is not to be published.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Columns {
+    #[default]
+    InUse,
+    All,
+}
+
 pub(crate) trait Log {
     fn name(&self) -> &str;
 
     /// Starts the one pass over the log, which may be a pipe.
-    fn rows<'a>(&'a self, probes: &[Probe]) -> Result<Box<dyn Rows + 'a>>;
+    fn rows<'a>(&'a self, probes: &[Probe], columns: Columns) -> Result<Box<dyn Rows + 'a>>;
 }
 
 pub(crate) trait Rows {
@@ -35,6 +43,9 @@ pub(crate) trait Rows {
 
     /// The contents of the row with this index, from 0. It is among the last [`KEPT_ROWS`].
     fn variables(&self, index: u64) -> Vec<(String, Value)>;
+
+    /// Whether the rows so far can show what the probe with this index speaks of.
+    fn observability(&self, probe: usize) -> Observability;
 
     /// Fails if the probes use a name that no row so far has had.
     fn confirm(&self) -> Result<()> {

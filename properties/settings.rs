@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::quantity;
 use crate::product::model::Reduction;
 use crate::product::options::{Cycles, Fairness, Order, Storage, Strategy};
+use crate::product::rows::Columns;
 
 /// What becomes of a property that holds for no real reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -48,6 +49,9 @@ pub(crate) struct Settings {
     pub bitstate: Option<bool>,
     pub seed: Option<u64>,
     pub witness: Option<bool>,
+    /// Only the command line sets it.
+    #[serde(skip)]
+    pub columns: Columns,
 }
 
 impl Settings {
@@ -66,6 +70,7 @@ impl Settings {
             bitstate: self.bitstate.or(fallback.bitstate),
             seed: self.seed.or(fallback.seed),
             witness: self.witness.or(fallback.witness),
+            columns: self.columns,
         }
     }
 

@@ -6,6 +6,7 @@ use super::input;
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::ltl::Trace;
+use crate::ltl::atom::Arithmetic;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Diagnostic, Excerpt, Result, Severity};
 use crate::properties::results::{SCHEMA, Status};
@@ -35,9 +36,10 @@ pub(in crate::cli) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let formula =
         input::formula(&Excerpt::named("<formula>", &arguments.formula), arguments.syntax)?;
-    let trace = Trace::read(&Excerpt::named("<trace>", &arguments.trace))?;
+    let trace = Trace::read(&Excerpt::named("<trace>", &arguments.trace), Arithmetic::default())?;
+    trace.check_values(&formula)?;
     // One run often serves several formulas, so an unknown name is only a likely slip.
-    if let Err(unknown) = trace.check_names(&formula.atoms()) {
+    if let Err(unknown) = trace.check_names(&formula) {
         output::complain(&Diagnostic {
             severity: Severity::Warning,
             ..unknown.diagnostic().clone()

@@ -11,7 +11,7 @@ use crate::cli::reports::ReportFlags;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};
 use crate::product::options::{Cycles, Fairness};
-use crate::product::rows::AtEnd;
+use crate::product::rows::{AtEnd, Columns};
 use crate::properties::check::{Selection, Subject, check, graphs};
 use crate::properties::results::Status;
 use crate::properties::settings::{Settings, Vacuity};
@@ -166,6 +166,7 @@ impl Arguments {
             vacuity,
             cycles,
             witness: witness.then_some(true),
+            columns: if self.report.full { Columns::All } else { Columns::InUse },
             ..self.search.settings()
         };
         suite.settings = own.or(suite.settings);

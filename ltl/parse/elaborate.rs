@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use super::grammar::{Shape, Tree};
-use super::predicate::spelling;
 use super::token::{Kind, Level, Token};
-use super::{Dialect, MAX_DEPTH, too_deep};
+use super::{Dialect, MAX_DEPTH, misplaced_text, too_deep};
+use crate::ltl::atom::Atom;
 use crate::ltl::print::Notation;
 use crate::ltl::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
 use crate::ltl::text::{Diagnostic, Error, Excerpt, Result, Span};
@@ -107,13 +107,22 @@ impl Elaborator<'_> {
                 .note(format!("to negate the whole, write `!({negated})`"))
                 .note(format!("for C's reading, write `({operand}){rest}`")));
         }
-        let text = spelling(tree, self.excerpt).map_err(|error| match &tree.shape {
+        let atom = Atom::of(tree, self.excerpt).map_err(|error| match &tree.shape {
             Shape::Chain(_, operators) if matches!(operators[0].text, "&" | "|") => error.note(
                 "in an `ltl` block `&` and `|` are bitwise; the logical ones are `&&` and `||`",
             ),
             _ => error,
         })?;
-        Ok(Node::Atom(text.into()))
+        if matches!(tree.shape, Shape::Leaf(_)) {
+            return Ok(Node::Atom(atom));
+        }
+        // In Promela `'a'` is a number, and a model that takes it for a text refuses it itself.
+        let is_character = |text: &str| atom.contains('\'') && text.chars().nth(2).is_none();
+        match atom.expression().misplaced_text() {
+            Some(text) if is_character(text) => Ok(Node::Atom(atom)),
+            Some(text) => Err(misplaced_text(text, place())),
+            None => Ok(atom.constant().map_or(Node::Atom(atom), Node::Constant)),
+        }
     }
 
     fn chain(
@@ -202,7 +211,8 @@ impl Elaborator<'_> {
             let is_lowest_bit = operator.kind == Kind::Junction(Junction::And)
                 && matches!(
                     &pair[0].shape,
-                    Shape::Leaf(Token { kind: Kind::Name, .. }) | Shape::Suffix(..)
+                    Shape::Leaf(Token { kind: Kind::Name | Kind::Backquoted, .. })
+                        | Shape::Suffix(..)
                 )
                 && number(&pair[1]) == Some("1");
             if !(is_lowest_bit || pair.iter().any(is_mask)) {

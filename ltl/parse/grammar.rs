@@ -40,13 +40,18 @@ impl<'a> Tree<'a> {
                 (first.depth.max(second.depth), Token { kind: Kind::Name, text: "", start: 0 })
             }
         };
-        // A tree that is too deep is cut off, so that dropping it is safe. Its depth tells on it.
+        // A tree that is too deep is cut off, so that dropping it is safe. It keeps its depth, by
+        // which it is refused later.
         let shape = if below >= MAX_DEPTH { Shape::Leaf(token) } else { shape };
         Self { shape, outer: span.clone(), span, depth: below + 1 }
     }
 
     pub(in crate::ltl) fn is_parenthesised(&self) -> bool {
         self.span != self.outer
+    }
+
+    pub(in crate::ltl) fn is_leaf(&self, kind: Kind) -> bool {
+        matches!(&self.shape, Shape::Leaf(token) if token.kind == kind)
     }
 
     fn prefixed(operator: Token<'a>, operand: Self) -> Self {
@@ -103,16 +108,16 @@ fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
                 None => Tree { outer, ..inner },
             }
         });
-        let operand = token(|token| {
-            matches!(token.kind, Kind::Name | Kind::Number | Kind::Quoted | Kind::Constant(_))
-        });
+        let name = token(|token| matches!(token.kind, Kind::Name | Kind::Backquoted));
+        let literal = |kind| matches!(kind, Kind::Number | Kind::Quoted | Kind::Constant(_));
+        let operand = name.clone().or(token(move |token| literal(token.kind)));
 
         let list = tree.clone().separated_by(mark(',')).collect::<Vec<_>>().boxed();
         let suffix = choice((
             group((mark('['), tree.map(|index| vec![index]), mark(']'))).boxed(),
             group((kind(Kind::Poll), list.clone(), mark(']'))).boxed(),
             group((kind(Kind::Call), list, mark(')'))).boxed(),
-            (kind(Kind::Member).then(kind(Kind::Name)))
+            (kind(Kind::Member).then(name))
                 .map(move |(member, name)| (member, vec![leaf(name)], name))
                 .boxed(),
             (token(|token| matches!(token.kind, Kind::Valued(_))))
@@ -219,7 +224,8 @@ fn advice(token: &Token<'_>, after_operand: bool) -> Option<String> {
     let word = token.text;
     if token.kind != Kind::Name {
         let is_word = !after_operand && word.chars().all(char::is_alphabetic);
-        return is_word.then(|| format!("`{word}` is an operator; for a name, write `\"{word}\"`"));
+        return is_word
+            .then(|| format!("`{word}` is an operator; for a name, put it in backquotes"));
     }
     let meant = match word.to_lowercase().as_str() {
         "and" => "&",

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::operands::in_predicates;
 use super::token::{Kind, Token, keyword, symbol};
 use super::{Dialect, MAX_BOUND, MAX_DEPTH, too_deep};
 use crate::ltl::syntax::{Bounded, Unary};
@@ -24,16 +25,20 @@ pub(in crate::ltl) fn tokens<'a>(
     dialect: Dialect,
     words: Words<'_>,
 ) -> Result<(Vec<Token<'a>>, Vec<Diagnostic>)> {
-    let (tokens, notes, noted) = Default::default();
-    let mut lexer = Lexer { excerpt, dialect, at: 0, tokens, notes, noted };
+    let (tokens, notes, noted, runs) = Default::default();
+    let mut lexer = Lexer { excerpt, dialect, at: 0, tokens, notes, noted, runs };
     while let Some(first) = lexer.skip_blanks()? {
         match first {
-            '"' | '\'' => lexer.quoted(first)?,
-            '{' if dialect == Dialect::Spin => lexer.quoted('}')?,
+            '"' | '\'' => lexer.quoted(first, Kind::Quoted)?,
+            '`' => lexer.quoted(first, Kind::Backquoted)?,
+            '{' if dialect == Dialect::Spin => lexer.quoted('}', Kind::Quoted)?,
             '0'..='9' => lexer.number(),
             _ if starts_word(first) => lexer.word(words)?,
             _ => lexer.punctuation(first)?,
         }
+    }
+    if let Words::Operators { declares } = words {
+        lexer.split_runs(declares)?;
     }
     check_nesting(excerpt, &lexer.tokens)?;
     Ok((lexer.tokens, lexer.notes))
@@ -79,7 +84,7 @@ fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
     &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
 }
 
-pub(super) fn leading_word(text: &str) -> &str {
+pub(in crate::ltl) fn leading_word(text: &str) -> &str {
     if text.starts_with(starts_word) { leading(text, continues_word) } else { "" }
 }
 
@@ -121,7 +126,7 @@ fn starts_operand(text: &str) -> bool {
         Some((Kind::Not | Kind::Temporal(_) | Kind::Constant(_), _)) => true,
         Some((Kind::Arithmetic(_), _)) => !continues_predicate(text),
         Some(_) => false,
-        None => text.starts_with(|c: char| c.is_ascii_digit() || "(\"'{".contains(c)),
+        None => text.starts_with(|c: char| c.is_ascii_digit() || "(\"'`{".contains(c)),
     }
 }
 
@@ -132,6 +137,8 @@ struct Lexer<'a> {
     tokens: Vec<Token<'a>>,
     notes: Vec<Diagnostic>,
     noted: HashSet<&'a str>,
+    /// The positions of the tokens such as `GFa`, which are names only inside a predicate.
+    runs: Vec<usize>,
 }
 
 impl<'a> Lexer<'a> {
@@ -172,13 +179,15 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn quoted(&mut self, closing: char) -> Result<()> {
+    fn quoted(&mut self, closing: char, kind: Kind) -> Result<()> {
         let mut characters = self.rest().char_indices().skip(1);
         while let Some((at, c)) = characters.next() {
             if c == '\\' {
                 characters.next();
+            } else if c == closing && at == 1 && kind == Kind::Backquoted {
+                return Err(Error::at(self.place(2), "this name is empty"));
             } else if c == closing {
-                self.push(Kind::Quoted, at + 1);
+                self.push(kind, at + 1);
                 return Ok(());
             }
         }
@@ -202,7 +211,7 @@ impl<'a> Lexer<'a> {
 
     fn punctuation(&mut self, first: char) -> Result<()> {
         let rest = self.rest();
-        let after_name = matches!(self.previous(), Some(Kind::Name));
+        let after_name = matches!(self.previous(), Some(Kind::Name | Kind::Backquoted));
         let (kind, length) = match first {
             '(' if after_name && self.opens_arguments() => (Kind::Call, 1),
             // With a space before it, a colon belongs to `(a -> b : c)`.
@@ -224,7 +233,7 @@ impl<'a> Lexer<'a> {
                 let error = Error::at(self.place(first.len_utf8()), message);
                 return Err(match first {
                     '“' | '”' | '‘' | '’' => error.note("use straight quotes: \"...\""),
-                    _ => error.note("an atom can hold any text if it stands in double quotes"),
+                    _ => error.note("a name can hold any text if it stands in backquotes"),
                 });
             }
         };
@@ -286,25 +295,47 @@ impl<'a> Lexer<'a> {
 
     /// A word that is no operator as a whole, but may begin with one.
     fn name(&mut self, word: &'a str, declares: &dyn Fn(&str) -> bool) -> Result<()> {
+        let after = self.rest()[word.len()..].trim_start();
+        let is_compared = continues_predicate(after) && !after.starts_with(['.', '@', ':', '?']);
+        let is_run = is_run_of_operators(word);
+        let ends_with_atom = word.contains(|c: char| c.is_ascii_lowercase());
         let splits = match self.dialect {
             Dialect::Spot => spot_splits(word),
-            Dialect::Promela => is_run_of_operators(word) && !declares(word),
-            Dialect::Spin if self.ltl2ba_splits(word) => true,
-            Dialect::Default | Dialect::Spin => is_run_of_operators(word),
+            Dialect::Promela if declares(word) => false,
+            _ if is_run && ends_with_atom => {
+                self.runs.push(self.tokens.len());
+                self.push(Kind::Name, word.len());
+                return Ok(());
+            }
+            Dialect::Spin if self.ltl2ba_splits(word) => self.after_operand() || !is_compared,
+            _ => is_run && !is_compared,
         };
         if !splits {
-            let is_worth_a_note = self.dialect == Dialect::Default && spot_splits(word);
-            if is_worth_a_note && !declares(word) && self.noted.insert(word) {
-                let message = format!("`{word}` is read as one name; Spot would split it");
-                let note = Diagnostic::warning("operator-like-name", message)
-                    .at(self.place(word.len()))
-                    .note(format!("write `{} {}` for the operator", &word[..1], &word[1..]))
-                    .note(format!("write `\"{word}\"` for the name, without this note"));
-                self.notes.push(Diagnostic { severity: Severity::Note, ..note });
-            }
+            self.note_whole(word, self.at, declares);
             self.push(Kind::Name, word.len());
             return Ok(());
         }
+        self.check_split(word, self.at, declares)?;
+        self.push(keyword(&word[..1], self.dialect).unwrap_or(Kind::Name), 1);
+        Ok(())
+    }
+
+    /// Points out a word that is read as one name, if Spot would split it.
+    fn note_whole(&mut self, word: &'a str, start: usize, declares: &dyn Fn(&str) -> bool) {
+        let is_worth_a_note = self.dialect == Dialect::Default && spot_splits(word);
+        if is_worth_a_note && !declares(word) && self.noted.insert(word) {
+            let message = format!("`{word}` is read as one name; Spot would split it");
+            let note = Diagnostic::warning("operator-like-name", message)
+                .at(self.excerpt.place(start..start + word.len()))
+                .note(format!("write `{} {}` for the operator", &word[..1], &word[1..]))
+                .note("put it in backquotes for the name, without this note");
+            self.notes.push(Diagnostic { severity: Severity::Note, ..note });
+        }
+    }
+
+    /// Refuses to split a word that is a declared name, or too many operators.
+    fn check_split(&self, word: &str, start: usize, declares: &dyn Fn(&str) -> bool) -> Result<()> {
+        let place = |length| self.excerpt.place(start..start + length);
         if self.dialect != Dialect::Spot && declares(word) {
             let message = format!("`{word}` is a declared name, and also reads as operators");
             let advice = format!(
@@ -312,12 +343,36 @@ impl<'a> Lexer<'a> {
                 &word[..1],
                 &word[1..]
             );
-            return Err(Error::at(self.place(word.len()), message).note(advice));
+            return Err(Error::at(place(word.len()), message).note(advice));
         }
         if word.bytes().take_while(|letter| b"FGX".contains(letter)).count() > MAX_DEPTH {
-            return Err(too_deep(self.place(1)));
+            return Err(too_deep(place(1)));
         }
-        self.push(keyword(&word[..1], self.dialect).unwrap_or(Kind::Name), 1);
+        Ok(())
+    }
+
+    /// Splits each word such as `GFa` into operators and an atom, unless it is in a predicate.
+    fn split_runs(&mut self, declares: &dyn Fn(&str) -> bool) -> Result<()> {
+        if self.runs.is_empty() {
+            return Ok(());
+        }
+        let in_predicate = in_predicates(&self.tokens);
+        let mut runs = std::mem::take(&mut self.runs).into_iter().peekable();
+        for (at, mut token) in std::mem::take(&mut self.tokens).into_iter().enumerate() {
+            match runs.next_if_eq(&at) {
+                None => {}
+                Some(_) if in_predicate[at] => self.note_whole(token.text, token.start, declares),
+                Some(_) => {
+                    self.check_split(token.text, token.start, declares)?;
+                    while let Some(kind) = keyword(&token.text[..1], self.dialect) {
+                        let (text, rest) = token.text.split_at(1);
+                        self.tokens.push(Token { kind, text, start: token.start });
+                        token = Token { kind: Kind::Name, text: rest, start: token.start + 1 };
+                    }
+                }
+            }
+            self.tokens.push(token);
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@
 mod elaborate;
 pub(super) mod grammar;
 pub(super) mod lex;
+mod operands;
 pub(super) mod predicate;
 #[cfg(test)]
 mod tests;
@@ -15,8 +16,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use self::lex::Words;
+use super::print::{backquoted, quoted};
 use super::syntax::Formula;
-use super::text::{Diagnostic, Error, Excerpt, Place, Result};
+use super::text::{Diagnostic, Error, Excerpt, Place, Result, abridged};
 
 /// The deepest nesting of operators and parentheses. A chain of `&` or `|` is one level.
 pub(crate) const MAX_DEPTH: usize = 1000;
@@ -59,6 +61,15 @@ pub(crate) fn read(
 
 pub(crate) fn too_deep(place: Place) -> Error {
     Error::at(place, format!("this is nested more deeply than the limit of {MAX_DEPTH} levels"))
+}
+
+/// The error for a text that stands beside another constant, or under arithmetic or logic.
+pub(crate) fn misplaced_text(text: &str, place: Place) -> Error {
+    let text = abridged(text, 60);
+    let message =
+        format!("{} is a text here, which only a variable can be compared with", quoted(&text));
+    Error::at(place, message)
+        .note(format!("for a variable of that name, write {}", backquoted(&text)))
 }
 
 /// Whether the atom with this text can be written without quotes.

@@ -1,21 +1,12 @@
 //! The canonical spelling of atoms: C, with single spaces and only the parentheses that C needs.
 
 use super::Dialect;
-use super::grammar::{self, Shape, Tree};
-use super::lex::{self, Words};
-use super::token::{Kind, Level, Token};
+use super::grammar::{Shape, Tree};
+use super::lex;
+use super::token::{Kind, Level, Token, keyword};
+use crate::ltl::print::backquoted;
 use crate::ltl::syntax::{Binary, Junction};
 use crate::ltl::text::{Error, Excerpt, Result};
-
-/// Applies `inspect` to the tree of an atom, if its text is an expression.
-pub(in crate::ltl) fn inspect<T>(
-    atom: &str,
-    inspect: impl FnOnce(&Tree<'_>, &Excerpt) -> Option<T>,
-) -> Option<T> {
-    let excerpt = Excerpt::named("", atom);
-    let (tokens, _) = lex::tokens(&excerpt, Dialect::Promela, Words::Names).ok()?;
-    inspect(&grammar::tree(&excerpt, &tokens, Dialect::Promela, "atom").ok()?, &excerpt)
-}
 
 /// The text of the atom that the whole of `tree` stands for.
 pub(in crate::ltl) fn spelling(tree: &Tree<'_>, excerpt: &Excerpt) -> Result<String> {
@@ -26,12 +17,19 @@ pub(in crate::ltl) fn spelling(tree: &Tree<'_>, excerpt: &Excerpt) -> Result<Str
             }
             text => Ok(text),
         },
-        _ => {
-            let mut speller = Speller { excerpt, text: String::new() };
-            speller.tree(tree, Level::Implication)?;
-            Ok(speller.text)
-        }
+        _ => spelled(tree, excerpt, Backquotes::WhereNeeded),
     }
+}
+
+/// What a model calls the variable that `tree` stands for, such as `n`, `up[0]` or `len(q)`.
+pub(in crate::ltl) fn variable_name(tree: &Tree<'_>, excerpt: &Excerpt) -> Result<String> {
+    spelled(tree, excerpt, Backquotes::Dropped)
+}
+
+fn spelled(tree: &Tree<'_>, excerpt: &Excerpt, backquotes: Backquotes) -> Result<String> {
+    let mut speller = Speller { excerpt, backquotes, text: String::new() };
+    speller.tree(tree, Level::Implication)?;
+    Ok(speller.text)
 }
 
 /// C's spelling and level of a binary operator.
@@ -50,8 +48,15 @@ pub(in crate::ltl) fn in_c<'a>(operator: &Token<'a>) -> Option<(&'a str, Level)>
     })
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Backquotes {
+    WhereNeeded,
+    Dropped,
+}
+
 struct Speller<'a> {
     excerpt: &'a Excerpt,
+    backquotes: Backquotes,
     text: String,
 }
 
@@ -62,6 +67,7 @@ impl Speller<'_> {
             Shape::Leaf(Token { kind: Kind::Constant(value), .. }) => {
                 self.text += &value.to_string()
             }
+            Shape::Leaf(token) if token.kind == Kind::Backquoted => self.name(token, false),
             Shape::Leaf(token) => self.text += token.text,
             Shape::Prefix(operator, operand) => {
                 if operator.is_prefix() && operator.kind != Kind::Not {
@@ -98,6 +104,15 @@ impl Speller<'_> {
         Ok(())
     }
 
+    /// Writes a name that stands in backquotes, where a bare word may be taken for a text or not.
+    fn name(&mut self, token: &Token<'_>, may_be_text: bool) {
+        let name = token.unquoted();
+        let is_word = lex::leading_word(&name) == name
+            && !matches!(keyword(&name, Dialect::Default), Some(Kind::Constant(_)));
+        let is_bare = self.backquotes == Backquotes::Dropped || (is_word && !may_be_text);
+        self.text += &if is_bare { name } else { backquoted(&name) };
+    }
+
     fn chain(
         &mut self,
         operands: &[Tree<'_>],
@@ -126,7 +141,12 @@ impl Speller<'_> {
             if at > 0 {
                 self.text.extend([" ", symbol, " "]);
             }
-            self.tree(operand, level)?;
+            match &operand.shape {
+                Shape::Leaf(token) if token.kind == Kind::Backquoted => {
+                    self.name(token, at > 0 && level == Level::Equality);
+                }
+                _ => self.tree(operand, level)?,
+            }
         }
         self.text += if enclosed { ")" } else { "" };
         Ok(())
@@ -138,7 +158,8 @@ impl Speller<'_> {
         opening: &Token<'_>,
         arguments: &[Tree<'_>],
     ) -> Result<()> {
-        if !matches!(base.shape, Shape::Leaf(Token { kind: Kind::Name, .. }) | Shape::Suffix(..)) {
+        let is_name = base.is_leaf(Kind::Name) || base.is_leaf(Kind::Backquoted);
+        if !is_name && !matches!(base.shape, Shape::Suffix(..)) {
             let message = format!("`{}` must follow a name", opening.text);
             return Err(Error::at(self.excerpt.place(opening.span()), message));
         }

@@ -35,7 +35,7 @@ fn the_default_dialect_binds_as_spot_does() {
             ("a U b U c", "a U (b U c)"),
             ("a -> b <-> c", "a -> (b <-> c)"),
             ("a | b xor c & d U !e", "a | (b xor (c & (d U !e)))"),
-            ("8 > 1 && a", "(8 > 1) & a"),
+            ("8 > n && a", "(8 > n) & a"),
             ("!G a U b", "!G a U b"),
             ("□(a → ◇¬b)", "G(a -> F !b)"),
             ("always a implies eventually b", "G a -> F b"),
@@ -59,6 +59,50 @@ fn predicates_become_atoms_in_one_spelling() {
             ("G(acquire -> F release)", "G(acquire -> F \"release\")"),
             ("F[0] == 1 & Y > -2", "\"F[0] == 1\" & \"Y > -2\""),
             (r#""a \"b\"" | s == "on""#, r#""a \"b\"" | s == "on""#),
+        ],
+    );
+}
+
+#[test]
+fn a_word_in_a_predicate_is_never_split() {
+    let atoms = |text: &str| reading(Dialect::Default, text).unwrap().formula.atoms().join(", ");
+    for (text, expected) in [
+        ("G(Fx < 100) & Fx", "Fx < 100, x"),
+        ("Gx-1>0", "Gx - 1 > 0"),
+        ("FX > 3", "FX > 3"),
+        ("Xp1 == 2", "Xp1 == 2"),
+        ("Fq[Xa].b > 0 | Fq[Xa]", "Fq[Xa].b > 0, q[Xa]"),
+        ("((Fx) & 4) != 0 U (Fx & Gy)", "(Fx & 4) != 0, x, y"),
+        ("2 * (Fx) > len(Gq)", "2 * Fx > len(Gq)"),
+        ("(Fa -> Fb : Fc) & 1 == !Fd", "(Fa -> Fb : Fc), 1 == (!Fd)"),
+    ] {
+        assert_eq!(atoms(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_comparison_of_constants_is_a_constant_where_all_arithmetics_agree() {
+    assert_reads(
+        Dialect::Promela,
+        &[
+            ("0 == 0 || a", "true | a"),
+            ("[] (1 < 0)", "G false"),
+            ("(1 + 1) % 2 != -0.5", "true"),
+            ("3 / 2 == 1", "3 / 2 == 1"),
+            ("2147483647 + 1 > 0", "2147483647 + 1 > 0"),
+            ("1 / 0 > 0", "1 / 0 > 0"),
+            ("'a' < 'b'", "'a' < 'b'"),
+        ],
+    );
+}
+
+#[test]
+fn backquotes_stay_only_where_they_change_the_reading() {
+    assert_reads(
+        Dialect::Default,
+        &[
+            ("`n` > 3 & `G`", "n > 3 & \"G\""),
+            ("`a-b` U `a b`.c == `d`", "`a-b` U (`a b`.c == `d`)"),
         ],
     );
 }
@@ -122,6 +166,10 @@ fn errors_give_the_place_and_the_cause() {
         ("!x == 2", "`!(x == 2)`"),
         ("x = 2", "to compare, write `==`"),
         ("Xp1", "write `\"Xp1\"` for the name"),
+        ("\"log.level\" != \"ERROR\"", "write `log.level`"),
+        ("\"a b\" < 100", "write `a b`"),
+        ("x > 2 * \"y\"", "is a text here"),
+        ("`` > 1", "this name is empty"),
         ("F[3..1] a", "runs backwards"),
         ("F[3] a", "does not take these bounds"),
         ("(F a) == 1", "cannot stand inside a predicate"),

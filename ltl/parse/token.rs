@@ -16,6 +16,8 @@ pub(in crate::ltl) enum Kind {
     Name,
     Number,
     Quoted,
+    /// A name in backquotes.
+    Backquoted,
     Constant(bool),
     Not,
     Temporal(Unary),
@@ -91,6 +93,7 @@ impl Token<'_> {
             Kind::Name
                 | Kind::Number
                 | Kind::Quoted
+                | Kind::Backquoted
                 | Kind::Constant(_)
                 | Kind::Valued(_)
                 | Kind::Mark(')' | ']')
@@ -101,13 +104,15 @@ impl Token<'_> {
         matches!(self.kind, Kind::Not | Kind::Temporal(_) | Kind::Bounded(_) | Kind::Delayed(..))
     }
 
-    /// What stands between the quotes, with `\"` and `\\` undone.
+    /// What stands between the quotes, with the escapes of that quote and of `\` undone.
     pub(in crate::ltl) fn unquoted(&self) -> String {
         let inner = &self.text[1..self.text.len() - 1];
         if self.text.starts_with('{') {
             return inner.trim().to_owned();
         }
-        inner.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
+        let escaped = format!("\\{}", &self.text[..1]);
+        let plain = |part: &str| part.replace(&escaped, &escaped[1..]);
+        inner.split("\\\\").map(plain).collect::<Vec<_>>().join("\\")
     }
 }
 

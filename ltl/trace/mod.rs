@@ -8,7 +8,8 @@ use std::str::FromStr;
 
 use hashbrown::{HashMap, HashSet};
 
-use self::step::{Fact, Step, variables};
+use self::step::{Fact, Step};
+use super::atom::{Arithmetic, Atom, Constraint};
 use super::evaluate::{Lasso, Timeline};
 use super::syntax::Formula;
 use super::text::{Error, Excerpt, Result};
@@ -30,11 +31,12 @@ use super::text::{Error, Excerpt, Result};
 pub struct Trace {
     steps: Vec<Step>,
     prefix: usize,
+    arithmetic: Arithmetic,
 }
 
 impl Trace {
-    pub(crate) fn read(excerpt: &Excerpt) -> Result<Self> {
-        read::trace(excerpt)
+    pub(crate) fn read(excerpt: &Excerpt, arithmetic: Arithmetic) -> Result<Self> {
+        read::trace(excerpt, arithmetic)
     }
 
     /// A trace whose steps name these atoms as true or false. The cycle must have a step.
@@ -47,11 +49,15 @@ impl Trace {
             Step::new(
                 literals
                     .into_iter()
-                    .map(|(atom, truth)| (Fact::Literal(atom, truth), None))
+                    .map(|(atom, truth)| (Fact::Literal(Atom::new(&atom), truth), None))
                     .collect(),
             )
         };
-        Self { prefix: prefix.len(), steps: prefix.into_iter().chain(cycle).map(step).collect() }
+        Self {
+            prefix: prefix.len(),
+            steps: prefix.into_iter().chain(cycle).map(step).collect(),
+            arithmetic: Arithmetic::default(),
+        }
     }
 
     pub(crate) fn prefix_len(&self) -> usize {
@@ -68,12 +74,18 @@ impl Trace {
     pub(super) fn value(&self, atom: &str, position: usize) -> bool {
         let turn = position.checked_sub(self.prefix);
         let at = turn.map_or(position, |turn| self.prefix + turn % (self.len() - self.prefix));
-        step::truths(atom, &[&self.steps[at]])[0]
+        self.settled(&Atom::new(atom))[at] == Some(true)
     }
 
     /// For each written step, the value of an atom if the step names or settles it.
-    pub(crate) fn settled(&self, atom: &str) -> Vec<Option<bool>> {
-        step::settled(atom, &self.steps.iter().collect::<Vec<_>>())
+    pub(crate) fn settled(&self, atom: &Atom) -> Vec<Option<bool>> {
+        let constraint = Constraint::of(atom);
+        self.steps.iter().map(|step| step.settles(atom, &constraint, self.arithmetic)).collect()
+    }
+
+    /// Whether some step has a number with a decimal point.
+    pub(crate) fn has_fraction(&self) -> bool {
+        self.steps.iter().any(Step::has_fraction)
     }
 
     /// Whether the formula holds on this run.
@@ -82,26 +94,42 @@ impl Trace {
     }
 
     pub(crate) fn values(&self, formula: &Formula) -> Timeline {
-        let steps: Vec<_> = self.steps.iter().collect();
         let columns: HashMap<_, _> =
-            formula.atoms().into_iter().map(|atom| (atom, step::truths(atom, &steps))).collect();
-        let atom = |atom: &str, position: usize| columns[atom][position];
+            formula.parsed_atoms().map(|(atom, _)| (&**atom, self.settled(atom))).collect();
+        let atom = |atom: &str, position: usize| columns[atom][position] == Some(true);
         Lasso { prefix: self.prefix, len: self.len(), atom: &atom }.values(formula)
     }
 
-    /// Refuses a step that speaks of something that none of the `known` atoms does.
-    pub(crate) fn check_names(&self, known: &[&str]) -> Result<()> {
-        let mut names: HashSet<String> = known.iter().flat_map(|atom| variables(atom)).collect();
-        names.extend(known.iter().map(|atom| (*atom).to_owned()));
-        for (fact, place) in self.steps.iter().flat_map(Step::facts) {
-            let (Fact::Literal(name, _) | Fact::Value(name, _)) = fact;
-            if names.contains(name) {
-                continue;
+    /// Refuses a step whose values make no sense in an atom of `formula`, as a model would.
+    pub(crate) fn check_values(&self, formula: &Formula) -> Result<()> {
+        for (atom, _) in formula.parsed_atoms() {
+            for (number, step) in self.steps.iter().enumerate() {
+                if let Some(misfit) = step.misfit(atom, self.arithmetic) {
+                    let error =
+                        Error::new(format!("`{atom}` has no value at step {number}: {misfit}"));
+                    let places = step.facts().iter().filter_map(|(_, place)| place.clone());
+                    return Err(places
+                        .reduce(|a, b| a.to(&b))
+                        .into_iter()
+                        .fold(error, Error::or_at));
+                }
             }
-            let subject = variables(name).into_iter().next().unwrap_or_else(|| name.clone());
-            if !names.contains(&subject) {
+        }
+        Ok(())
+    }
+
+    /// Refuses a step that speaks of something that no atom of `known` does.
+    pub(crate) fn check_names(&self, known: &Formula) -> Result<()> {
+        let mut names = HashSet::new();
+        for (atom, _) in known.parsed_atoms() {
+            names.extend(atom.expression().names().chain([&**atom]));
+        }
+        for (fact, place) in self.steps.iter().flat_map(Step::facts) {
+            let (Fact::Literal(atom, _) | Fact::Value(atom, _)) = fact;
+            let subject = atom.expression().names().next().unwrap_or(atom);
+            if !names.contains(&**atom) && !names.contains(subject) {
                 let message = format!("the trace speaks of `{subject}`, which is no known atom");
-                let error = Error::new(message).offering(&subject, &names);
+                let error = Error::new(message).offering(subject, &names);
                 return Err(place.iter().cloned().fold(error, Error::or_at));
             }
         }
@@ -113,7 +141,7 @@ impl FromStr for Trace {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::read(&Excerpt::named("<trace>", text))
+        Self::read(&Excerpt::named("<trace>", text), Arithmetic::default())
     }
 }
 
@@ -175,7 +203,7 @@ mod tests {
     #[test]
     fn a_misspelt_name_gets_the_nearest() {
         let trace: Trace = "n = 2; cycle{reqest}".parse().unwrap();
-        let error = trace.check_names(&["request", "n > 3"]).unwrap_err();
+        let error = trace.check_names(&"request & n > 3".parse().unwrap()).unwrap_err();
         assert!(error.to_string().contains("did you mean `request`?"), "{error}");
     }
 }

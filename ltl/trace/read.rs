@@ -2,16 +2,15 @@
 
 use super::Trace;
 use super::step::{Fact, Step};
-use crate::ltl::comparison::Value;
+use crate::ltl::atom::{Arithmetic, Atom, Expression, Scalar, expression};
 use crate::ltl::parse::Dialect;
 use crate::ltl::parse::grammar::{self, Shape, Tree};
 use crate::ltl::parse::lex::{self, Words};
-use crate::ltl::parse::predicate::spelling;
 use crate::ltl::parse::token::{Kind, Token};
 use crate::ltl::syntax::Junction;
 use crate::ltl::text::{Error, Excerpt, Place, Result, Span};
 
-pub(super) fn trace(excerpt: &Excerpt) -> Result<Trace> {
+pub(super) fn trace(excerpt: &Excerpt, arithmetic: Arithmetic) -> Result<Trace> {
     let (tokens, _) = lex::tokens(excerpt, Dialect::Default, Words::Names)?;
     let fault = |span: Span, message: &str| Error::at(excerpt.place(span), message);
     let opens_cycle =
@@ -35,24 +34,24 @@ pub(super) fn trace(excerpt: &Excerpt) -> Result<Trace> {
         let error = fault(opening.start..rest[end].span().end, "the cycle is empty");
         return Err(error.note("write `cycle{-}` for a step at which nothing holds"));
     }
-    let mut all = steps(excerpt, prefix)?;
+    let mut all = steps(excerpt, prefix, arithmetic)?;
     let prefix = all.len();
-    all.extend(steps(excerpt, &rest[..end])?);
-    Ok(Trace { steps: all, prefix })
+    all.extend(steps(excerpt, &rest[..end], arithmetic)?);
+    Ok(Trace { steps: all, prefix, arithmetic })
 }
 
-fn steps(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<Vec<Step>> {
+fn steps(excerpt: &Excerpt, tokens: &[Token<'_>], arithmetic: Arithmetic) -> Result<Vec<Step>> {
     let step = |tokens: &[Token<'_>]| match tokens {
         [end] if end.text == ";" => {
             Err(Error::at(excerpt.place(end.span()), "the step before this `;` is empty")
                 .note("write `-` for a step at which nothing holds"))
         }
-        [body @ .., Token { text: ";", .. }] | body => step(excerpt, body),
+        [body @ .., Token { text: ";", .. }] | body => step(excerpt, body, arithmetic),
     };
     tokens.split_inclusive(|token| token.text == ";").map(step).collect()
 }
 
-fn step(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<Step> {
+fn step(excerpt: &Excerpt, tokens: &[Token<'_>], arithmetic: Arithmetic) -> Result<Step> {
     if let [Token { text: "-", .. }] = tokens {
         return Ok(Step::new(vec![]));
     }
@@ -60,7 +59,7 @@ fn step(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<Step> {
     let mut facts = vec![];
     gather(excerpt, &tree, true, &mut facts)?;
     let step = Step::new(facts);
-    if !step.is_possible() {
+    if !step.is_possible(arithmetic) {
         return Err(impossible(excerpt, &tree));
     }
     Ok(step)
@@ -79,10 +78,6 @@ fn gather(
 ) -> Result<()> {
     let place = || excerpt.place(tree.span.clone());
     let fact = match &tree.shape {
-        Shape::Leaf(token) if matches!(token.kind, Kind::Constant(_) | Kind::Number) => {
-            let is_met = Value::read(token.text).is_true() == truth;
-            return if is_met { Ok(()) } else { Err(impossible(excerpt, tree)) };
-        }
         Shape::Prefix(not, operand) if not.kind == Kind::Not => {
             return gather(excerpt, operand, !truth, facts);
         }
@@ -101,12 +96,28 @@ fn gather(
                 .note("put the comparison in parentheses, as in `!(n == 2)`"));
         }
         Shape::Chain(sides, between) if truth && between.len() == 1 && between[0].text == "=" => {
-            let value = Value::of(&sides[1]).ok_or_else(|| {
-                Error::at(place(), "a value is a number, a name or a quoted string")
-            })?;
-            Fact::Value(spelling(&sides[0], excerpt)?, value)
+            let value = match expression(&sides[1], excerpt) {
+                Some(Expression::Constant(value)) => value,
+                Some(Expression::Variable(word)) if sides[1].is_leaf(Kind::Name) => {
+                    Scalar::Text(word.into())
+                }
+                _ => {
+                    return Err(Error::at(
+                        place(),
+                        "a value is a number, a name or a quoted string",
+                    ));
+                }
+            };
+            Fact::Value(Atom::of(&sides[0], excerpt)?, value)
         }
-        _ => Fact::Literal(spelling(tree, excerpt)?, truth),
+        _ => {
+            let atom = Atom::of(tree, excerpt)?;
+            match atom.constant().filter(|_| !tree.is_leaf(Kind::Quoted)) {
+                Some(value) if value == truth => return Ok(()),
+                Some(_) => return Err(impossible(excerpt, tree)),
+                None => Fact::Literal(atom, truth),
+            }
+        }
     };
     facts.push((fact, Some(place())));
     Ok(())

@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::scalar::Scalar;
-use crate::ltl::expression::Slot;
+use crate::ltl::atom::{Scalar, Slot};
 use crate::product::model::Value;
 
 /// Every variable in an object, by name.

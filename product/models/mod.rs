@@ -4,11 +4,11 @@ mod graph;
 mod interner;
 mod json;
 mod log;
+mod near_miss;
 mod predicate;
 mod program;
 pub(crate) mod promela;
 pub(crate) mod rust;
-mod scalar;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,6 +22,7 @@ use self::program::Program;
 use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
 use crate::automata::limits::Deadline;
+use crate::ltl::atom::Arithmetic;
 use crate::ltl::text::{Error, Excerpt, Result, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +52,16 @@ const EXTENSIONS: [(Kind, &[&str]); 7] = [
 ];
 
 impl Kind {
+    pub(crate) fn arithmetic(self) -> Arithmetic {
+        match self {
+            Self::Promela => Arithmetic::Wrapping,
+            Self::Csv | Self::Jsonl => Arithmetic::Fractional,
+            Self::Hoa | Self::Dot | Self::Aut | Self::Program | Self::Rust => {
+                Arithmetic::Truncating
+            }
+        }
+    }
+
     pub(crate) fn of_extension(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_str()?.to_lowercase();
         EXTENSIONS.iter().find(|(_, known)| known.contains(&&*extension)).map(|(kind, _)| *kind)

@@ -4,7 +4,7 @@ use super::{Monitor, Position};
 use crate::automata::limits::Limit;
 use crate::ltl::text::Result;
 use crate::product::budget::Budget;
-use crate::product::model::Value;
+use crate::product::model::{Observability, Value};
 use crate::product::rows::{KEPT_ROWS, Rows};
 
 /// How many rows pass between two looks at the clock.
@@ -29,6 +29,12 @@ impl<'p> From<Monitor<'p>> for Watcher<'p> {
     fn from(monitor: Monitor<'p>) -> Self {
         Self { monitor, rows: Vec::new() }
     }
+}
+
+/// Whether no name or text in use is still waited for.
+fn is_settled(rows: &dyn Rows, probes: usize) -> bool {
+    let is_missed = |probe| matches!(rows.observability(probe), Observability::Unobservable(_));
+    rows.confirm().is_ok() && !(0..probes).any(is_missed)
 }
 
 /// Returns how many rows were read, and the limit if one ended the pass. It also ends when every
@@ -63,7 +69,7 @@ pub(crate) fn watch(
         if count % ROWS_A_GLANCE == 0 {
             budget.count_states(ROWS_A_GLANCE as usize);
             limit = budget.deadline.check().err();
-            if limit.is_some() || (open.is_empty() && rows.confirm().is_ok()) {
+            if limit.is_some() || (open.is_empty() && is_settled(rows, probes)) {
                 break;
             }
         }

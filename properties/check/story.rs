@@ -116,7 +116,7 @@ impl Narrator<'_> {
     fn walk(&self, path: &Path) -> Result<Replay> {
         let mut replay = replay(self.model, self.probes.all().len(), path)?;
         let atom = |probe: &Probe| match probe {
-            Probe::Atom { text, .. } => Some(text.clone()),
+            Probe::Atom { text, .. } => Some(text.to_string()),
             _ => None,
         };
         let atoms = self.probes.all().iter().filter_map(atom).collect();

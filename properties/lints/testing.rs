@@ -37,7 +37,7 @@ struct Subject<'a> {
 pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
     let reader = suite.common_reader();
     let named = reader.all_atoms()?;
-    let theory = Theory::new(named.definitions.clone(), Names::MayBeEqual);
+    let theory = Theory::new(named.definitions.clone(), Names::MayBeEqual).over(suite.numbers());
     let mut subjects = Vec::new();
     for (number, text) in suite.assumptions.iter().enumerate() {
         subjects.push(Subject::new(format!("assume:{}", number + 1), None, reader.formula(text)?));
@@ -52,10 +52,11 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
     }
     let formulas = subjects.iter().map(|subject| &subject.reading.formula).chain([&named.formula]);
     let vocabulary = Formula::all(formulas.chain(named.definitions.values()).cloned());
-    let known = vocabulary.atoms();
     for subject in &mut subjects {
         if let Some(property) = subject.property {
-            subject.examples = traces::read(property, &subject.reading, &known, &theory)?;
+            let arithmetics = suite.arithmetics(property);
+            subject.examples =
+                traces::read(property, &subject.reading, &vocabulary, &theory, &arithmetics)?;
         }
     }
 
@@ -66,7 +67,7 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
     let solver = Solver { theory: &theory, budget };
     subjects.iter_mut().for_each(|subject| subject.test_alone(&solver));
     if options.mutate {
-        let theory = Theory::new(named.definitions.clone(), Names::Differ);
+        let theory = Theory::new(named.definitions.clone(), Names::Differ).over(suite.numbers());
         let solver = Solver { theory: &theory, budget: solver.budget.clone() };
         for subject in subjects.iter_mut().filter(|subject| subject.property.is_some()) {
             let uncaught = slips::uncaught(&subject.reading, &subject.examples, &solver);

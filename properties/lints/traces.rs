@@ -1,8 +1,9 @@
 //! A property's example traces.
 
 use super::error;
-use crate::ltl::Trace;
+use crate::ltl::atom::Arithmetic;
 use crate::ltl::text::{Excerpt, Result};
+use crate::ltl::{Formula, Trace};
 use crate::product::run::{Run, RunStep};
 use crate::properties::results::CheckResult;
 use crate::properties::suite::{Property, Reading};
@@ -14,21 +15,30 @@ pub(super) struct Example {
     text: Excerpt,
 }
 
-/// `known` lists the atoms that a trace may name.
+/// `known` has the atoms that a trace may name. A trace that the `arithmetics` of the property's
+/// models read differently is an example for each reading.
 pub(super) fn read(
     property: &Property,
     reading: &Reading,
-    known: &[&str],
+    known: &Formula,
     theory: &Theory,
+    arithmetics: &[Arithmetic],
 ) -> Result<Vec<Example>> {
-    let atoms = reading.formula.atoms();
     let accepts = property.accepts.iter().map(|text| (text, true));
-    let example = |(text, should_hold): (&Excerpt, bool)| {
-        let trace = Trace::read(text)?;
-        trace.check_names(known).map_err(|error| error.or_at(text.whole()))?;
-        Ok(Example { word: theory.word(&trace, text, &atoms)?, should_hold, text: text.clone() })
-    };
-    accepts.chain(property.rejects.iter().map(|text| (text, false))).map(example).collect()
+    let mut examples = Vec::new();
+    for (text, should_hold) in accepts.chain(property.rejects.iter().map(|text| (text, false))) {
+        let mut words = Vec::new();
+        for &arithmetic in arithmetics {
+            let trace = Trace::read(text, arithmetic)?;
+            trace.check_names(known).map_err(|error| error.or_at(text.whole()))?;
+            trace.check_values(&reading.expanded(&reading.formula))?;
+            let word = theory.word(&trace, text, &reading.formula)?;
+            words.extend((!words.contains(&word)).then_some(word));
+        }
+        let example = |word| Example { word, should_hold, text: text.clone() };
+        examples.extend(words.into_iter().map(example));
+    }
+    Ok(examples)
 }
 
 impl Example {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Body, ModelEntry, Property, Suite};
 use crate::ltl::Formula;
+use crate::ltl::atom::{Arithmetic, Numbers};
 use crate::ltl::parse::{self, Dialect, MAX_DEPTH};
 use crate::ltl::text::{Diagnostic, Error, Excerpt, Result};
 use crate::product::model::ModelSource;
@@ -63,6 +64,19 @@ impl From<Instance> for Reading {
 }
 
 impl Suite {
+    /// The different arithmetics of the models that `property` is for. There is at least one.
+    pub(crate) fn arithmetics(&self, property: &Property) -> Vec<Arithmetic> {
+        let models = self.models.iter().filter(|model| property.applies_to(&model.name));
+        let found: BTreeSet<_> = models.map(|it| self.origin(it).kind().arithmetic()).collect();
+        if found.is_empty() { vec![Arithmetic::default()] } else { found.into_iter().collect() }
+    }
+
+    /// The numbers that variables range over. A log holds measurements, so they are real.
+    pub(crate) fn numbers(&self) -> Numbers {
+        let is_log = |model| self.origin(model).kind().arithmetic() == Arithmetic::Fractional;
+        if self.models.iter().any(is_log) { Numbers::Real } else { Numbers::Whole }
+    }
+
     pub(crate) fn reader<'a>(
         &'a self,
         model: Option<(&'a ModelEntry, &'a dyn ModelSource)>,

@@ -21,7 +21,11 @@ fn relation(a: &str, b: &str, names: Names) -> Relation {
 }
 
 fn word(trace: &str, theory: &Theory, atoms: &[&str]) -> Result<Word, crate::Error> {
-    theory.word(&trace.parse().unwrap(), &Excerpt::named("<trace>", trace), atoms)
+    theory.word(
+        &trace.parse().unwrap(),
+        &Excerpt::named("<trace>", trace),
+        &Formula::all(atoms.iter().map(|it| Formula::atom(it))),
+    )
 }
 
 fn holds_as_printed(word: &Word, formula: &Formula) -> bool {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::word::{Letter, Word};
-use crate::ltl::comparison::{self, Comparison, Relation, Value};
+use crate::ltl::atom::{Atom, Constraint, Numbers, Scalar, satisfiable};
 use crate::ltl::syntax::{Binary, Junction, Node};
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::ltl::{Formula, Trace};
@@ -27,31 +27,31 @@ pub(crate) enum Names {
     Differ,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Theory {
     definitions: BTreeMap<String, Formula>,
     names: Names,
-    /// Parsing an atom costs more than all else here.
+    numbers: Numbers,
+    /// By the atom's text, which is all that an automaton keeps of it.
     constraints: RefCell<HashMap<String, Rc<Constraint>>>,
-}
-
-#[derive(Debug)]
-struct Constraint {
-    comparison: Comparison,
-    has_fraction: bool,
 }
 
 impl Theory {
     pub(crate) fn new(definitions: BTreeMap<String, Formula>, names: Names) -> Self {
-        Self { definitions, names, constraints: RefCell::default() }
+        Self { definitions, names, ..Self::default() }
+    }
+
+    /// The same theory, with variables that range over these numbers.
+    pub(crate) fn over(self, numbers: Numbers) -> Self {
+        Self { numbers, ..self }
     }
 
     /// The names that [`Names::Differ`] tells apart in `formula`, by the variable they are for.
     pub(crate) fn distinguished_names(formula: &Formula) -> Vec<BTreeSet<String>> {
         let mut groups: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for found in formula.atoms().into_iter().filter_map(equality_with_name) {
-            if let Value::Text(name) = found.value {
-                groups.entry(found.variable).or_default().insert(name);
+        for found in formula.parsed_atoms().filter_map(|(atom, _)| Constraint::on_word(atom)) {
+            if let Scalar::Text(name) = found.bound {
+                groups.entry(found.term).or_default().insert(name.into_owned());
             }
         }
         groups.into_values().filter(|names| names.len() > 1).collect()
@@ -60,7 +60,7 @@ impl Theory {
     /// The model's variables and plain atoms that `formula` reads. Formulas that share none of
     /// them cannot constrain each other.
     pub(crate) fn variables(&self, formula: &Formula) -> BTreeSet<String> {
-        let variable = |atom: &str| self.constraint(atom).comparison.variable.clone();
+        let variable = |atom: &str| self.constraint(atom).term.clone();
         let expanded = formula.substituted(&|name| self.definitions.get(name).cloned());
         expanded.atoms().into_iter().map(variable).collect()
     }
@@ -94,15 +94,17 @@ impl Theory {
         literals.into_iter().filter(|(_, value)| *value).map(|(atom, _)| atom.into()).collect()
     }
 
-    /// The values of `atoms` along the trace that was read from `text`. An atom that a step
+    /// The values of the formula's atoms along the trace that was read from `text`. An atom that a step
     /// neither names nor settles, directly or through definitions, is false.
-    pub(crate) fn word(&self, trace: &Trace, text: &Excerpt, atoms: &[&str]) -> Result<Word> {
-        let defined = self
-            .definitions
-            .iter()
-            .flat_map(|(name, meaning)| meaning.atoms().into_iter().chain([name.as_str()]));
-        let relevant: BTreeSet<_> = defined.chain(atoms.iter().copied()).collect();
-        let columns: Vec<_> = relevant.iter().map(|&atom| (atom, trace.settled(atom))).collect();
+    pub(crate) fn word(&self, trace: &Trace, text: &Excerpt, formula: &Formula) -> Result<Word> {
+        if self.numbers == Numbers::Whole && trace.has_fraction() {
+            return self.clone().over(Numbers::Real).word(trace, text, formula);
+        }
+        let defined =
+            self.definitions.iter().flat_map(|(name, it)| [Formula::atom(name), it.clone()]);
+        let (relevant, atoms) = (Formula::all(defined.chain([formula.clone()])), formula.atoms());
+        let columns = relevant.parsed_atoms().map(|(atom, _)| (&**atom, trace.settled(atom)));
+        let columns: Vec<_> = columns.collect();
         let letter = |step: usize| {
             let given = columns.iter().filter_map(|(atom, values)| Some((*atom, values[step]?)));
             let given: Vec<Literal> = given.collect();
@@ -148,49 +150,25 @@ impl Theory {
         })
     }
 
-    /// Whether each variable has a value that fits. It is whole unless compared with a fraction.
+    /// Whether each variable has a value that fits.
     fn are_consistent(&self, literals: &[Literal]) -> bool {
-        let mut all: Vec<_> = literals.iter().map(|it| (self.constraint(it.0), it.1)).collect();
-        all.sort_by(|a, b| a.0.comparison.variable.cmp(&b.0.comparison.variable));
-        all.chunk_by(|a, b| a.0.comparison.variable == b.0.comparison.variable).all(|group| {
-            let is_whole = |it: &Constraint| {
-                matches!(it.comparison.value, Value::Number(_)) && !it.has_fraction
-            };
-            if !group.iter().all(|(it, _)| is_whole(it)) {
-                return comparison::satisfiable(group.iter().map(|it| (&it.0.comparison, it.1)));
-            }
-            let fits = |value: f64| {
-                group.iter().all(|(it, truth)| it.comparison.holds(&Value::Number(value)) == *truth)
-            };
-            group.iter().any(|(it, _)| match it.comparison.value {
-                Value::Number(bound) => [bound, bound - 1.0, bound + 1.0].into_iter().any(fits),
-                Value::Text(_) => false,
-            })
-        })
+        let all: Vec<_> = literals.iter().map(|it| (self.constraint(it.0), it.1)).collect();
+        satisfiable(all.iter().map(|(constraint, truth)| (&**constraint, *truth)), self.numbers)
     }
 
-    fn constraint(&self, atom: &str) -> Rc<Constraint> {
+    fn constraint(&self, text: &str) -> Rc<Constraint> {
         let read = || {
-            let comparison = match equality_with_name(atom) {
+            let atom = Atom::new(text);
+            Rc::new(match Constraint::on_word(&atom) {
                 // A name says nothing about the numbers that the variable is compared with.
                 Some(found) if self.names == Names::Differ => {
-                    Comparison { variable: found.variable + " by name", ..found }
+                    Constraint { term: found.term + " by name", ..found }
                 }
-                _ => comparison::constraint(atom),
-            };
-            // A point counts even in `20.0`, and beyond 2^53 a number has no whole neighbour.
-            let is_rough = |number: f64| number.fract() != 0.0 || number + 1.0 == number;
-            let has_fraction = atom.matches('.').count() > comparison.variable.matches('.').count()
-                || matches!(comparison.value, Value::Number(number) if is_rough(number));
-            Rc::new(Constraint { comparison, has_fraction })
+                _ => Constraint::of(&atom),
+            })
         };
-        Rc::clone(self.constraints.borrow_mut().entry_ref(atom).or_insert_with(read))
+        Rc::clone(self.constraints.borrow_mut().entry_ref(text).or_insert_with(read))
     }
-}
-
-fn equality_with_name(atom: &str) -> Option<Comparison> {
-    let is_equality = |relation| matches!(relation, Relation::Equal | Relation::Unequal);
-    Comparison::of(atom).filter(|found| found.is_symbol && is_equality(found.relation))
 }
 
 /// The value of a definition, or else an atom that it still depends on.

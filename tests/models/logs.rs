@@ -135,7 +135,7 @@ fn a_long_log_keeps_its_count_and_shows_its_last_rows() {
     let found = results(&check(&folder, &["a.jsonl"], &["G !late", "G n != 30000"]));
     assert_eq!((&found[0]["row"], &found[1]["row"]), (&json!(40_001), &json!(30_000)));
     assert_eq!(found[1]["counterexample"]["prefix"][0]["changes"], json!({"n": 29_993}));
-    assert_refused(&check(&folder, &["a.jsonl"], &["G n != late"]), "write \"late\"");
+    assert_refused(&check(&folder, &["a.jsonl"], &["G n != late"]), "as the text \"late\"");
 }
 
 #[test]

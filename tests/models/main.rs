@@ -1,5 +1,6 @@
 //! Models other than Promela: Rust, programs, state graphs and logs.
 
+mod cells;
 #[path = "../common/mod.rs"]
 mod common;
 #[path = "../../examples/courier/courier.rs"]

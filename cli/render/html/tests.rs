@@ -20,7 +20,7 @@ fn run_of(trace: &Trace) -> Run {
     let at = |at: usize| {
         let atoms = ATOMS
             .iter()
-            .map(|atom| ((*atom).to_owned(), trace.settled(atom)[at].unwrap_or(false).into()));
+            .map(|atom| ((*atom).to_owned(), trace.values(&Formula::atom(atom)).at(at).into()));
         RunStep { atoms: atoms.collect(), ..RunStep::default() }
     };
     let (prefix, cycle) = (0..trace.prefix_len(), trace.prefix_len()..trace.len());

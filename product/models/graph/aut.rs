@@ -7,9 +7,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{Edge, LabelId, Listed, Node, StateGraph, Vocabulary};
+use crate::ltl::atom::Scalar;
 use crate::ltl::text::{Error, Result, Source};
 use crate::product::model::DeadEnd;
-use crate::product::models::scalar::Scalar;
 
 /// The variable that holds a transition's whole label.
 const ACTION: &str = "action";

@@ -7,10 +7,10 @@
 use hashbrown::HashMap;
 
 use super::{Edge, LabelId, StateGraph};
-use crate::ltl::expression::Slot;
+use crate::ltl::atom::{Arithmetic, Role, Slot, Values};
 use crate::ltl::text::{Error, Place, Result};
 use crate::product::model::{
-    Choice, DeadEnd, Description, Model, Probe, Statement, Stepper, Truth, Value,
+    Choice, DeadEnd, Description, Model, Observability, Probe, Statement, Stepper, Truth, Value,
 };
 use crate::product::models::predicate::{Names, Predicates};
 use crate::product::path::unrepeatable;
@@ -26,6 +26,8 @@ pub(super) struct Bound<'g> {
     letters: Vec<Box<[Truth]>>,
     /// The letters of each label. Empty if there is no probe, so that the states are the nodes.
     allowed: Vec<Vec<u32>>,
+    /// By probe. Every label has been seen, so no further state changes it.
+    observability: Vec<Observability>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +57,8 @@ impl<'g> Bound<'g> {
         let mut starts = vec![0; graph.nodes.len() + 1];
         graph.edges.iter().for_each(|edge| starts[edge.from as usize + 1] += 1);
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let mut bound = Self { graph, starts, letters: Vec::new(), allowed: Vec::new() };
+        let (letters, allowed, observability) = Default::default();
+        let mut bound = Self { graph, starts, letters, allowed, observability };
         if !probes.is_empty() {
             bound.spell_labels(probes)?;
         }
@@ -66,8 +69,13 @@ impl<'g> Bound<'g> {
         let StateGraph { vocabulary, labels, .. } = self.graph;
         let mut read: Vec<Slot> = Vec::new();
         let names = Names { lacks: "the graph has no atom", known: vocabulary.names.clone() };
-        let predicates = Predicates::bind(probes, names, &mut |name, _| {
+        let predicates = Predicates::bind(probes, names, &mut |name, role| {
             let slot = *vocabulary.slots.get(name)?;
+            // In `state == idle` and `action == send` the word is an atom too, but no text.
+            if matches!(role, Role::Word(left) if labels.has_text(read[left.0]) && !labels.has_text(slot))
+            {
+                return None;
+            }
             read.extend((!read.contains(&slot)).then_some(slot));
             read.iter().position(|own| *own == slot).map(Slot)
         })?;
@@ -78,7 +86,7 @@ impl<'g> Bound<'g> {
             let mut allowed = Vec::new();
             labels.valuations(LabelId(label), &read, &mut |values| {
                 spare = spare.checked_sub(1).ok_or_else(too_open)?;
-                predicates.evaluate(values, &mut letter)?;
+                predicates.evaluate(&Values(values, Arithmetic::Truncating), &mut letter)?;
                 allowed.push(*numbers.entry_ref(&letter[..]).or_insert_with(|| {
                     self.letters.push(letter.as_slice().into());
                     self.letters.len() as u32 - 1
@@ -89,6 +97,11 @@ impl<'g> Bound<'g> {
             allowed.dedup();
             self.allowed.push(allowed);
         }
+        let settled = |probe| match predicates.observability(probe) {
+            Observability::Open => Observability::Observable,
+            known => known,
+        };
+        self.observability = (0..probes.len()).map(settled).collect();
         Ok(())
     }
 
@@ -148,6 +161,10 @@ fn too_open() -> Error {
 impl Model for Bound<'_> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
         Box::new(self)
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.observability[probe].clone()
     }
 
     fn dead_end(&self) -> DeadEnd {

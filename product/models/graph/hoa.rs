@@ -8,10 +8,9 @@ use hashbrown::HashMap;
 use super::{Edge, LabelId, Labels, Node, StateGraph, Vocabulary};
 use crate::automata::hoa::{self, Condition};
 use crate::automata::{AtomId, Guard, Guards};
-use crate::ltl::expression::Slot;
+use crate::ltl::atom::{Scalar, Slot};
 use crate::ltl::text::{Error, Result, Source};
 use crate::product::model::DeadEnd;
-use crate::product::models::scalar::Scalar;
 
 /// Labels that are Boolean functions. An atom that one leaves open takes both values.
 struct Guarded {

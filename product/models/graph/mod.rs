@@ -10,8 +10,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::scalar::Scalar;
-use crate::ltl::expression::{Slot, canonical};
+use crate::ltl::atom::{Scalar, Slot, canonical};
 use crate::ltl::text::{Result, Source};
 use crate::product::model::{DeadEnd, Model, ModelSource, OwnChecks, Probe, Reduction, Value};
 
@@ -21,6 +20,11 @@ struct LabelId(u32);
 /// What the labels of one format say about the graph's variables.
 trait Labels: Send + Sync {
     fn count(&self) -> usize;
+
+    /// Whether some label gives the variable a text.
+    fn has_text(&self, _variable: Slot) -> bool {
+        false
+    }
 
     /// Calls `visit` with each way in which `label` can give values to the variables `read`,
     /// until it fails.
@@ -102,6 +106,10 @@ impl Vocabulary {
 impl Labels for Listed {
     fn count(&self) -> usize {
         self.0.len()
+    }
+
+    fn has_text(&self, variable: Slot) -> bool {
+        self.0.iter().flatten().any(|(slot, it)| *slot == variable && matches!(it, Scalar::Text(_)))
     }
 
     fn valuations(

@@ -1,13 +1,15 @@
 //! What the cells of a table mean. They have no types, so each is read as its atom needs it.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use csv::ByteRecord;
 
-use crate::ltl::expression::Slot;
-use crate::ltl::text::Result;
-use crate::product::models::predicate::Scope;
-use crate::product::models::scalar::{Misfit, Scalar};
+use crate::ltl::atom::{Arithmetic, Misfit, Scalar, Scope, Slot};
+
+/// What pandas, R, spreadsheets and databases write for no value.
+const NO_VALUE: [&str; 10] =
+    ["", "NaN", "-NaN", "NA", "N/A", "#N/A", "<NA>", "null", "None", "\\N"];
 
 /// Whether `1,234` and `1.234` are fractions or thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +24,8 @@ pub(super) enum Decimal {
 /// A row, in which a slot is a column.
 pub(super) struct Cells<'r> {
     pub record: &'r ByteRecord,
-    pub decimal: Decimal,
+    /// By column.
+    pub decimals: &'r [Decimal],
 }
 
 impl Decimal {
@@ -44,6 +47,12 @@ fn with_mark(text: &str, mark: char) -> Option<Scalar<'static>> {
         && groups[1..].iter().all(|group| group.len() == 3);
     let plain = whole.replace(is_grouping, "") + &fraction.replacen(mark, ".", 1);
     Scalar::number(&plain).filter(|_| groups.len() == 1 || is_grouped)
+}
+
+/// Whether the text of a cell is a number or a truth value, and so most likely no name.
+pub(super) fn is_value(text: &str) -> bool {
+    let is_truth = ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    is_truth || ['.', ','].into_iter().any(|mark| with_mark(text, mark).is_some())
 }
 
 #[inline]
@@ -82,20 +91,26 @@ impl Cells<'_> {
         self.record[column.0].trim_ascii()
     }
 
-    fn uncommon<'c>(&self, cell: &'c [u8]) -> Result<Scalar<'c>, Misfit> {
+    fn uncommon(&self, column: Slot) -> Result<Scalar<'_>, Misfit> {
+        let cell = self.cell(column);
         if let Some(truth) = truth_word(cell) {
             return Ok(Scalar::Truth(truth));
         }
         let text = String::from_utf8_lossy(cell);
         let written = text.trim();
-        if written.is_empty() {
+        if NO_VALUE.iter().any(|word| written.eq_ignore_ascii_case(word)) {
             return Ok(Scalar::Missing);
+        }
+        if let Some(infinite) = written.parse().ok().filter(|real: &f64| real.is_infinite())
+            && !written.contains(|c: char| c.is_ascii_digit())
+        {
+            return Ok(Scalar::Real(infinite));
         }
         if !written.starts_with(|c: char| c.is_ascii_digit() || "-+−.,".contains(c)) {
             return Ok(Scalar::Text(text));
         }
         let written = written.replace('−', "-");
-        Ok(match (with_mark(&written, '.'), with_mark(&written, ','), self.decimal) {
+        Ok(match (with_mark(&written, '.'), with_mark(&written, ','), self.decimals[column.0]) {
             (None, None, _) => Scalar::Text(text),
             (Some(only), None, _) | (None, Some(only), _) => only,
             (Some(point), Some(comma), _) if point == comma => point,
@@ -111,18 +126,21 @@ impl Cells<'_> {
 }
 
 impl Scope for Cells<'_> {
-    const TRUNCATES: bool = false;
+    #[inline]
+    fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::Fractional
+    }
 
     #[inline]
     fn value(&self, column: Slot) -> Result<Scalar<'_>, Misfit> {
         let cell = self.cell(column);
-        let has_point = matches!(self.decimal, Decimal::Point | Decimal::LikelyPoint);
+        let has_point = || matches!(self.decimals[column.0], Decimal::Point | Decimal::LikelyPoint);
         match plain_digits(cell) {
             Some((whole, 0)) => Ok(Scalar::Whole(whole.into())),
-            Some((digits, decimals)) if has_point || decimals != 3 => {
+            Some((digits, decimals)) if decimals != 3 || has_point() => {
                 Ok(Scalar::Real(digits as f64 / 10_i64.pow(decimals as u32) as f64))
             }
-            _ => self.uncommon(cell),
+            _ => self.uncommon(column),
         }
     }
 
@@ -134,22 +152,53 @@ impl Scope for Cells<'_> {
         }
     }
 
-    /// As in a spreadsheet, letter case does not count.
     #[inline]
-    fn is(&self, column: Slot, text: &str) -> Result<Option<bool>, Misfit> {
+    fn text(&self, column: Slot) -> Option<Cow<'_, str>> {
+        Some(String::from_utf8_lossy(self.cell(column)))
+    }
+
+    /// As in a spreadsheet, letter case does not count. In quotes, a text may spell a number.
+    #[inline]
+    fn is(&self, column: Slot, text: &str, is_word: bool) -> Result<bool, Misfit> {
         let cell = self.cell(column);
         if cell.eq_ignore_ascii_case(text.as_bytes()) {
-            return Ok(Some(true));
+            return Ok(true);
         }
         if !cell.is_ascii() {
             return match String::from_utf8_lossy(cell) {
                 Cow::Owned(garbled) if !text.is_ascii() => {
                     Err(Misfit::of(&garbled, "is not UTF-8: save the log as that"))
                 }
-                own => Ok(Some(own.trim().to_lowercase() == text.to_lowercase())),
+                own => Ok(own.trim().to_lowercase() == text.to_lowercase()),
             };
         }
-        Ok(plain_digits(cell).is_none().then_some(false))
+        let may_be_number = is_word && cell.last().is_some_and(u8::is_ascii_digit);
+        match may_be_number && matches!(self.value(column), Ok(Scalar::Whole(_) | Scalar::Real(_)))
+        {
+            true => Err(Misfit::Word(text.to_owned())),
+            false => Ok(false),
+        }
+    }
+
+    #[inline]
+    fn order(&self, left: &Scalar, right: &Scalar) -> Result<Option<Ordering>, Misfit> {
+        let folded = |text| str::trim(text).chars().flat_map(char::to_lowercase);
+        match (left, right) {
+            (Scalar::Text(left), Scalar::Text(right)) => Ok(Some(folded(left).cmp(folded(right)))),
+            _ => left.order(right),
+        }
+    }
+
+    fn are_equal(&self, left: Slot, right: Slot) -> Result<bool, Misfit> {
+        if self.cell(left).eq_ignore_ascii_case(self.cell(right)) {
+            return Ok(true);
+        }
+        Ok(match (self.value(left)?, self.value(right)?) {
+            (Scalar::Missing, Scalar::Missing) => true,
+            // Beside `idle`, a cell that says `on` is a text too.
+            (Scalar::Truth(_), Scalar::Text(_)) | (Scalar::Text(_), Scalar::Truth(_)) => false,
+            (left, right) => self.order(&left, &right)? == Some(Ordering::Equal),
+        })
     }
 }
 
@@ -159,7 +208,7 @@ mod tests {
 
     fn read(cell: &str, decimal: Decimal) -> Option<f64> {
         let record = ByteRecord::from(vec![cell]);
-        Cells { record: &record, decimal }.value(Slot(0)).ok()?.shown().as_f64()
+        Cells { record: &record, decimals: &[decimal] }.value(Slot(0)).ok()?.shown().as_f64()
     }
 
     #[test]

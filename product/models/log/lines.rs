@@ -6,13 +6,12 @@ use std::io::{BufRead, BufReader, Read};
 use serde_json::error::Category;
 
 use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, ring_position};
-use crate::ltl::expression::{Otherwise, Slot};
+use crate::ltl::atom::{Arithmetic, Role, Slot, Values};
 use crate::ltl::text::{Error, Result};
-use crate::product::model::{Probe, Value};
+use crate::product::model::{Observability, Probe, Value};
 use crate::product::models::json::{self, Picked, Picker};
-use crate::product::models::predicate::{Names, Predicates, Scope};
-use crate::product::models::scalar::{Misfit, Scalar};
-use crate::product::rows::Rows;
+use crate::product::models::predicate::{Names, Predicates};
+use crate::product::rows::{Columns, Rows};
 
 pub(super) struct Lines<'l> {
     log: &'l LogFile,
@@ -25,38 +24,38 @@ pub(super) struct Lines<'l> {
     variables: Vec<Slot>,
     /// The names that were taken as texts, and must not.
     symbols: Vec<Slot>,
+    columns: Columns,
     ring: [Vec<u8>; RING],
     rows: u64,
     line: u64,
-}
-
-struct Members<'p>(&'p [Scalar<'static>]);
-
-impl Scope for Members<'_> {
-    const TRUNCATES: bool = false;
-
-    #[inline]
-    fn value(&self, slot: Slot) -> Result<Scalar<'_>, Misfit> {
-        self.0.value(slot)
-    }
 }
 
 fn members(line: &[u8]) -> Vec<(String, Value)> {
     json::flattened(&serde_json::from_str(&String::from_utf8_lossy(line)).unwrap_or_default())
 }
 
+/// The keys of the first rows.
+pub(super) fn early_keys(log: &LogFile) -> BTreeSet<String> {
+    let line_end = log.line_end();
+    log.head.split(|&byte| byte == line_end).flat_map(members).map(|(name, _)| name).collect()
+}
+
 impl<'l> Lines<'l> {
-    pub(super) fn new(log: &'l LogFile, stream: Stream<'l>, probes: &[Probe]) -> Result<Self> {
+    pub(super) fn new(
+        log: &'l LogFile,
+        stream: Stream<'l>,
+        probes: &[Probe],
+        columns: Columns,
+    ) -> Result<Self> {
         let line_end = log.line_end();
-        let early = log.head.split(|&byte| byte == line_end).flat_map(members);
-        let early: BTreeSet<_> = early.map(|(name, _)| name).collect();
+        let early = log.early_names();
         let names = Names { lacks: "the log has no key", known: early.iter().cloned().collect() };
         let (mut picker, mut variables, mut symbols) = (Picker::default(), Vec::new(), Vec::new());
-        let predicates = Predicates::bind(probes, names, &mut |name, otherwise| {
-            if early.contains(name) || otherwise == Otherwise::Error {
+        let predicates = Predicates::bind(probes, names, &mut |name, role| {
+            if early.contains(name) || role == Role::Variable {
                 return Some(*variables.push_mut(picker.slot(name)));
             }
-            symbols.extend((otherwise == Otherwise::Symbol).then(|| picker.slot(name)));
+            symbols.extend(matches!(role, Role::Word(_)).then(|| picker.slot(name)));
             None
         })?;
         let (reader, (picked, ring)) =
@@ -70,6 +69,7 @@ impl<'l> Lines<'l> {
             predicates,
             variables,
             symbols,
+            columns,
             ring,
             rows: 0,
             line: 0,
@@ -111,17 +111,31 @@ impl Rows for Lines<'_> {
             let name = &self.picker.names[slot.0];
             let fault =
                 format!("`{name}` is a key here, but was taken as a text in the rows before");
-            let advice = format!("write \"{name}\" for the text; for the key, put it left of `==`");
+            let advice =
+                format!("write \"{name}\" for the text; for the key, put it in backquotes");
             return Err(self.log.error(self.line, &fault).note(advice));
         }
-        let decided = self.predicates.decide(&Members(&self.picked.values), out);
+        let decided =
+            self.predicates.decide(&Values(&self.picked.values, Arithmetic::Fractional), out);
         decided.map_err(|error| self.log.in_row(error, self.rows, self.line))?;
         self.rows += 1;
         Ok(Some(self.line))
     }
 
     fn variables(&self, index: u64) -> Vec<(String, Value)> {
-        members(&self.ring[ring_position(index)])
+        let line = &self.ring[ring_position(index)];
+        if self.columns == Columns::All {
+            return members(line);
+        }
+        let mut picked = Picked::default();
+        let is_read = self.picker.pick(&String::from_utf8_lossy(line), &mut picked).is_ok();
+        let slots =
+            self.predicates.slots().into_iter().filter(|it| is_read && picked.was_seen[it.0]);
+        slots.map(|Slot(at)| (self.picker.names[at].clone(), picked.values[at].shown())).collect()
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.predicates.observability_in_log(probe, &self.picker.names)
     }
 
     fn confirm(&self) -> Result<()> {

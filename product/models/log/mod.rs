@@ -3,18 +3,20 @@
 mod cell;
 mod header;
 mod lines;
+mod quotes;
 mod table;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::ltl::text::{Error, Result};
 use crate::product::model::{Model, ModelSource, Probe, Reduction};
-use crate::product::rows::{KEPT_ROWS, Log, Rows};
+use crate::product::rows::{Columns, KEPT_ROWS, Log, Rows};
 
 /// The start of a log, in which its layout and its names are looked for.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -40,6 +42,7 @@ pub(super) struct LogFile {
     format: Format,
     /// In UTF-8, like the rest.
     head: Vec<u8>,
+    early_names: OnceLock<BTreeSet<String>>,
     rest: Mutex<Option<Stream<'static>>>,
 }
 
@@ -55,7 +58,27 @@ impl LogFile {
         if head.trim_ascii().is_empty() && (head.len() as u64) < HEAD_BYTES {
             return Err(Error::new(format!("{name} is empty")));
         }
-        Ok(Self { name, format, head, rest: Mutex::new(Some(Box::new(rest))) })
+        let rest = Mutex::new(Some(Box::new(rest) as Stream));
+        Ok(Self { name, format, head, early_names: OnceLock::new(), rest })
+    }
+
+    /// The head, without a last line that goes on beyond it, unless that is the only one.
+    fn whole_lines(&self) -> &[u8] {
+        let line_end = self.line_end();
+        match self.head.iter().rposition(|&byte| byte == line_end) {
+            Some(last) if self.head.len() as u64 == HEAD_BYTES => &self.head[..=last],
+            _ => &self.head,
+        }
+    }
+
+    /// The names of columns or keys that the head shows.
+    fn early_names(&self) -> &BTreeSet<String> {
+        self.early_names.get_or_init(|| match self.format {
+            Format::Csv => {
+                header::Header::candidates(self).into_iter().flat_map(|it| it.names).collect()
+            }
+            Format::JsonLines => lines::early_keys(self),
+        })
     }
 
     /// A line feed, unless the lines end with a carriage return alone.
@@ -82,12 +105,8 @@ fn ring_position(index: u64) -> usize {
 }
 
 impl ModelSource for LogFile {
-    /// Which words are names is known only with the atoms, so any word near the top may be one,
-    /// unless it could be an operator.
     fn declares(&self, name: &str) -> bool {
-        let top = String::from_utf8_lossy(&self.head[..self.head.len().min(4096)]);
-        let mut words = top.split(|c: char| !c.is_alphanumeric() && c != '_');
-        name.contains(|c: char| !"FGXUWRVMYZOHS".contains(c)) && words.any(|word| word == name)
+        self.early_names().contains(name)
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -109,7 +128,7 @@ impl Log for LogFile {
         &self.name
     }
 
-    fn rows<'a>(&'a self, probes: &[Probe]) -> Result<Box<dyn Rows + 'a>> {
+    fn rows<'a>(&'a self, probes: &[Probe], columns: Columns) -> Result<Box<dyn Rows + 'a>> {
         let rest = self.rest.lock().unwrap_or_else(PoisonError::into_inner).take();
         let rest =
             rest.ok_or_else(|| Error::new(format!("{} has been read already", self.name)))?;
@@ -117,8 +136,8 @@ impl Log for LogFile {
         let ending = io::repeat(self.line_end()).take(1);
         let stream = Box::new(self.head.as_slice().chain(rest).chain(ending));
         Ok(match self.format {
-            Format::Csv => Box::new(table::Table::new(self, stream, probes)?),
-            Format::JsonLines => Box::new(lines::Lines::new(self, stream, probes)?),
+            Format::Csv => Box::new(table::Table::new(self, stream, probes, columns)?),
+            Format::JsonLines => Box::new(lines::Lines::new(self, stream, probes, columns)?),
         })
     }
 }

@@ -6,55 +6,82 @@ use csv::{ByteRecord, Reader};
 
 use super::cell::{Cells, Decimal};
 use super::header::{self, Header};
-use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, ring_position};
-use crate::ltl::expression::Slot;
+use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, quotes, ring_position};
+use crate::ltl::atom::{Scalar, Scope, Slot};
 use crate::ltl::text::{Error, Result};
-use crate::product::model::{Probe, Value};
-use crate::product::models::predicate::{Names, Predicates, Scope};
-use crate::product::rows::Rows;
+use crate::product::model::{Observability, Probe, Value};
+use crate::product::models::predicate::{Names, Predicates};
+use crate::product::rows::{Columns, Rows};
 
 pub(super) struct Table<'l> {
     log: &'l LogFile,
     reader: Reader<Rationed<'l>>,
     header: Header,
-    decimal: Decimal,
+    /// The columns that reports show.
+    shown: Vec<Slot>,
+    decimals: Vec<Decimal>,
     predicates: Predicates,
+    line_end: u8,
     ring: [ByteRecord; RING],
     rows: u64,
 }
 
-/// A stream that seems to end when one record has taken too much of it.
+/// A stream that seems to end when one record has taken too much of it, and that keeps the text
+/// of that record.
 struct Rationed<'l> {
     stream: io::Take<Stream<'l>>,
     has_ended: bool,
+    /// The stream's bytes from the offset `kept_from` on.
+    kept: Vec<u8>,
+    kept_from: u64,
+    record_from: u64,
 }
 
 impl Read for Rationed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.stream.read(buffer).inspect(|&count| self.has_ended |= count == 0)
+        let count = self.stream.read(buffer)?;
+        self.has_ended |= count == 0;
+        self.kept.drain(..(self.record_from - self.kept_from) as usize);
+        self.kept_from = self.record_from;
+        self.kept.extend_from_slice(&buffer[..count]);
+        Ok(count)
     }
 }
 
 impl<'l> Table<'l> {
-    pub(super) fn new(log: &'l LogFile, stream: Stream<'l>, probes: &[Probe]) -> Result<Self> {
-        let header = Header::find(log, probes);
-        let (mut read, mut doubled) = (Vec::new(), None);
-        let known = header.names.iter().filter(|name| !name.is_empty()).cloned().collect();
+    pub(super) fn new(
+        log: &'l LogFile,
+        stream: Stream<'l>,
+        probes: &[Probe],
+        columns: Columns,
+    ) -> Result<Self> {
+        let header = Header::find(log, probes)?;
+        let mut doubled = None;
+        let named = header.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        let (all, known) = named.map(|(column, name)| (Slot(column), name.clone())).unzip();
         let names = Names { lacks: "the log has no column", known };
         let predicates = Predicates::bind(probes, names, &mut |name, _| {
             let columns = header.columns(name);
             doubled = doubled.take().or((columns.len() > 1).then(|| name.to_owned()));
-            read.extend(&columns);
             columns.first().copied()
         })?;
         if let Some(name) = doubled {
             return Err(Error::new(format!("{} has several columns called `{name}`", log.name)));
         }
-        let stream = Rationed { stream: stream.take(0), has_ended: false };
-        let (reader, decimal) =
-            (header::reader(log, header.separator, stream), header.decimal(log, &read));
-        let mut table =
-            Self { log, reader, header, decimal, predicates, ring: Default::default(), rows: 0 };
+        let shown = if columns == Columns::All { all } else { predicates.slots() };
+        let (has_ended, kept, kept_from, record_from) = Default::default();
+        let stream = Rationed { stream: stream.take(0), has_ended, kept, kept_from, record_from };
+        let mut table = Self {
+            log,
+            reader: header::reader(log, header.separator, stream),
+            decimals: header.decimals(log, &shown),
+            header,
+            shown,
+            predicates,
+            line_end: log.line_end(),
+            ring: Default::default(),
+            rows: 0,
+        };
         for _ in 0..table.header.records {
             table.read(0)?;
         }
@@ -70,19 +97,37 @@ impl<'l> Table<'l> {
             position => position.line() - 1,
         };
         let before = line(&self.reader);
+        self.reader.get_mut().record_from = self.reader.position().byte();
         self.reader.get_mut().stream.set_limit(LONGEST_ROW + BUFFER_BYTES as u64);
         let is_record = self.reader.read_byte_record(&mut self.ring[position]);
         let is_record = is_record.map_err(|cause| self.log.unreadable(&cause.into()))?;
         match self.reader.get_ref() {
-            Rationed { has_ended: true, stream } if is_record || stream.limit() == 0 => {
+            Rationed { has_ended: true, stream, .. } if is_record || stream.limit() == 0 => {
                 let fault = match stream.limit() {
                     0 => "a quote is not closed, or this row is longer than the limit of 16 MiB",
                     _ => "a quote is never closed",
                 };
                 Err(self.log.error(before + 1, fault))
             }
+            _ if self.ring[position].as_slice().contains(&self.line_end) => {
+                self.check_quotes(before + 1).map(|()| Some(line(&self.reader)))
+            }
             _ => Ok(is_record.then(|| line(&self.reader))),
         }
+    }
+
+    /// Refuses the record that was just read, from `line` on, if it may be several rows.
+    #[cold]
+    fn check_quotes(&self, line: u64) -> Result<()> {
+        let Rationed { kept, kept_from, record_from, .. } = self.reader.get_ref();
+        let [start, end] = [*record_from, self.reader.position().byte()].map(|at| at - kept_from);
+        let (raw, Header { separator, names, .. }) =
+            (&kept[start as usize..end as usize], &self.header);
+        if !quotes::may_be_rows(raw, *separator, self.line_end, names.len()) {
+            return Ok(());
+        }
+        Err((self.log.error(line, "a quote here joins lines that look like rows of their own"))
+            .note("put a cell that starts with a quote in quotes, and double the quotes inside it"))
     }
 
     /// Blank rows, comments and repeated headers are no steps.
@@ -90,7 +135,9 @@ impl<'l> Table<'l> {
     fn is_step(&self, record: &ByteRecord, line: u64) -> Result<bool> {
         let (bytes, width) = (record.as_slice(), self.header.names.len());
         let is_blank = |cell: &[u8]| cell.iter().all(u8::is_ascii_whitespace);
-        if is_blank(bytes) || bytes == self.header.record.as_slice() {
+        if is_blank(bytes)
+            || (bytes == self.header.record.as_slice() && *record == self.header.record)
+        {
             return Ok(false);
         }
         if record.len() == width
@@ -116,7 +163,8 @@ impl Rows for Table<'_> {
         while let Some(line) = self.read(position)? {
             let record = &self.ring[position];
             if self.is_step(record, line)? {
-                let decided = self.predicates.decide(&Cells { record, decimal: self.decimal }, out);
+                let decided =
+                    self.predicates.decide(&Cells { record, decimals: &self.decimals }, out);
                 decided.map_err(|error| self.log.in_row(error, self.rows, line))?;
                 self.rows += 1;
                 return Ok(Some(line));
@@ -127,12 +175,21 @@ impl Rows for Table<'_> {
 
     fn variables(&self, index: u64) -> Vec<(String, Value)> {
         let record = &self.ring[ring_position(index)];
-        let cells = Cells { record, decimal: self.decimal };
-        let named = self.header.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
-        let value = |column| match cells.value(Slot(column)) {
-            Ok(value) => value.shown(),
-            Err(_) => String::from_utf8_lossy(&record[column]).trim().into(),
+        let cells = Cells { record, decimals: &self.decimals };
+        let value = |column| match cells.value(column) {
+            // A word for no value may be a text too, as `NA` is for North America.
+            Ok(Scalar::Missing) | Err(_) if !record[column.0].trim_ascii().is_empty() => {
+                cells.text(column).into()
+            }
+            value => value.unwrap_or_default().shown(),
         };
-        named.map(|(column, name)| (name.clone(), value(column))).collect()
+        self.shown
+            .iter()
+            .map(|&column| (self.header.names[column.0].clone(), value(column)))
+            .collect()
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.predicates.observability_in_log(probe, &self.header.names)
     }
 }

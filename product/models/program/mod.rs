@@ -16,11 +16,11 @@ use super::interner::number_in;
 use super::json::{self, Picked, Picker};
 use super::predicate::{Names, Predicates};
 use super::{Kind, Launch, Origin};
-use crate::ltl::expression::Otherwise;
+use crate::ltl::atom::{Arithmetic, Role, Values};
 use crate::ltl::text::{Error, Result};
 use crate::product::model::{
-    Choice, Description, Model, ModelSource, OwnChecks, Probe, Reduction, Statement, Stepper,
-    Truth, Value,
+    Choice, Description, Model, ModelSource, Observability, OwnChecks, Probe, Reduction, Statement,
+    Stepper, Truth, Value,
 };
 use crate::product::path::unrepeatable;
 use crate::product::successors::{Outcome, ProcessId, Successors};
@@ -134,9 +134,9 @@ impl ModelSource for Program {
     fn bind<'a>(&'a self, probes: &[Probe], _: Reduction) -> Result<Box<dyn Model + 'a>> {
         let mut picker = Picker::default();
         let names = Names { lacks: "the program has no variable", known: self.names.clone() };
-        let predicates = Predicates::bind(probes, names, &mut |name, otherwise| {
-            let is_known = match otherwise {
-                Otherwise::Error => self.declares(name),
+        let predicates = Predicates::bind(probes, names, &mut |name, role| {
+            let is_known = match role {
+                Role::Variable => self.declares(name),
                 _ => self.names.iter().any(|known| known == name),
             };
             is_known.then(|| picker.slot(name))
@@ -148,6 +148,10 @@ impl ModelSource for Program {
 impl Model for Bound<'_> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
         Box::new(Asker { bound: self, picked: Picked::default(), bytes: 0 })
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.predicates.observability(probe)
     }
 
     fn step_cost(&self) -> usize {
@@ -190,7 +194,7 @@ impl Stepper for Asker<'_> {
                 self.bound.picker.pick(memory.variables(number_in(state))?, &mut self.picked);
             picked.map_err(|cause| Error::new(json::cause(&cause)))
         })?;
-        self.bound.predicates.evaluate(&self.picked.values[..], out)
+        self.bound.predicates.evaluate(&Values(&self.picked.values, Arithmetic::Truncating), out)
     }
 
     fn is_valid_end(&mut self, state: &[u64]) -> Result<bool> {

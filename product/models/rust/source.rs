@@ -7,15 +7,14 @@ use std::path::PathBuf;
 use hashbrown::HashMap;
 
 use super::{Steps, Variables};
-use crate::ltl::expression::Slot;
+use crate::ltl::atom::{Arithmetic, Misfit, Scalar, Scope, Slot};
 use crate::ltl::text::{Error, Result};
 use crate::product::model::{
-    Choice, Description, Model, ModelSource, OwnChecks, Probe, Reduction, Statement, Stepper,
-    Truth, Value,
+    Choice, Description, Model, ModelSource, Observability, OwnChecks, Probe, Reduction, Statement,
+    Stepper, Truth, Value,
 };
 use crate::product::models::interner::{Interner, number_in};
-use crate::product::models::predicate::{Names, Predicates, Scope};
-use crate::product::models::scalar::{Misfit, Scalar};
+use crate::product::models::predicate::{Names, Predicates};
 use crate::product::path::unrepeatable;
 use crate::product::successors::{Outcome, ProcessId, Successors};
 
@@ -44,6 +43,11 @@ struct Explorer<'n, 'm, M: super::Model> {
 struct InState<'a, S>(&'a Variables<'a, S>, &'a S);
 
 impl<S> Scope for InState<'_, S> {
+    #[inline]
+    fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::Truncating
+    }
+
     #[inline]
     fn value(&self, slot: Slot) -> Result<Scalar<'_>, Misfit> {
         Ok(self.0.readers[slot.0](self.1).0)
@@ -94,6 +98,10 @@ impl<M: super::Model> Model for Bound<'_, '_, M> {
         let (native, predicates) = (self.native, &self.predicates);
         let (expected, targets, ways) = Default::default();
         Box::new(Explorer { native, predicates, steps, expected, targets, ways })
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.predicates.observability(probe)
     }
 
     fn step_cost(&self) -> usize {

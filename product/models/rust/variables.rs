@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::product::models::scalar::Scalar;
+use crate::ltl::atom::Scalar;
 
 type Reader<'m, S> = Box<dyn Fn(&S) -> Value + Send + Sync + 'm>;
 
@@ -26,7 +26,7 @@ impl<'m, S> Variables<'m, S> {
     }
 
     /// Adds a variable. Its name can be any atom, such as `ready`, `up[0]` or `len(q)`; formulas
-    /// write other names in double quotes. A name that is given twice is an error in every check.
+    /// write other names in backquotes. A name that is given twice is an error in every check.
     #[must_use]
     pub fn with<V: Into<Value>>(
         mut self,

@@ -12,7 +12,7 @@ use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 use crate::ltl::text::{Diagnostic, Error, Result, Severity};
 use crate::product::budget::Budget;
-use crate::product::model::Value;
+use crate::product::model::{Observability, Value};
 use crate::product::monitor::{Monitor, Position, Shown, Watcher, watch};
 use crate::product::probes::Probes;
 use crate::product::rows::{AtEnd, Log};
@@ -37,6 +37,9 @@ struct Case<'a> {
 struct Ending<'a> {
     log: &'a str,
     probes: &'a Probes,
+    /// By probe.
+    observability: Vec<Observability>,
+    assumed: Formula,
     rows: u64,
     limit: Option<Limit>,
     at_end: AtEnd,
@@ -54,7 +57,7 @@ pub(super) fn run(
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumed: Vec<_> = assumed.collect();
     let (probes, _) = &probes(plan, &Formula::all(assumed.clone()));
-    let mut rows = log.rows(probes.all())?;
+    let mut rows = log.rows(probes.all(), settings.columns)?;
     let translator = Translator::new().effort(Effort::Low).deadline(budget.deadline.clone());
     let watcher = |formula: &Formula, goals: &[Formula]| {
         Monitor::new(formula, goals, probes, &translator).map(Watcher::from)
@@ -69,14 +72,23 @@ pub(super) fn run(
         watcher.iter_mut().chain(triggers.iter_mut().map(|(_, watcher)| watcher))
     });
     budget.announce(log.name());
-    let (rows, limit) =
+    let (count, limit) =
         watch(&mut *rows, probes.all().len(), all.chain(&mut premises).collect(), budget)?;
-    if rows == 0 {
+    if count == 0 {
         return Err(Error::new(format!("{} has no rows", log.name())));
     }
     let at_end = plan.subject.entry.at_end.unwrap_or_default();
-    let mut ending =
-        Ending { log: log.name(), probes, rows, limit, at_end, vacuity, broken_assumption: None };
+    let mut ending = Ending {
+        log: log.name(),
+        probes,
+        observability: (0..probes.all().len()).map(|probe| rows.observability(probe)).collect(),
+        assumed: Formula::all(assumed.clone()),
+        rows: count,
+        limit,
+        at_end,
+        vacuity,
+        broken_assumption: None,
+    };
     ending.broken_assumption = plan.assumptions.iter().zip(&premises).find_map(|(reading, it)| {
         let breach = ending.verdict(it).filter(|holds| !holds);
         breach.map(|_| format!("`{}` is {}", reading.text(), ending.moment(it, false)))
@@ -156,6 +168,7 @@ impl Ending<'_> {
             (None, Ok(watcher)) => {
                 self.record(case, watcher, &mut result);
                 self.judge(case, &mut result);
+                result.findings.extend(self.unobservable(case, &result));
             }
         }
         result
@@ -218,6 +231,25 @@ impl Ending<'_> {
             let found = Diagnostic { severity, place, ..found };
             result.findings.push(Finding { subformula: Some(text), ..found.into() });
         }
+    }
+
+    /// The atoms that the log cannot show, where the check does not fail in any case.
+    fn unobservable(&self, case: &Case, result: &CheckResult) -> Vec<Finding> {
+        if self.vacuity == Vacuity::Off || self.limit.is_some() || result.passed == Some(false) {
+            return Vec::new();
+        }
+        let read =
+            Formula::all([case.reading.expanded(&case.reading.formula), self.assumed.clone()]);
+        let finding = |(atom, occurrence): (&str, &Formula)| {
+            let Observability::Unobservable(why) = &self.observability[self.probes.id(atom)?.0]
+            else {
+                return None;
+            };
+            let place = occurrence.place().or_else(|| why.place.clone());
+            let found = Diagnostic { severity: Severity::Error, place, ..why.clone() };
+            Some(Finding { subformula: Some(occurrence.to_string()), ..found.into() })
+        };
+        read.atom_occurrences().into_iter().filter_map(finding).collect()
     }
 
     /// The latest rows, up to the one that decided.

@@ -1,8 +1,7 @@
 //! What the label of a node says: `req, !ack, n = 2`.
 
-use crate::ltl::expression::canonical;
+use crate::ltl::atom::{Scalar, canonical};
 use crate::ltl::print::quoted;
-use crate::product::models::scalar::Scalar;
 
 /// Items that say nothing.
 const BLANKS: [&str; 6] = ["", "-", "1", "true", "∅", "ε"];

@@ -14,10 +14,9 @@ use hashbrown::{HashMap, HashSet};
 pub(crate) use self::label::label_item;
 use self::syntax::Tokens;
 use super::{Edge, Listed, Node, StateGraph, Vocabulary};
-use crate::ltl::expression::Slot;
+use crate::ltl::atom::{Scalar, Slot};
 use crate::ltl::text::{Error, Result, Source};
 use crate::product::model::DeadEnd;
-use crate::product::models::scalar::Scalar;
 
 /// `{a b} -> {c d}` makes edges faster than the file grows.
 const MOST_EDGES: usize = 1 << 23;

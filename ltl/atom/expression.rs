@@ -1,0 +1,187 @@
+//! The expression of an atom, over names or over a model's variables.
+
+use std::cmp::Ordering;
+
+use super::scalar::{Operation, Scalar};
+
+/// The number that a model gives to one of its variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Slot(pub usize);
+
+/// `V` is a variable: its name as it is written, or its [`Slot`] in a model.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expression<V = String> {
+    Constant(Scalar<'static>),
+    Variable(V),
+    /// A variable that equals a text. A word is a text without quotes, as in `state == idle`.
+    Is {
+        variable: V,
+        text: String,
+        is_word: bool,
+    },
+    /// What `left == word` is in a model that has the word as its variable `right`.
+    Same {
+        left: V,
+        right: V,
+        word: String,
+    },
+    Not(Box<Self>),
+    /// Operators of one level, applied from the left.
+    Chain(Box<Self>, Vec<(Operator, Self)>),
+    Conditional(Box<[Self; 3]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Compare(Relation),
+    And,
+    Or,
+    Compute(Operation),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+/// How an atom uses a name, which says what becomes of it if it is no variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It is the whole atom, which is then taken apart.
+    Whole,
+    /// It is a word that is compared with this variable, and is then a text.
+    Word(Slot),
+    /// It must be a variable.
+    Variable,
+}
+
+pub(crate) type Resolve<'r> = dyn FnMut(&str, Role) -> Option<Slot> + 'r;
+
+impl Relation {
+    pub(super) fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::Unequal)
+    }
+
+    /// The relation with its sides exchanged.
+    pub(super) fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+            Self::Equal | Self::Unequal => self,
+        }
+    }
+
+    /// Whether the relation holds of two things in this order. `None` is for the incomparable.
+    #[inline]
+    pub(crate) fn admits(self, order: Option<Ordering>) -> bool {
+        let Some(order) = order else { return self == Self::Unequal };
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::Unequal => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+}
+
+impl<V> Expression<V> {
+    /// This expression and all inside it, each before its operands, left to right.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            match next {
+                Self::Constant(_) | Self::Variable(_) | Self::Is { .. } | Self::Same { .. } => {}
+                Self::Not(operand) => pending.push(operand),
+                Self::Chain(first, rest) => {
+                    pending.extend(rest.iter().rev().map(|(_, operand)| operand).chain([&**first]));
+                }
+                Self::Conditional(parts) => pending.extend(parts.iter().rev()),
+            }
+            Some(next)
+        })
+    }
+
+    /// The variables that it reads, from left to right, without the words that may be texts.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &V> {
+        let own = |part| match part {
+            &Self::Variable(ref variable) | &Self::Is { ref variable, .. } => {
+                [Some(variable), None]
+            }
+            Self::Same { left, right, .. } => [Some(left), Some(right)],
+            _ => [None, None],
+        };
+        self.parts().flat_map(own).flatten()
+    }
+
+    /// A text that is written where no values could make sense of it: beside another constant, or
+    /// as an operand of arithmetic or logic.
+    pub(crate) fn misplaced_text(&self) -> Option<&str> {
+        let may_be_text = |side: &Self| matches!(side, Self::Variable(_) | Self::Conditional(_));
+        self.parts().find_map(|part| match part {
+            Self::Not(operand) => operand.as_text(),
+            Self::Conditional(parts) => parts[0].as_text(),
+            Self::Chain(first, rest) => match &rest[..] {
+                [(Operator::Compare(_), second)] if may_be_text(first) || may_be_text(second) => {
+                    None
+                }
+                _ => first.as_text().or_else(|| rest.iter().find_map(|(_, it)| it.as_text())),
+            },
+            _ => None,
+        })
+    }
+
+    fn as_text(&self) -> Option<&str> {
+        if let Self::Constant(Scalar::Text(text)) = self { Some(text) } else { None }
+    }
+}
+
+impl Expression {
+    /// The names that are or may be variables, those that are first.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let words = self.parts().filter_map(|part| match part {
+            Self::Is { text, is_word: true, .. } => Some(text),
+            _ => None,
+        });
+        self.variables().chain(words).map(String::as_str)
+    }
+
+    /// The error is the name that `resolve` did not know.
+    pub(crate) fn bind(&self, resolve: &mut Resolve) -> Result<Expression<Slot>, String> {
+        let mut slot = |name: &String| resolve(name, Role::Variable).ok_or_else(|| name.clone());
+        Ok(match self {
+            Self::Constant(value) => Expression::Constant(value.clone()),
+            Self::Variable(name) => Expression::Variable(slot(name)?),
+            Self::Is { variable, text, is_word } => {
+                let (variable, text, is_word) = (slot(variable)?, text.clone(), *is_word);
+                match is_word.then(|| resolve(&text, Role::Word(variable))).flatten() {
+                    Some(right) => Expression::Same { left: variable, right, word: text },
+                    None => Expression::Is { variable, text, is_word },
+                }
+            }
+            Self::Same { left, right, word } => {
+                Expression::Same { left: slot(left)?, right: slot(right)?, word: word.clone() }
+            }
+            Self::Not(operand) => Expression::Not(Box::new(operand.bind(resolve)?)),
+            Self::Chain(first, rest) => {
+                let first = Box::new(first.bind(resolve)?);
+                let rest = rest.iter().map(|(operator, it)| Ok((*operator, it.bind(resolve)?)));
+                Expression::Chain(first, rest.collect::<Result<_, String>>()?)
+            }
+            Self::Conditional(parts) => {
+                let [test, then, otherwise] = &**parts;
+                let parts = [test.bind(resolve)?, then.bind(resolve)?, otherwise.bind(resolve)?];
+                Expression::Conditional(Box::new(parts))
+            }
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Atoms: what a formula says about one step.
+//!
+//! An [`Atom`] is its text and the [`Expression`] that the text stands for. A model binds the
+//! expression's names to its variables, and [`Expression::truth`] evaluates it in a [`Scope`].
+//! Only Promela reads the text itself, since its atoms are expressions of its own language.
+
+mod constraint;
+mod evaluate;
+mod expression;
+mod read;
+mod scalar;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use self::constraint::{Constraint, Numbers, satisfiable};
+pub(crate) use self::evaluate::{Scope, Values};
+pub(crate) use self::expression::{Expression, Relation, Resolve, Role, Slot};
+pub(crate) use self::read::canonical;
+pub(super) use self::read::expression;
+pub(crate) use self::scalar::{Arithmetic, Misfit, Scalar};
+use super::parse::grammar::Tree;
+use super::parse::predicate::spelling;
+use super::parse::token::Kind;
+use super::text::{Excerpt, Result};
+
+/// Clones share their expression. Two atoms are equal if their texts are.
+#[derive(Clone)]
+pub(crate) struct Atom(Arc<(Box<str>, OnceLock<Expression>)>);
+
+impl Atom {
+    /// The atom with this text, which is parsed when its expression is first needed.
+    pub(crate) fn new(text: &str) -> Self {
+        Self(Arc::new((text.into(), OnceLock::new())))
+    }
+
+    /// The atom that the whole of `tree` stands for.
+    pub(super) fn of(tree: &Tree<'_>, excerpt: &Excerpt) -> Result<Self> {
+        let text = spelling(tree, excerpt)?;
+        // What stands in quotes is the atom's text, and has no tree yet.
+        if tree.is_leaf(Kind::Quoted) {
+            return Ok(Self::new(&text));
+        }
+        let expression = read::expression(tree, excerpt).unwrap_or_else(|| read::name(&text));
+        Ok(Self(Arc::new((text.into(), expression.into()))))
+    }
+
+    /// A text that is no expression is the name of a variable.
+    pub(crate) fn expression(&self) -> &Expression {
+        self.0.1.get_or_init(|| read::parsed(self))
+    }
+
+    /// The expression over a model's variables, one of which may have the whole text as its name.
+    /// The error is the name that `resolve` did not know.
+    pub(crate) fn bind(&self, resolve: &mut Resolve) -> Result<Expression<Slot>, String> {
+        match resolve(self, Role::Whole) {
+            Some(slot) => Ok(Expression::Variable(slot)),
+            None => self.expression().bind(resolve),
+        }
+    }
+
+    /// The atom's truth, if it reads no variable and every arithmetic agrees on it.
+    pub(crate) fn constant(&self) -> Option<bool> {
+        let closed = self.expression().bind(&mut |_, _| None).ok()?;
+        let truths = Arithmetic::ALL.map(|arithmetic| closed.truth(&Values(&[], arithmetic)).ok());
+        truths[0].filter(|_| truths.iter().all(|truth| *truth == truths[0]))
+    }
+}
+
+impl Deref for Atom {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0.0
+    }
+}
+
+impl PartialEq for Atom {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Atom {}
+
+impl Hash for Atom {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl fmt::Display for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}

@@ -1,0 +1,120 @@
+//! From the grammar's tree to an expression.
+
+use super::expression::{Expression, Operator, Relation};
+use super::scalar::{Operation, Scalar};
+use crate::ltl::parse::Dialect;
+use crate::ltl::parse::grammar::{self, Shape, Tree};
+use crate::ltl::parse::lex::{self, Words};
+use crate::ltl::parse::predicate::{in_c, spelling, variable_name};
+use crate::ltl::parse::token::{Kind, Token};
+use crate::ltl::text::Excerpt;
+
+pub(super) fn name(text: &str) -> Expression {
+    Expression::Variable(text.to_owned())
+}
+
+pub(super) fn parsed(text: &str) -> Expression {
+    let is_name = lex::leading_word(text) == text;
+    let read = |tree: &Tree<'_>, excerpt: &Excerpt| {
+        // A text alone is nothing to evaluate, but it can be what a model calls a variable.
+        expression(tree, excerpt).filter(|_| !tree.is_leaf(Kind::Quoted))
+    };
+    (!is_name).then(|| inspect(text, read)).flatten().unwrap_or_else(|| name(text))
+}
+
+/// `text` as formulas spell it, if it reads as one atom.
+pub(crate) fn canonical(text: &str) -> Option<String> {
+    inspect(text, |tree, excerpt| spelling(tree, excerpt).ok())
+}
+
+fn inspect<T>(text: &str, read: impl FnOnce(&Tree<'_>, &Excerpt) -> Option<T>) -> Option<T> {
+    let excerpt = Excerpt::named("", text);
+    let (tokens, _) = lex::tokens(&excerpt, Dialect::Promela, Words::Names).ok()?;
+    read(&grammar::tree(&excerpt, &tokens, Dialect::Promela, "atom").ok()?, &excerpt)
+}
+
+/// `None` if the tree has an operator that no expression has.
+pub(in crate::ltl) fn expression(tree: &Tree<'_>, excerpt: &Excerpt) -> Option<Expression> {
+    let read = |tree| expression(tree, excerpt);
+    Some(match &tree.shape {
+        Shape::Leaf(token) => match token.kind {
+            Kind::Constant(truth) => Expression::Constant(Scalar::Truth(truth)),
+            Kind::Number => Expression::Constant(Scalar::number(token.text)?),
+            Kind::Quoted => Expression::Constant(Scalar::Text(token.unquoted().into())),
+            _ => Expression::Variable(variable_name(tree, excerpt).ok()?),
+        },
+        Shape::Suffix(..) => Expression::Variable(variable_name(tree, excerpt).ok()?),
+        Shape::Prefix(sign, operand) => prefixed(sign, read(operand)?)?,
+        Shape::Chain(operands, tokens) => {
+            let rest = tokens.iter().zip(&operands[1..]);
+            let rest = rest.map(|(token, operand)| operator(token).zip(read(operand)));
+            let ends_with_word = operands[1].is_leaf(Kind::Name);
+            chain(read(&operands[0])?, rest.collect::<Option<_>>()?, ends_with_word)
+        }
+        Shape::Conditional(first, otherwise) => {
+            let Shape::Chain(parts, _) = &first.shape else { return None };
+            let [test, then] = &parts[..] else { return None };
+            Expression::Conditional(Box::new([read(test)?, read(then)?, read(otherwise)?]))
+        }
+    })
+}
+
+fn prefixed(sign: &Token<'_>, operand: Expression) -> Option<Expression> {
+    use Expression::{Chain, Constant, Not};
+    let taken_from = |whole, operand| {
+        let subtraction = (Operator::Compute(Operation::Subtract), operand);
+        Chain(Box::new(Constant(Scalar::Whole(whole))), vec![subtraction])
+    };
+    Some(match (sign.text, operand) {
+        ("-", Constant(Scalar::Whole(whole))) => Constant(Scalar::Whole(-whole)),
+        ("-", Constant(Scalar::Real(real))) => Constant(Scalar::Real(-real)),
+        ("-", operand) => taken_from(0, operand),
+        ("~", operand) => taken_from(-1, operand),
+        (_, operand) if sign.kind == Kind::Not => Not(Box::new(operand)),
+        _ => return None,
+    })
+}
+
+fn chain(first: Expression, rest: Vec<(Operator, Expression)>, ends_with_word: bool) -> Expression {
+    use Expression::{Chain, Constant, Is, Not, Variable};
+    let (relation, second) = match &rest[..] {
+        [(Operator::Compare(relation), second)] if relation.is_equality() => (*relation, second),
+        _ => return Chain(Box::new(first), rest),
+    };
+    let is = match (&first, second) {
+        (Variable(variable), Variable(word)) if ends_with_word => {
+            Is { variable: variable.clone(), text: word.clone(), is_word: true }
+        }
+        (Variable(variable), Constant(Scalar::Text(text)))
+        | (Constant(Scalar::Text(text)), Variable(variable)) => {
+            Is { variable: variable.clone(), text: text.to_string(), is_word: false }
+        }
+        _ => return Chain(Box::new(first), rest),
+    };
+    if relation == Relation::Equal { is } else { Not(Box::new(is)) }
+}
+
+fn operator(token: &Token<'_>) -> Option<Operator> {
+    use Operator::{And, Compare, Compute, Or};
+    Some(match in_c(token)?.0 {
+        "==" => Compare(Relation::Equal),
+        "!=" => Compare(Relation::Unequal),
+        "<" => Compare(Relation::Less),
+        "<=" => Compare(Relation::AtMost),
+        ">" => Compare(Relation::Greater),
+        ">=" => Compare(Relation::AtLeast),
+        "+" => Compute(Operation::Add),
+        "-" => Compute(Operation::Subtract),
+        "*" => Compute(Operation::Multiply),
+        "/" => Compute(Operation::Divide),
+        "%" => Compute(Operation::Remainder),
+        "&" => Compute(Operation::BitAnd),
+        "|" => Compute(Operation::BitOr),
+        "^" => Compute(Operation::BitXor),
+        "<<" => Compute(Operation::ShiftLeft),
+        ">>" => Compute(Operation::ShiftRight),
+        "&&" => And,
+        "||" => Or,
+        _ => return None,
+    })
+}

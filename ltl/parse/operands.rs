@@ -1,0 +1,49 @@
+//! Which tokens stand inside a predicate, before there is a tree to ask.
+
+use super::token::{Kind, Token};
+
+/// For each token that starts an operand, whether that lies under a comparison or arithmetic, in
+/// an index or an argument, or in a conditional.
+pub(super) fn in_predicates(tokens: &[Token<'_>]) -> Vec<bool> {
+    let kind = |at: usize| tokens.get(at).map(|token| token.kind);
+    let opens = |at| matches!(kind(at), Some(Kind::Mark('(' | '[') | Kind::Call | Kind::Poll));
+    // For an opening bracket its closing one, and for any other token itself.
+    let mut closing: Vec<_> = (0..tokens.len()).collect();
+    let mut is_conditional = vec![false; tokens.len()];
+    let mut open = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        match (token.kind, open.last()) {
+            _ if opens(at) => open.push(at),
+            (Kind::Mark(':'), Some(&start)) => is_conditional[start] = true,
+            (Kind::Mark(')' | ']'), Some(&start)) => {
+                closing[start] = at;
+                open.pop();
+            }
+            _ => {}
+        }
+    }
+    // For each position, where the suffixes that start there end.
+    let mut after_suffixes: Vec<_> = (0..tokens.len() + 2).collect();
+    for at in (0..tokens.len()).rev() {
+        after_suffixes[at] = match tokens[at].kind {
+            Kind::Mark('[') | Kind::Call | Kind::Poll => after_suffixes[closing[at] + 1],
+            Kind::Member => after_suffixes[at + 2],
+            _ => at,
+        };
+    }
+    let is_arithmetic = |at| matches!(kind(at), Some(Kind::Arithmetic(_)));
+    // The last token of the outermost brackets in which all is part of a predicate.
+    let mut covered_until = None;
+    let mut follows_arithmetic = false;
+    let judge = |(at, token): (usize, &Token<'_>)| {
+        let is_inside = covered_until >= Some(at)
+            || follows_arithmetic
+            || is_arithmetic(after_suffixes[closing[at] + 1]);
+        if opens(at) && (is_inside || is_conditional[at] || token.kind != Kind::Mark('(')) {
+            covered_until = covered_until.max(Some(closing[at]));
+        }
+        follows_arithmetic = is_arithmetic(at) || (follows_arithmetic && token.kind == Kind::Not);
+        is_inside
+    };
+    tokens.iter().enumerate().map(judge).collect()
+}

@@ -1,0 +1,120 @@
+//! Texts that an atom compares a variable with, and that look like slips for ones it does take.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, PoisonError};
+
+use crate::ltl::atom::{Scalar, Scope, Slot};
+
+/// Longer texts are pasted, not typed.
+const LONGEST_TYPED: usize = 200;
+
+/// The most characters in which a near miss differs, spaces at its ends aside.
+const MOST_EDITS: usize = 2;
+
+/// A text that an atom compares a variable with, and what the variable has been so far.
+pub(super) struct Sought {
+    variable: Slot,
+    pub text: String,
+    is_taken: AtomicBool,
+    /// The least of the variable's texts that this one nearly is.
+    nearest: Mutex<Option<String>>,
+    /// The hashes of some texts that have been judged, since most variables take few.
+    judged: [AtomicU64; 32],
+}
+
+impl Sought {
+    pub(super) fn new(variable: Slot, text: String) -> Self {
+        let (is_taken, nearest, judged) = Default::default();
+        Self { variable, text, is_taken, nearest, judged }
+    }
+
+    pub(super) fn is_taken(&self) -> bool {
+        self.is_taken.load(Relaxed)
+    }
+
+    pub(super) fn nearest(&self) -> Option<String> {
+        self.nearest.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    #[inline]
+    pub(super) fn observe(&self, scope: &impl Scope) {
+        if self.is_taken() {
+            return;
+        }
+        if scope.is(self.variable, &self.text, false) == Ok(true) {
+            self.is_taken.store(true, Relaxed);
+        } else if let Some(own) = scope.text(self.variable) {
+            let hash = foldhash::fast::FixedState::default().hash_one(&*own);
+            let judged = &self.judged[hash as usize % self.judged.len()];
+            if judged.load(Relaxed) != hash {
+                self.judge(&own);
+                judged.store(hash, Relaxed);
+            }
+        }
+    }
+
+    fn judge(&self, own: &str) {
+        if is_near_miss(&self.text, own) {
+            let mut nearest = self.nearest.lock().unwrap_or_else(PoisonError::into_inner);
+            if nearest.as_deref().is_none_or(|known| own < known) {
+                *nearest = Some(own.to_owned());
+            }
+        }
+    }
+}
+
+/// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, and `500`
+/// for `500.0`. `node1` and `node2` are not, nor are `locked` and `unlocked`.
+pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
+    let (written, taken) = (written.trim(), taken.trim());
+    if let Some(left) = Scalar::number(written)
+        && let Some(right) = Scalar::number(taken)
+    {
+        return left.order(&right).is_ok_and(|order| order.is_some_and(|it| it.is_eq()));
+    }
+    let digits = |text| str::chars(text).filter(char::is_ascii_digit);
+    if written.len().max(taken.len()) > LONGEST_TYPED || !digits(written).eq(digits(taken)) {
+        return false;
+    }
+    let [left, right] = [written, taken].map(|text| text.chars().count());
+    if left.abs_diff(right) > MOST_EDITS {
+        return false;
+    }
+    let (written, taken) = (written.to_lowercase(), taken.to_lowercase());
+    let allowed = match left.max(right) {
+        ..4 => 0,
+        8.. if written.chars().next() == taken.chars().next() => MOST_EDITS,
+        _ => 1,
+    };
+    strsim::osa_distance(&written, &taken) <= allowed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slips_are_near_and_other_words_are_not() {
+        let slips = [
+            ("eror", "error"),
+            ("erorr", "error"),
+            ("OK", "ok"),
+            ("idle", "idle "),
+            ("timeout", "time_out"),
+            ("conection_faild", "connection_failed"),
+            ("500", "500.0"),
+        ];
+        slips.iter().for_each(|(a, b)| assert!(is_near_miss(a, b), "{a}"));
+        let others = [
+            ("node1", "node2"),
+            ("unlocked", "locked"),
+            ("on", "no"),
+            ("get", "set"),
+            ("started", "stopped"),
+            ("5000", "500"),
+        ];
+        others.iter().for_each(|(a, b)| assert!(!is_near_miss(a, b), "{a}"));
+    }
+}

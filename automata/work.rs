@@ -7,6 +7,8 @@ const STEPS_BETWEEN_CLOCK_READINGS: u64 = 1 << 14;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Work {
     steps: u64,
+    /// The count at which the deadline was last checked.
+    reported: u64,
     next_reading: u64,
     deadline: Deadline,
     failure: Option<Limit>,
@@ -29,7 +31,8 @@ impl Work {
         self.steps += steps as u64;
         if self.steps >= self.next_reading {
             self.next_reading = self.steps + STEPS_BETWEEN_CLOCK_READINGS;
-            self.failure = self.failure.or(self.deadline.check().err());
+            let more = self.steps - std::mem::replace(&mut self.reported, self.steps);
+            self.failure = self.failure.or(self.deadline.spend(more).err());
         }
     }
 

@@ -1,25 +1,35 @@
 //! The command line: the only layer that prints, exits or reads the environment.
 
+mod files;
 mod formula;
 mod manuals;
+mod memory;
 mod model;
 mod options;
 mod output;
 mod render;
 mod reports;
+mod supervisor;
 mod workbench;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
+use std::sync::mpsc;
 
 use clap::{Parser, Subcommand};
 
-use crate::ltl::text::Result;
+use self::reports::EarlierReports;
+use crate::ltl::text::{Error, Result};
+use crate::product::models::end_children;
 use crate::properties::results::Status;
 
 /// Walks over formulas and statements recurse, down to the stated limits on nesting.
 const STACK_BYTES: usize = 256 << 20;
 
 const BAD_INPUT: u8 = 2;
+const NO_ANSWER: u8 = 4;
+/// As for any Rust program.
+const PANICKED: u8 = 101;
 
 /// Translate LTL to Büchi automata, test properties, and check that they hold for a real reason.
 #[derive(Parser)]
@@ -48,29 +58,50 @@ enum Command {
 
 /// Runs the command that the process was started with. No part of the library's interface.
 pub fn run() -> ExitCode {
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(dispatch);
-    let outcome = match worker {
-        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(cause) => Err(crate::Error::new(format!("cannot start: {cause}"))),
+    let words: Vec<_> = std::env::args_os().collect();
+    let earlier = EarlierReports::named_in(&words);
+    let (finished, outcome) = mpsc::channel();
+    let work = {
+        let earlier = earlier.clone();
+        move || finished.send(dispatch(words, &earlier))
     };
+    let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        Ok(_) => supervisor::supervise(&outcome),
+        Err(cause) => Some(Err(Error::new(format!("cannot start: {cause}")))),
+    };
+    // The work may still be running, and must start no more children.
+    std::mem::forget(end_children());
+    if !matches!(outcome, Some(Ok(_))) {
+        earlier.remove();
+    }
     ExitCode::from(match outcome {
-        Ok(Status::Passed) => 0,
-        Ok(Status::Failed) => 1,
-        Ok(Status::Vacuous) => 3,
-        Ok(Status::Unknown) => 4,
-        Err(error) => {
+        Some(Ok(Status::Passed)) => 0,
+        Some(Ok(Status::Failed)) => 1,
+        Some(Ok(Status::Vacuous)) => 3,
+        Some(Ok(Status::Unknown)) => NO_ANSWER,
+        Some(Err(error)) if error.limit().is_some() => {
+            output::remark(&format!("no answer: {error}"));
+            NO_ANSWER
+        }
+        Some(Err(error)) => {
             output::complain(error.diagnostic());
             BAD_INPUT
         }
+        None => PANICKED,
     })
 }
 
-fn dispatch() -> Result<Status> {
-    let words: Vec<_> = std::env::args_os().collect();
+fn dispatch(words: Vec<OsString>, earlier: &EarlierReports) -> Result<Status> {
     if let Some(outcome) = formula::stand_in(&words) {
         return outcome;
     }
-    match Arguments::parse_from(words).command {
+    let arguments = Arguments::try_parse_from(words).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            earlier.remove();
+        }
+        error.exit()
+    });
+    match arguments.command {
         Command::Model(command) => command.run(),
         Command::Workbench(command) => command.run(),
         Command::Formula(command) => command.run(),

@@ -1,9 +1,8 @@
 //! Flags that several commands share.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::supervisor;
 use crate::automata::limits::Deadline;
 pub(super) use crate::properties::quantity::{bytes, count, duration};
 
@@ -14,17 +13,14 @@ pub(super) enum ReportFormat {
     Json,
 }
 
-/// A deadline that passes after `timeout`, or at Ctrl-C. A second Ctrl-C ends the process.
+/// A deadline that passes after `timeout`, or at Ctrl-C.
 pub(super) fn deadline(timeout: Option<Duration>) -> Deadline {
-    static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-        // Where no handler can be set, Ctrl-C ends the process as it does any other.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(4);
-            }
-        });
-        Arc::default()
-    });
-    let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    Deadline { until, interrupted: Arc::clone(&INTERRUPTED) }
+    supervisor::limit(timeout, None)
+}
+
+/// Which part, from 1, of how many.
+pub(super) fn shard(text: &str) -> Result<(usize, usize), String> {
+    let numbers = text.split_once('/').and_then(|(k, n)| Some((k.parse().ok()?, n.parse().ok()?)));
+    let numbers = numbers.filter(|&(index, count)| (1..=count).contains(&index));
+    numbers.ok_or_else(|| "write it as K/N, with K from 1 to N".to_owned())
 }

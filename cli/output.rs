@@ -6,12 +6,13 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::render::snippet;
+use super::{files, supervisor};
 use crate::ltl::text::{Diagnostic, Error, Result};
 
 /// Writes to standard output, without colour where it is no terminal. A reader that has gone
 /// away, as `head` does, is no error.
 pub(super) fn print(text: &str) -> Result<()> {
-    to_stdout(anstream::stdout().lock(), text)
+    to_stdout(anstream::stdout(), text)
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
@@ -31,12 +32,14 @@ pub(super) fn create_folder(path: &Path) -> Result<()> {
 pub(super) fn deliver(file: Option<&Path>, text: &str) -> Result<()> {
     match file {
         Some(path) if path != Path::new("-") => write_file(path, text),
-        _ => to_stdout(io::stdout().lock(), text),
+        _ => to_stdout(io::stdout(), text),
     }
 }
 
-/// Writes a file whole or not at all.
+/// Writes a file whole or not at all, and never over an input.
 pub(super) fn write_file(path: &Path, text: &str) -> Result<()> {
+    files::spare_inputs(path)?;
+    supervisor::stand_down();
     replace(path, text)
         .map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))
 }
@@ -52,6 +55,7 @@ pub(super) fn remark(line: &str) {
 }
 
 fn to_stdout(mut stdout: impl Write, text: &str) -> Result<()> {
+    supervisor::stand_down();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write to standard output: {cause}")))

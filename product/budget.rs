@@ -2,9 +2,17 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::text::Error;
+
+/// The runs that are told get one part in this many of the memory.
+const RUNS_SHARE: usize = 8;
+/// Roughly how many bytes of a run can be told and reported in a second.
+const RUN_BYTES_A_SECOND: f64 = 50e6;
+/// What a run may always take: about 200 steps.
+const LEAST_RUN_BYTES: usize = 256 << 10;
 
 /// Why work ended early.
 #[derive(Debug)]
@@ -21,7 +29,7 @@ impl From<Limit> for Stop {
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
-        Self::Error(error)
+        error.limit().map_or(Self::Error(error), Self::Limit)
     }
 }
 
@@ -32,6 +40,8 @@ pub(crate) struct Budget {
     pub max_memory: usize,
     memory: AtomicUsize,
     states: AtomicUsize,
+    /// What the runs that have been told take.
+    run_bytes: AtomicUsize,
     activity: Mutex<String>,
 }
 
@@ -49,6 +59,7 @@ impl Budget {
             max_memory: memory.unwrap_or(usize::MAX),
             memory: AtomicUsize::new(0),
             states: AtomicUsize::new(0),
+            run_bytes: AtomicUsize::new(0),
             activity: Mutex::default(),
         }
     }
@@ -68,6 +79,17 @@ impl Budget {
 
     pub(crate) fn announce(&self, activity: &str) {
         activity.clone_into(&mut self.activity.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    /// How many of the `wanted` bytes a run may take. It leaves as many for those that follow.
+    pub(super) fn room_for_run(&self, wanted: usize) -> usize {
+        let unused = (self.max_memory / RUNS_SHARE).saturating_sub(self.run_bytes.load(Relaxed));
+        let left = self.deadline.until.map(|until| until.saturating_duration_since(Instant::now()));
+        let in_time =
+            left.map_or(usize::MAX, |it| (it.as_secs_f64() * RUN_BYTES_A_SECOND) as usize);
+        let granted = wanted.min((unused.min(in_time) / 2).max(LEAST_RUN_BYTES));
+        self.run_bytes.fetch_add(granted, Relaxed);
+        granted
     }
 
     pub(super) fn count_states(&self, more: usize) {

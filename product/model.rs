@@ -199,16 +199,34 @@ pub(crate) trait Stepper: Send {
     }
 
     /// What a step does. With no `from`, `choice` is an initial state. Asked only of an
-    /// unreduced model, like the two methods below.
+    /// unreduced model, like the methods below.
     fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description>;
 
     /// Every variable by name, in a fixed order: `x`, `a[2]`, `P[1]:i`, a channel's contents.
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, Value)>>;
 
+    /// The variables that differ in `after`, and then as null those that are gone.
+    fn changes(&mut self, before: &[u64], after: &[u64]) -> Result<Vec<(String, Value)>> {
+        Ok(difference(self.variables(before)?, self.variables(after)?))
+    }
+
     /// Where each process that is not at a proper end waits in `state`.
     fn waiting(&mut self, _state: &[u64]) -> Result<Vec<Statement>> {
         Ok(Vec::new())
     }
+}
+
+/// What [`Stepper::changes`] gives for two states with these variables.
+pub(crate) fn difference(
+    before: Vec<(String, Value)>,
+    mut after: Vec<(String, Value)>,
+) -> Vec<(String, Value)> {
+    let mut earlier: hashbrown::HashMap<_, _> =
+        before.iter().map(|(name, value)| (name.as_str(), value)).collect();
+    after.retain(|(name, value)| earlier.remove(name.as_str()) != Some(value));
+    let gone = before.iter().filter(|(name, _)| earlier.contains_key(name.as_str()));
+    after.extend(gone.map(|(name, _)| (name.clone(), Value::Null)));
+    after
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -32,3 +32,7 @@ pub(crate) fn unrepeatable() -> Error {
     Error::new("the model answered differently when it was asked the same question again")
         .note("a model's steps and atoms must depend on the state alone")
 }
+
+pub(super) fn no_initial_state() -> Error {
+    Error::new("the model has no initial state").note("it has no run, so nothing can be checked")
+}

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::budget::Budget;
 use super::model::{Choice, Model, Statement, Truth};
 use super::options::Fairness;
 use super::path::{End, Path, trimmed, unrepeatable};
+use super::probes::ProbeId;
 use super::run::{Run, RunStep};
 use super::successors::ProcessId;
 use super::walk::Walker;
@@ -13,12 +15,19 @@ use crate::ltl::text::Result;
 /// How many turns of a loop are tried for the variables that no check reads to repeat too.
 const MOST_TURNS: usize = 8;
 
+/// Roughly what a told step takes in memory and in a report, and what each change adds to that.
+const STEP_BYTES: usize = 1024;
+const CHANGE_BYTES: usize = 192;
+
 pub(crate) struct Replay {
+    /// With as many steps from its end as the budget has room for.
     pub run: Run,
     /// As it was walked, which can take several turns of the loop.
     pub path: Path,
-    /// The probes after each step of the run.
-    pub truths: Vec<Vec<Truth>>,
+    /// How many steps the run has, told or not.
+    pub len: usize,
+    /// The probes after each of them, side by side.
+    truths: Vec<Truth>,
     /// What went wrong in the last step, if it failed.
     pub problem: Option<Statement>,
     /// Where the processes wait, if the run ends in a deadlock.
@@ -39,33 +48,71 @@ struct Schedule {
     moved: BTreeSet<ProcessId>,
 }
 
-pub(crate) fn replay(model: &dyn Model, probes: usize, path: &Path) -> Result<Replay> {
+impl Replay {
+    pub(crate) fn truth(&self, step: usize, probe: ProbeId) -> Truth {
+        self.truths[step * (self.truths.len() / self.len) + probe.0]
+    }
+}
+
+pub(crate) fn replay(
+    model: &dyn Model,
+    probes: usize,
+    path: &Path,
+    budget: &Budget,
+) -> Result<Replay> {
     let closed = closed(model, path)?;
     let (closes, path) = (closed.is_some(), closed.unwrap_or_else(|| path.clone()));
     let prefix = if let End::Loops { from } = path.end { from + 1 } else { path.choices.len() };
+    let len = path.choices.len() + usize::from(path.end == End::Stops);
     let mut walker = Walker::new(model)?;
-    let (mut steps, mut truths) = (Vec::new(), Vec::new());
-    let (mut problem, mut schedule) = (None, Schedule::default());
-    for (at, &choice) in path.choices.iter().enumerate() {
-        if at >= prefix {
-            schedule.note(&mut walker, choice)?;
-        }
-        let told = walker.take(choice)?;
-        steps.push(told.step);
-        problem = told.problem;
-        truths.push(walker.truths(probes)?);
-    }
-    if path.end == End::Stops {
-        if walker.choices().len() > 0 {
+    let (mut truths, mut effects) = (vec![Truth::Undefined; len * probes], Vec::new());
+    let mut schedule = Schedule::default();
+    for at in 0..len {
+        if let Some(&choice) = path.choices.get(at) {
+            if at >= prefix {
+                schedule.note(&mut walker, choice)?;
+            }
+            effects.push(walker.effect(choice) as u32);
+            walker.advance(choice)?;
+        } else if walker.choices().len() > 0 {
             return Err(unrepeatable());
         }
-        steps.push(RunStep::default());
-        truths.push(walker.truths(probes)?);
+        walker.probe(&mut truths[at * probes..][..probes])?;
     }
-    let cycle = steps.split_off(prefix);
-    let run = Run { prefix: steps, cycle, ..Run::default() };
     let (deadlock, starved) = (walker.deadlock()?, schedule.starved());
-    Ok(Replay { run, path, truths, problem, deadlock, starved, closes })
+    let (mut run, problem) = told(model, &path.choices, prefix, first_told(&effects, budget))?;
+    run.cycle.extend((path.end == End::Stops).then(RunStep::default));
+    Ok(Replay { run, path, len, truths, problem, deadlock, starved, closes })
+}
+
+/// The step from which on a run with these effects fits in the budget. The last one always does.
+fn first_told(effects: &[u32], budget: &Budget) -> usize {
+    let sizes = effects.iter().skip(1).rev().map(|&it| STEP_BYTES + CHANGE_BYTES * it as usize);
+    let mut room = budget.room_for_run(sizes.clone().sum());
+    let fitting =
+        sizes.take_while(|size| room.checked_sub(*size).inspect(|it| room = *it).is_some());
+    effects.len() - fitting.count().max(1)
+}
+
+/// The run with its start, the end of its prefix and all steps from `first` on, and what went
+/// wrong in its last step.
+fn told(
+    model: &dyn Model,
+    choices: &[Choice],
+    prefix: usize,
+    first: usize,
+) -> Result<(Run, Option<Statement>)> {
+    let (mut walker, mut run, mut problem) = (Walker::new(model)?, Run::default(), None);
+    for (at, &choice) in choices.iter().enumerate() {
+        if at == 0 || at + 1 == prefix || at >= first {
+            let told = walker.take(choice)?;
+            if at < prefix { &mut run.prefix } else { &mut run.cycle }.push(told.step);
+            problem = told.problem;
+        } else {
+            walker.advance(choice)?;
+        }
+    }
+    Ok((run, problem))
 }
 
 /// The path with as many turns of its loop as make the whole state repeat, if few do.

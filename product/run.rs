@@ -24,11 +24,33 @@ impl Run {
     pub(crate) fn steps(&self) -> impl Iterator<Item = &RunStep> + Clone {
         self.prefix.iter().chain(&self.cycle)
     }
+
+    /// The steps with their numbers, which count the steps that were left out too.
+    pub(crate) fn numbered(&self) -> impl Iterator<Item = (usize, &RunStep)> + Clone {
+        self.steps().scan(0_usize, |next, step| {
+            let number = next.saturating_add(step.skipped);
+            *next = number.saturating_add(1);
+            Some((number, step))
+        })
+    }
+
+    /// The number of the prefix's last step.
+    pub(crate) fn prefix_end(&self) -> usize {
+        self.numbered().take(self.prefix.len()).last().map_or(0, |(number, _)| number)
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.steps().all(|step| step.skipped == 0)
+    }
 }
 
 /// A step, and the state that it reaches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct RunStep {
+    /// How many steps before this one were left out, to keep a long run within the limits.
+    /// `changes` then covers them too.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub skipped: usize,
     pub process: Option<String>,
     pub file: Option<String>,
     pub line: Option<usize>,
@@ -44,4 +66,8 @@ pub(crate) struct RunStep {
     pub output: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Transfer>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

@@ -1,7 +1,10 @@
 //! A run in a file, which every later release can read. docs/runs.md gives the format.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path as FilePath, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
 
 use super::model::{Choice, ModelSource, Reduction};
@@ -11,7 +14,7 @@ use super::probes::Probes;
 use super::run::{Run, RunStep};
 use super::walk::Walker;
 use crate::ltl::Formula;
-use crate::ltl::text::{Error, Excerpt, Result, Source, digest};
+use crate::ltl::text::{Digest, Error, Excerpt, Result, Source};
 
 const FORMAT: &str = "lariat-run";
 const VERSION: u32 = 1;
@@ -47,10 +50,19 @@ pub(crate) struct Retrace {
     pub lost: Option<(usize, RunStep)>,
 }
 
-/// Line ends and byte-order marks do not count.
+/// Line ends and byte-order marks do not count. A log can be larger than memory, and a pipe can be
+/// read only once.
 pub(crate) fn digest_of(files: &[PathBuf]) -> Result<String> {
-    let sources = files.iter().map(|file| Source::read(file)).collect::<Result<Vec<_>>>()?;
-    Ok(digest(sources.iter().flat_map(|source| source.text().lines())))
+    let mut digest = Digest::default();
+    for file in files.iter().filter(|file| !file.exists() || file.is_file()) {
+        let unreadable = |cause| Error::unreadable(&file.display().to_string(), &cause);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true);
+        for line in BufReader::new(decoder.build(File::open(file).map_err(unreadable)?)).lines() {
+            digest.add(&line.map_err(unreadable)?);
+        }
+    }
+    Ok(digest.to_string())
 }
 
 impl Recording {
@@ -94,15 +106,15 @@ impl SavedRun {
             return Err(refused(format!("has version {version}, and this Lariat reads {VERSION}")));
         }
         let saved: Self = serde_json::from_value(json).map_err(malformed)?;
-        let (Run { prefix, cycle, .. }, path) = (&saved.run, &saved.recording.path);
-        let steps = match path.end {
-            End::Open => cycle.is_empty().then_some(prefix.len()),
-            End::Stops => (cycle.len() == 1).then_some(prefix.len()),
+        let (run @ Run { prefix, cycle, .. }, path) = (&saved.run, &saved.recording.path);
+        let last = match path.end {
+            End::Open => cycle.is_empty().then(|| run.prefix_end()),
+            End::Stops => (cycle.len() == 1).then(|| run.prefix_end()),
             End::Loops { from } => {
-                (prefix.len().checked_sub(1) == Some(from)).then_some(prefix.len() + cycle.len())
+                run.numbered().last().map(|(last, _)| last).filter(|_| run.prefix_end() == from)
             }
         };
-        if prefix.is_empty() || steps != Some(path.choices.len()) {
+        if prefix.is_empty() || last.is_none() || last != path.choices.len().checked_sub(1) {
             return Err(refused("is damaged: its choices do not match its steps".into()));
         }
         Ok(saved)
@@ -114,9 +126,19 @@ impl SavedRun {
         let model = source.bind(self.recording.probes().all(), Reduction::None)?;
         let mut walker = Walker::new(&*model)?;
         let (mut steps, mut lost) = (Vec::new(), None);
-        for (saved, &first) in self.run.steps().zip(&self.recording.path.choices) {
-            let Some(choice) = matching(&mut walker, saved, first)? else {
-                lost = Some((steps.len(), saved.clone()));
+        let choices = &self.recording.path.choices;
+        for (number, saved) in self.run.numbered().take_while(|(at, _)| *at < choices.len()) {
+            // The steps that were left out are known only by their positions.
+            let mut is_lost = false;
+            for &choice in &choices[number - saved.skipped..number] {
+                is_lost = is_lost || !walker.choices().any(|it| it == choice);
+                if !is_lost {
+                    walker.advance(choice)?;
+                }
+            }
+            let choice = matching(&mut walker, saved, choices[number])?.filter(|_| !is_lost);
+            let Some(choice) = choice else {
+                lost = Some((number, saved.clone()));
                 break;
             };
             steps.push(RunStep { atoms: saved.atoms.clone(), ..walker.take(choice)?.step });
@@ -125,7 +147,7 @@ impl SavedRun {
             let stutter = self.run.cycle[0].clone();
             match walker.choices().len() {
                 0 => steps.push(stutter),
-                _ => lost = Some((steps.len(), stutter)),
+                _ => lost = Some((choices.len(), stutter)),
             }
         }
         let (cycle, summary) = match lost {
@@ -139,11 +161,9 @@ impl SavedRun {
 fn matching(walker: &mut Walker, saved: &RunStep, first: Choice) -> Result<Option<Choice>> {
     let choices = walker.choices();
     for choice in choices.clone().filter(|&choice| choice == first).chain(choices) {
-        let (told, variables) = walker.preview(choice)?;
-        let has_effect = saved
-            .changes
-            .iter()
-            .all(|(name, value)| variables.get(name).unwrap_or(&serde_json::Value::Null) == value);
+        let told = walker.preview(choice)?;
+        let now = |name| told.step.changes.get(name).unwrap_or(&serde_json::Value::Null);
+        let has_effect = saved.changes.iter().all(|(name, value)| now(name) == value);
         // A variable that has been added to the model since shows first in the initial state.
         let has_no_other =
             walker.state().is_empty() || told.step.changes.len() == saved.changes.len();

@@ -2,8 +2,8 @@
 
 use serde_json::Map;
 
-use super::model::{Choice, Description, Model, Statement, Stepper, Truth, Value};
-use super::path::unrepeatable;
+use super::model::{Choice, Description, Model, Statement, Stepper, Truth};
+use super::path::{no_initial_state, unrepeatable};
 use super::run::RunStep;
 use super::successors::{Outcome, ProcessId, Successors};
 use crate::ltl::text::Result;
@@ -14,8 +14,9 @@ pub(crate) struct Walker<'m> {
     state: Option<Vec<u64>>,
     /// Empty after a run-time error.
     successors: Successors,
-    /// As of the last step that was told.
-    variables: Map<String, Value>,
+    /// The state after the last step that was told, and how many have been taken since.
+    told: Option<Vec<u64>>,
+    untold: usize,
 }
 
 /// A step as users see it, and what went wrong in it.
@@ -28,7 +29,10 @@ impl<'m> Walker<'m> {
     pub(crate) fn new(model: &'m dyn Model) -> Result<Self> {
         let (mut stepper, mut successors) = (model.stepper(), Successors::default());
         stepper.initial_states(&mut successors)?;
-        Ok(Self { stepper, state: None, successors, variables: Map::new() })
+        if successors.steps.is_empty() {
+            return Err(no_initial_state());
+        }
+        Ok(Self { stepper, state: None, successors, told: None, untold: 0 })
     }
 
     pub(crate) fn choices(&self) -> impl ExactSizeIterator<Item = Choice> + Clone + use<> {
@@ -55,12 +59,24 @@ impl<'m> Walker<'m> {
         }
     }
 
-    pub(super) fn truths(&mut self, probes: usize) -> Result<Vec<Truth>> {
-        let mut truths = vec![Truth::Undefined; probes];
-        if let Some(state) = &self.state {
-            self.stepper.probe(state, &mut truths)?;
+    /// Writes the value of each probe to `out`. Before the initial state they have none.
+    pub(super) fn probe(&mut self, out: &mut [Truth]) -> Result<()> {
+        match &self.state {
+            Some(state) => self.stepper.probe(state, out),
+            None => {
+                out.fill(Truth::Undefined);
+                Ok(())
+            }
         }
-        Ok(truths)
+    }
+
+    /// In how many bytes a step changes the state.
+    pub(super) fn effect(&self, choice: Choice) -> usize {
+        let Some(step) = self.successors.steps.get(choice.0 as usize) else { return 0 };
+        let before = self.state().iter().chain(std::iter::repeat(&0));
+        let changed = self.successors.target(step).iter().zip(before).filter(|(a, b)| a != b);
+        let bytes = changed.flat_map(|(after, before)| (after ^ before).to_ne_bytes());
+        bytes.filter(|&byte| byte != 0).count()
     }
 
     /// Where the processes wait, if the run has stopped and that is no proper end.
@@ -84,43 +100,48 @@ impl<'m> Walker<'m> {
             self.stepper.successors(&target, &mut self.successors)?;
             self.state = Some(target);
         }
+        self.untold += 1;
         Ok(step.outcome)
     }
 
-    /// What [`take`](Self::take) would tell, and the variables afterwards.
-    pub(super) fn preview(&mut self, choice: Choice) -> Result<(Told, Map<String, Value>)> {
+    /// What [`take`](Self::take) would tell.
+    pub(super) fn preview(&mut self, choice: Choice) -> Result<Told> {
         let step = *self.successors.steps.get(choice.0 as usize).ok_or_else(unrepeatable)?;
         let Description { statement, output, transfers, problem } = self.describe(choice)?;
-        let after: Map<_, _> = match step.outcome {
-            Outcome::Fault => self.variables.clone(),
-            _ => self.stepper.variables(self.successors.target(&step))?.into_iter().collect(),
+        let after = match step.outcome {
+            Outcome::Fault => self.state.as_deref(),
+            _ => Some(self.successors.target(&step)),
         };
-        let changed = after.iter().filter(|(name, value)| self.variables.get(*name) != Some(value));
-        let gone = self.variables.keys().filter(|name| !after.contains_key(*name));
-        let changes = changed.chain(gone.map(|name| (name, &Value::Null)));
+        let changes = match (&self.told, after) {
+            (Some(before), Some(after)) => self.stepper.changes(before, after)?,
+            (None, Some(after)) => self.stepper.variables(after)?,
+            (_, None) => Vec::new(),
+        };
         let problem = (step.outcome != Outcome::Done).then(|| {
             problem
                 .unwrap_or_else(|| Statement { text: "the step fails".into(), ..statement.clone() })
         });
         let step = RunStep {
+            skipped: self.untold,
             process: statement.process,
             file: statement.place.as_ref().map(|place| place.source().name().to_owned()),
             line: statement.place.as_ref().map(|place| place.line()),
             text: Some(statement.text).filter(|text| !text.is_empty()),
-            changes: changes.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            changes: changes.into_iter().collect(),
             atoms: Map::new(),
             output,
             messages: transfers,
             place: statement.place,
         };
-        Ok((Told { step, problem }, after))
+        Ok(Told { step, problem })
     }
 
     /// Takes a step and tells it. The model must be unreduced.
     pub(crate) fn take(&mut self, choice: Choice) -> Result<Told> {
-        let (told, variables) = self.preview(choice)?;
-        self.variables = variables;
+        let told = self.preview(choice)?;
         self.advance(choice)?;
+        self.told.clone_from(&self.state);
+        self.untold = 0;
         Ok(told)
     }
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::check::{Selection, Subject, check};
+use super::check::{Interim, Selection, Subject, check};
 use super::results::Report;
 use super::settings::{Settings, Vacuity};
 use super::suite::{ModelEntry, Suite};
@@ -126,7 +126,8 @@ impl<'m, M: Model> Checker<'m, M> {
         let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let budget = Budget::new(Deadline { until, ..Deadline::default() }, max_states, max_memory);
         let (entry, source) = (&self.entry(&suite)?, &Native::new(self.model)?);
-        let work = || check(&suite, &[Subject { entry, source }], selection, &budget);
+        let work =
+            || check(&suite, &[Subject { entry, source }], selection, &budget, &Interim::default());
         std::thread::scope(|scope| {
             let worker =
                 std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);

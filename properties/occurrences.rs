@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::catalogue::Instance;
 use super::suite::Reading;
+use super::vacuity::fold::folded;
 use crate::ltl::Formula;
-use crate::ltl::syntax::{Binary, Node, Unary};
+use crate::ltl::syntax::{Binary, Junction, Node, Unary};
 
 type Path = Vec<usize>;
 
@@ -28,36 +29,77 @@ pub(crate) struct Occurrence {
     pub polarity: Polarity,
     /// The left side, if this is the right side of a `->` in positive position.
     pub premise: Option<Formula>,
+    /// Whether it is one of several demands: under `&` in positive position, or `|` in negative.
+    pub is_conjunct: bool,
     pub children: Vec<Occurrence>,
     paths: Vec<Path>,
     neighbours: Operands,
 }
 
-/// The outermost proper occurrences, left to right. The whole formula and constants are none.
+/// The outermost proper occurrences, left to right. The whole formula is none, and neither is a
+/// part whose value its constants decide.
 pub(crate) fn occurrences(reading: &Reading) -> Vec<Occurrence> {
+    fn variable(mut parts: Vec<Occurrence>) -> Vec<Occurrence> {
+        parts.retain(|part| !is_constant(&part.formula));
+        for part in &mut parts {
+            part.children = variable(std::mem::take(&mut part.children));
+        }
+        parts
+    }
     match &reading.pattern {
         Some(instance) => arguments(instance),
-        None => below(&reading.formula, &[], Polarity::Positive, None),
+        None => variable(below(&reading.formula, &[], Polarity::Positive, None)),
     }
+}
+
+/// The outermost conjuncts that have atoms, but that their constants satisfy.
+pub(crate) fn constant_conjuncts(reading: &Reading) -> Vec<Occurrence> {
+    fn collect(parts: Vec<Occurrence>, found: &mut Vec<Occurrence>) {
+        for part in parts {
+            match constant(&part.formula) {
+                None => collect(part.children, found),
+                Some(value) => {
+                    let is_met = part.is_conjunct && value == (part.polarity == Polarity::Positive);
+                    found.extend((is_met && !part.formula.atoms().is_empty()).then_some(part));
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    if reading.pattern.is_none() {
+        collect(below(&reading.formula, &[], Polarity::Positive, None), &mut found);
+    }
+    found
+}
+
+/// The property with all of `parts` replaced as in [`Occurrence::mutant`]. They must not overlap.
+pub(crate) fn joint_mutant(reading: &Reading, parts: &[&Occurrence], fresh: &str) -> Formula {
+    (0..).zip(parts).fold(reading.formula.clone(), |formula, (at, part): (usize, _)| {
+        part.replaced_in(formula, &part.stand_in(&format!("{fresh}{at}")))
+    })
 }
 
 impl Occurrence {
     /// The property with this occurrence replaced, which implies the property. An occurrence of
     /// mixed polarity becomes the atom `fresh`. Named atoms are still names.
     pub(crate) fn mutant(&self, reading: &Reading, fresh: &str) -> Formula {
-        self.replaced(
-            reading,
-            &match self.polarity {
-                Polarity::Positive => Formula::constant(false),
-                Polarity::Negative => Formula::constant(true),
-                Polarity::Mixed => Formula::atom(fresh),
-            },
-        )
+        self.replaced(reading, &self.stand_in(fresh))
     }
 
     pub(crate) fn replaced(&self, reading: &Reading, replacement: &Formula) -> Formula {
-        let replace = |formula: Formula, path: &Path| formula.replaced(path, replacement);
-        self.paths.iter().fold(reading.formula.clone(), replace)
+        self.replaced_in(reading.formula.clone(), replacement)
+    }
+
+    fn replaced_in(&self, whole: Formula, replacement: &Formula) -> Formula {
+        self.paths.iter().fold(whole, |formula, path| formula.replaced(path, replacement))
+    }
+
+    fn stand_in(&self, fresh: &str) -> Formula {
+        match self.polarity {
+            Polarity::Positive => Formula::constant(false),
+            Polarity::Negative => Formula::constant(true),
+            Polarity::Mixed => Formula::atom(fresh),
+        }
     }
 
     /// The operands beside this one that have no temporal operator. Chains count as flat.
@@ -101,6 +143,11 @@ fn below(
     chain: Option<&Operands>,
 ) -> Vec<Occurrence> {
     let neighbours = chain.cloned().unwrap_or_else(|| flat_operands(parent, path).into());
+    let is_conjunct = matches!(
+        (parent.node(), polarity),
+        (Node::Junction(Junction::And, _), Polarity::Positive)
+            | (Node::Junction(Junction::Or, _), Polarity::Negative)
+    );
     let occurrence = |(at, operand): (usize, &Formula)| {
         let path = [path, &[at]].concat();
         let premise = match parent.node() {
@@ -115,13 +162,13 @@ fn below(
             formula: operand.clone(),
             polarity,
             premise,
+            is_conjunct,
             children: below(operand, &path, polarity, chain),
             paths: vec![path],
             neighbours: Arc::clone(&neighbours),
         }
     };
-    let operands = parent.operands().enumerate();
-    operands.filter(|(_, operand)| !is_constant(operand)).map(occurrence).collect()
+    parent.operands().enumerate().map(occurrence).collect()
 }
 
 fn flat_operands(parent: &Formula, path: &[usize]) -> Vec<(Path, Formula)> {
@@ -142,7 +189,14 @@ fn continues_chain(parent: &Formula, operand: &Formula) -> bool {
 }
 
 fn is_constant(formula: &Formula) -> bool {
-    matches!(formula.node(), Node::Constant(_))
+    constant(formula).is_some()
+}
+
+/// The value of a formula that its constants decide, as they do `true | a`.
+pub(super) fn constant(formula: &Formula) -> Option<bool> {
+    let value =
+        |it: &Formula| if let Node::Constant(value) = it.node() { Some(*value) } else { None };
+    formula.occurrences().find_map(value).and_then(|_| value(&folded(formula)))
 }
 
 fn arguments(instance: &Instance) -> Vec<Occurrence> {
@@ -163,6 +217,7 @@ fn arguments(instance: &Instance) -> Vec<Occurrence> {
                 formula: argument.formula.clone(),
                 polarity: polarity.unwrap_or(Polarity::Mixed),
                 premise: None,
+                is_conjunct: false,
                 children: Vec::new(),
                 paths: own.flat_map(|used| used.paths.clone()).collect(),
                 neighbours: Arc::new([]),

@@ -14,6 +14,9 @@ pub(crate) const SCHEMA: u32 = 1;
 /// The code of the findings that list the statements which no run reaches.
 pub(crate) const UNREACHED: &str = "unreached-statement";
 
+/// The code of the finding that goes with a result's `dropped_prefix`.
+pub(crate) const DROPPED: &str = "dropped-violation";
+
 /// How much of a source line a location keeps on each side of its place.
 const CONTEXT_CHARACTERS: usize = 160;
 
@@ -46,7 +49,7 @@ pub(crate) struct Shard {
     /// From 1 to `count`.
     pub index: usize,
     pub count: usize,
-    /// Equal in the shards of one suite: a digest of all its checks.
+    /// Equal in the shards of one suite: a digest of its models, settings and checks.
     pub suite: String,
 }
 
@@ -56,6 +59,9 @@ pub struct CheckResult {
     pub(crate) name: String,
     /// Null in the results of `test`.
     pub(crate) model: Option<String>,
+    /// The file that the model was read from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) model_file: Option<String>,
     pub(crate) verdict: Verdict,
     pub(crate) expect: Expect,
     pub(crate) passed: Option<bool>,
@@ -74,6 +80,9 @@ pub struct CheckResult {
     /// Where no one run shows that all parts matter, the runs for those that `witness` leaves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) more_witnesses: Vec<Run>,
+    /// The start of a run that violates the property, but that no run which counts continues.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) dropped_prefix: Option<Run>,
     pub(crate) findings: Vec<Finding>,
     /// The row of a log that decided, counted from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -141,6 +150,9 @@ pub struct Finding {
     pub(crate) ranges: Vec<(usize, usize)>,
     /// The stronger formula that also holds.
     pub(crate) stronger: Option<String>,
+    /// Equal in the findings of a result whose parts cannot all go, until those are joined.
+    #[serde(skip)]
+    pub(crate) group: Option<usize>,
 }
 
 /// A place in a file, with enough of its line to show it when the file is gone.
@@ -168,7 +180,8 @@ impl Report {
 
 fn quoted(results: &[CheckResult]) -> Sources {
     let runs = results.iter().flat_map(|result| {
-        result.counterexample.iter().chain(&result.witness).chain(&result.more_witnesses)
+        let against = result.counterexample.iter().chain(&result.dropped_prefix);
+        against.chain(&result.witness).chain(&result.more_witnesses)
     });
     let mut sources = Sources::new();
     for place in runs.flat_map(Run::steps).filter_map(|step| step.place.as_ref()) {
@@ -186,6 +199,11 @@ fn quoted(results: &[CheckResult]) -> Sources {
 }
 
 impl CheckResult {
+    /// Whether it passed with no verdict, as a property that a log leaves open may.
+    pub(crate) fn is_open(&self) -> bool {
+        self.status == Status::Passed && self.verdict == Verdict::Unknown && self.witness.is_none()
+    }
+
     /// The counterexample, unless the property is only meant to be possible.
     pub(crate) fn refutation(&self) -> Option<&Run> {
         self.counterexample
@@ -213,6 +231,7 @@ impl From<Diagnostic> for Finding {
             subformula: None,
             ranges: Vec::new(),
             stronger: None,
+            group: None,
         }
     }
 }
@@ -228,5 +247,12 @@ impl From<&Place> for Location {
             text: abridged(place.text(), 4 * CONTEXT_CHARACTERS).replace('\r', ""),
             after: kept(place.after()),
         }
+    }
+}
+
+/// As reports name it, so that one shard can tell another's file from its own.
+impl std::fmt::Display for Shard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "lariat-shard-{}-of-{}", self.index, self.count)
     }
 }

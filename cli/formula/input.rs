@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::cli::output;
+use crate::cli::{files, output};
 use crate::ltl::Formula;
 use crate::ltl::parse::{self, Dialect};
 use crate::ltl::text::{Error, Excerpt, Result, Source};
@@ -59,6 +59,7 @@ pub(super) fn source(path: &Path) -> Result<Arc<Source>> {
     if path == Path::new("-") {
         return Source::read_from("<stdin>".to_owned(), std::io::stdin().lock());
     }
+    files::note_input(path);
     Source::read(path)
 }
 

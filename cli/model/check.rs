@@ -1,18 +1,19 @@
 //! `lariat check`
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::flags::{self, ModelFlags, SearchFlags};
 use super::{gauge, save, watch};
-use crate::cli::output;
 use crate::cli::render::{picture, text};
 use crate::cli::reports::ReportFlags;
+use crate::cli::{files, options, output, supervisor};
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};
 use crate::product::options::{Cycles, Fairness};
 use crate::product::rows::{AtEnd, Columns};
-use crate::properties::check::{Selection, Subject, check, graphs};
+use crate::properties::check::{self as checks, Interim, Selection, Subject, check, graphs};
 use crate::properties::results::Status;
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::{DEFAULT_FILE, Suite};
@@ -73,7 +74,7 @@ pub(in crate::cli) struct Arguments {
     syntax: Option<Dialect>,
 
     /// Run only the Kth of N parts of the checks, for `lariat merge` to join
-    #[arg(long, value_name = "K/N", value_parser = shard)]
+    #[arg(long, value_name = "K/N", value_parser = options::shard)]
     shard: Option<(usize, usize)>,
 
     /// Write each counterexample and witness to a file here, for `lariat replay`
@@ -102,33 +103,45 @@ pub(in crate::cli) struct Arguments {
     report: ReportFlags,
 }
 
-fn shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text.split_once('/').and_then(|(k, n)| Some((k.parse().ok()?, n.parse().ok()?)));
-    let numbers = numbers.filter(|&(index, count)| (1..=count).contains(&index));
-    numbers.ok_or_else(|| "write it as K/N, with K from 1 to N".to_owned())
-}
-
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.watch {
-        watch::repeat(|files| once(arguments, files))
+        watch::repeat(|watched| {
+            files::forget();
+            let earlier = arguments.report.earlier(arguments.shard);
+            once(arguments, watched).inspect_err(|_| earlier.remove())
+        })
     } else {
         once(arguments, &mut BTreeSet::new())
     }
 }
 
-/// Adds to `files` each that it tries to read.
-fn once(arguments: &Arguments, files: &mut BTreeSet<PathBuf>) -> Result<Status> {
-    files.extend(arguments.model.suite_file(&arguments.target));
-    let suite = arguments.suite()?;
+/// Adds to `watched` each file that it tries to read.
+fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status> {
+    watched.extend(arguments.model.suite_file(&arguments.target));
+    let suite = Arc::new(arguments.suite()?);
     let entries = arguments.model.chosen(&suite)?;
+    let (budget, interim) = (flags::budget(&suite.settings), Arc::new(Interim::default()));
+    let fallback = {
+        let (suite, interim) = (Arc::clone(&suite), Arc::clone(&interim));
+        let (flags, deadline) = (arguments.report.clone(), budget.deadline.clone());
+        move |limit| flags.deliver(&interim.report(&suite, limit), &deadline)
+    };
+    arguments.report.claim_files(arguments.shard)?;
+    supervisor::on_overrun(fallback.clone());
     let mut sources = Vec::new();
     for entry in &entries {
-        files.extend(entry.path.iter().chain(&entry.never).cloned());
+        watched.extend(entry.path.iter().chain(&entry.never).cloned());
         let origin = suite.origin(entry).with_formulas(&arguments.ltl);
-        let source = flags::open(origin, arguments.search.jit, suite.settings.timeout)?;
-        files.extend(source.files());
+        let source = match flags::open(origin, arguments.search.jit, &budget.deadline)
+        {
+            Ok(source) => source,
+            Err(error) => return error.limit().map_or(Err(error), fallback),
+        };
+        watched.extend(source.files());
         sources.push(source);
     }
+    arguments.report.files().try_for_each(files::spare_inputs)?;
+    arguments.product.as_deref().map_or(Ok(()), files::claim_output)?;
     let subjects = entries.iter().zip(&sources);
     let subjects: Vec<_> =
         subjects.map(|(entry, source)| Subject { entry, source: &**source }).collect();
@@ -136,25 +149,34 @@ fn once(arguments: &Arguments, files: &mut BTreeSet<PathBuf>) -> Result<Status> 
         only: arguments.only.clone(),
         skip: arguments.skip.clone(),
         formulas: arguments.ltl.iter().map(|text| Excerpt::named("<--ltl>", text)).collect(),
+        has_claims: arguments.never.is_some() && !arguments.ltl.is_empty(),
         shard: arguments.shard,
     };
-    let budget = flags::budget(&suite.settings);
-    let report = gauge::during(&budget, || check(&suite, &subjects, &selection, &budget))?;
-    let status = arguments.report.deliver(&report);
+    let report =
+        gauge::during(&budget, || check(&suite, &subjects, &selection, &budget, &interim))?;
+    let status = arguments.report.deliver(&report, &budget.deadline);
     if let Some(folder) = &arguments.save {
-        save::runs(folder, &report, &suite, &subjects)?;
+        let names = checks::names(&suite, &subjects, &selection)?;
+        save::runs(folder, &report, &suite, &subjects, &names)?;
     }
     if let Some(file) = &arguments.product {
-        let (name, dot) = graphs::product(&suite, &subjects, &selection, &report, &budget)?;
-        let is_svg = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
-        output::write_file(file, &if is_svg { picture::svg(&dot)? } else { dot })?;
-        output::remark(&format!(
-            "drew the product for {} in {}",
-            text::plain(&name),
-            file.display()
-        ));
+        let product = graphs::product(&suite, &subjects, &selection, &report, &budget);
+        match product {
+            Ok((name, dot)) => draw(file, &name, dot)?,
+            Err(error) if error.limit().is_some() => {
+                output::remark(&format!("the product is not drawn: {error}"));
+            }
+            Err(error) => return Err(error),
+        }
     }
     status
+}
+
+fn draw(file: &Path, check: &str, dot: String) -> Result<()> {
+    let is_svg = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+    output::write_file(file, &if is_svg { picture::svg(&dot)? } else { dot })?;
+    output::remark(&format!("drew the product for {} in {}", text::plain(check), file.display()));
+    Ok(())
 }
 
 impl Arguments {

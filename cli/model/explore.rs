@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::flags::{self, ModelFlags, SearchFlags};
 use super::gauge;
-use crate::cli::output;
 use crate::cli::render::text::counted;
+use crate::cli::{files, output};
 use crate::ltl::text::{Error, Excerpt, Result};
-use crate::product::budget::Stop;
+use crate::product::budget::{Budget, Stop};
 use crate::product::export;
 use crate::product::model::Reduction;
 use crate::product::search::census;
@@ -73,16 +73,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             "`--ltl` needs a graph with atoms: `--format hoa` or `--format dot`",
         ));
     }
+    let budget = flags::budget(&settings);
     let origin = suite.origin(entry).with_formulas(&arguments.ltl);
-    let source = flags::open(origin, arguments.search.jit, settings.timeout)?;
+    let source = flags::open(origin, arguments.search.jit, &budget.deadline)?;
+    arguments.output.as_deref().map_or(Ok(()), files::spare_inputs)?;
     let subject = Subject { entry, source: &*source };
     let format = match arguments.format {
-        Format::Text | Format::Json => return count(arguments, subject, &settings),
+        Format::Text | Format::Json => return count(arguments, subject, &settings, &budget),
         Format::Hoa => export::Format::Hoa,
         Format::Dot => export::Format::Dot,
         Format::Aut => export::Format::Aut,
     };
-    write_graph(arguments, &Suite { settings, ..suite.clone() }, subject, format)
+    write_graph(arguments, &Suite { settings, ..suite.clone() }, subject, format, &budget)
 }
 
 fn write_graph(
@@ -90,15 +92,14 @@ fn write_graph(
     suite: &Suite,
     subject: Subject,
     format: export::Format,
+    budget: &Budget,
 ) -> Result<Status> {
     if suite.settings.bitstate == Some(true) {
         return Err(Error::new("a bitstate search keeps no graph to write"));
     }
     let formulas: Vec<_> =
         arguments.ltl.iter().map(|text| Excerpt::named("<--ltl>", text)).collect();
-    let budget = flags::budget(&suite.settings);
-    match gauge::during(&budget, || graphs::state_graph(suite, subject, &formulas, format, &budget))
-    {
+    match gauge::during(budget, || graphs::state_graph(suite, subject, &formulas, format, budget)) {
         Ok(text) => output::deliver(arguments.output.as_deref(), &text).map(|()| Status::Passed),
         Err(Stop::Error(error)) => Err(error),
         Err(Stop::Limit(limit)) => {
@@ -112,11 +113,11 @@ fn count(
     arguments: &Arguments,
     Subject { source, .. }: Subject,
     settings: &Settings,
+    budget: &Budget,
 ) -> Result<Status> {
     let reduction = settings.reduction().min(source.strongest_reduction());
     let model = source.bind(&[], reduction)?;
-    let budget = flags::budget(settings);
-    let census = gauge::during(&budget, || census(&*model, settings.strategy(), &budget))?;
+    let census = gauge::during(budget, || census(&*model, settings.strategy(), budget))?;
     let note = census.doubt.map(|doubt| format!("there may be more: {doubt}"));
     let text = if arguments.format == Format::Json {
         output::json(&json!({

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::memory;
+use crate::automata::limits::Deadline;
 use crate::cli::render::text::plain;
-use crate::cli::{options, output};
+use crate::cli::{files, memory, options, output, supervisor};
 use crate::ltl::text::{Error, Result};
 use crate::product::budget::Budget;
 use crate::product::model::ModelSource;
@@ -97,16 +97,16 @@ pub(super) fn suite_file(target: &Path) -> Option<PathBuf> {
     if target.is_dir() { Some(target.join(DEFAULT_FILE)) } else { is_toml.then(|| target.into()) }
 }
 
-/// A program is ended at Ctrl-C and at the time limit, even while it is starting.
+/// A program is ended at `deadline`, even while it is starting.
 pub(super) fn open(
     mut origin: Origin,
     jit: Jit,
-    timeout: Option<Duration>,
+    deadline: &Deadline,
 ) -> Result<Box<dyn ModelSource>> {
-    if origin.kind() == Kind::Program {
-        origin.launch.deadline = options::deadline(timeout);
-    }
-    origin.open(jit)
+    origin.launch.deadline = deadline.clone();
+    let source = origin.open(jit)?;
+    source.files().iter().chain(&origin.never).for_each(|file| files::note_input(file));
+    Ok(source)
 }
 
 impl ModelFlags {
@@ -134,6 +134,8 @@ impl ModelFlags {
                 Suite { models, ..lender.unwrap_or_default() }
             }
         };
+        let models = suite.models.iter().flat_map(|it| it.path.iter().chain(&it.never));
+        self.suite_file(target).iter().chain(models).for_each(|file| files::note_input(file));
         if suite.models.is_empty() {
             return Err(Error::new(format!("{} has no model", target.display()))
                 .note("add a `[[model]]` with a `path`; `lariat test` needs none"));
@@ -208,7 +210,8 @@ impl SearchFlags {
     }
 }
 
+/// The time runs from here, so this comes before the models are read.
 pub(super) fn budget(settings: &Settings) -> Budget {
     let memory = settings.max_memory.or_else(memory::allowance);
-    Budget::new(options::deadline(settings.timeout), settings.max_states, memory)
+    Budget::new(supervisor::limit(settings.timeout, memory), settings.max_states, memory)
 }

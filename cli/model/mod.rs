@@ -4,7 +4,6 @@ mod check;
 mod explore;
 mod flags;
 mod gauge;
-mod memory;
 mod replay;
 mod save;
 mod simulate;

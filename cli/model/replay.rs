@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::flags;
-use crate::cli::output;
 use crate::cli::render::html;
 use crate::cli::render::text::{self, Length};
+use crate::cli::{files, options, output};
 use crate::ltl::text::{Diagnostic, Error, Result};
 use crate::product::models::promela::Jit;
 use crate::product::models::{Kind, Origin};
@@ -55,13 +55,12 @@ enum Format {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let saved = SavedRun::read(&arguments.run)?;
-    let source =
-        flags::open(origin(arguments, &saved)?, Jit::Off, None).map_err(|error| match arguments
-            .target
-        {
-            None => error.note("if the model has moved, name it after the run"),
-            Some(_) => error,
-        })?;
+    files::note_input(&arguments.run);
+    let source = flags::open(origin(arguments, &saved)?, Jit::Off, &options::deadline(None));
+    let source = source.map_err(|error| match arguments.target {
+        None => error.note("if the model has moved, name it after the run"),
+        Some(_) => error,
+    })?;
     let has_changed = digest_of(&source.files())? != saved.digest;
     if has_changed {
         output::complain(&Diagnostic::warning(
@@ -118,6 +117,7 @@ fn origin(arguments: &Arguments, saved: &SavedRun) -> Result<Origin> {
         let kind = Kind::of_extension(target).or(saved.origin.kind.filter(|_| !is_program));
         return Ok(Origin { path: Some(target.clone()), kind, ..saved.origin.clone() });
     };
+    files::note_input(&file);
     let suite = Suite::read(&file)?;
     let named = suite.models.iter().find(|model| model.name == saved.model);
     let entry = named.or(suite.models.first().filter(|_| suite.models.len() == 1));

@@ -1,9 +1,9 @@
 //! `lariat check --save`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::cli::output;
+use crate::cli::{files, output};
 use crate::ltl::text::Result;
 use crate::product::saved::{SavedRun, digest_of};
 use crate::properties::check::Subject;
@@ -11,35 +11,41 @@ use crate::properties::results::Report;
 use crate::properties::suite::Suite;
 
 const LONGEST_NAME: usize = 100;
+const WITNESS: &str = "-witness";
 
 /// Writes each run of `report` to a file named after its check, and its model if there are several.
+///
+/// `checks` has the model and the name of every check, run or not. A file's name depends on them
+/// alone, so that shards can share a folder.
 pub(super) fn runs(
     folder: &Path,
     report: &Report,
     suite: &Suite,
     subjects: &[Subject],
+    checks: &[(String, String)],
 ) -> Result<()> {
     output::create_folder(folder)?;
-    let mut taken = BTreeSet::new();
+    let (mut taken, mut stems) = (BTreeSet::new(), BTreeMap::new());
+    for key @ (model, check) in BTreeSet::from_iter(checks) {
+        let check = check.strip_prefix("ltl:").unwrap_or(check);
+        let name = if suite.models.len() > 1 { &format!("{model}-{check}") } else { check };
+        stems.insert(key, free_stem(name, &mut taken));
+    }
     for Subject { entry, source } in subjects {
         let digest = digest_of(&source.files())?;
-        for result in
-            report.results.iter().filter(|result| result.model.as_ref() == Some(&entry.name))
-        {
-            let check = result.name.strip_prefix("ltl:").unwrap_or(&result.name);
-            let stem = if suite.models.len() > 1 {
-                format!("{}-{check}", entry.name)
-            } else {
-                check.into()
-            };
+        for result in report.results.iter().filter(|it| it.model.as_ref() == Some(&entry.name)) {
+            let stem = &stems[&(entry.name.clone(), result.name.clone())];
+            let against = result.counterexample.iter().chain(&result.dropped_prefix);
+            let witnesses = (1..).zip(result.witness.iter().chain(&result.more_witnesses));
             let witnesses =
-                result.witness.iter().chain(&result.more_witnesses).map(|run| ("-witness", run));
-            for (kind, run) in result.counterexample.iter().map(|run| ("", run)).chain(witnesses) {
+                witnesses.map(|(n, run)| (numbered(&format!("{stem}{WITNESS}"), n), run));
+            for (name, run) in against.map(|run| (stem.clone(), run)).chain(witnesses) {
                 let origin = suite.origin(entry);
                 if let Some(saved) =
                     SavedRun::new(&result.name, &entry.name, origin, digest.clone(), run)
                 {
-                    let path = folder.join(free_name(&(stem.clone() + kind), &mut taken));
+                    let path = folder.join(name + ".json");
+                    files::claim_output(&path)?;
                     output::write_file(&path, &output::json(&saved)?)?;
                     output::remark(&format!("saved {}", path.display()));
                 }
@@ -49,11 +55,17 @@ pub(super) fn runs(
     Ok(())
 }
 
-/// A name that stays in its folder, and differs from the others in more than letter case.
-fn free_name(stem: &str, taken: &mut BTreeSet<String>) -> String {
+/// A name that stays in its folder, is no witness's, and differs from the others in more than
+/// letter case.
+fn free_stem(name: &str, taken: &mut BTreeSet<String>) -> String {
     let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    let stem: String = stem.chars().take(LONGEST_NAME).map(safe).collect();
-    let names =
-        (1..).map(|n| if n == 1 { format!("{stem}.json") } else { format!("{stem}-{n}.json") });
-    names.into_iter().find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+    let mut stem: String = name.chars().take(LONGEST_NAME).map(safe).collect();
+    while let Some(at) = stem.to_lowercase().find(WITNESS) {
+        stem.replace_range(at..=at, "_");
+    }
+    (1..).map(|n| numbered(&stem, n)).find(|it| taken.insert(it.to_lowercase())).unwrap_or_default()
+}
+
+fn numbered(stem: &str, number: usize) -> String {
+    if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") }
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::flags::{self, ModelFlags};
 use crate::cli::options::ReportFormat;
-use crate::cli::output;
 use crate::cli::render::text::{self, Length, counted, plain};
+use crate::cli::{options, output};
 use crate::ltl::text::{Error, Result};
 use crate::product::model::{Choice, Reduction, Statement};
 use crate::product::models::promela::Jit;
@@ -73,7 +73,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         return Err(Error::new(format!("a simulation is limited to {MOST_STEPS} steps")));
     }
     let suite = arguments.model.suite(&arguments.target)?;
-    let source = flags::open(suite.origin(arguments.model.only(&suite)?), Jit::Off, None)?;
+    let origin = suite.origin(arguments.model.only(&suite)?);
+    let source = flags::open(origin, Jit::Off, &options::deadline(None))?;
     let model = source.bind(&[], Reduction::None)?;
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let mut chooser =

@@ -1,26 +1,15 @@
 //! `lariat check --watch`
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use crate::cli::files::{Stamp, stamp};
 use crate::cli::{options, output};
 use crate::ltl::text::Result;
 use crate::properties::results::Status;
 
 const PAUSE: Duration = Duration::from_millis(150);
-
-/// What tells two versions of a file apart. File times are coarse, so the length counts too.
-#[derive(PartialEq)]
-struct Stamp {
-    modified: SystemTime,
-    length: u64,
-}
-
-fn stamp(file: &Path) -> Option<Stamp> {
-    let metadata = file.metadata().ok()?;
-    Some(Stamp { modified: metadata.modified().ok()?, length: metadata.len() })
-}
 
 fn stamps(files: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Option<Stamp>> {
     files.iter().map(|file| (file.clone(), stamp(file))).collect()
@@ -30,11 +19,11 @@ fn stamps(files: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Option<Stamp>> {
 /// Ctrl-C ends it with the outcome of the last run.
 pub(super) fn repeat(check: impl Fn(&mut BTreeSet<PathBuf>) -> Result<Status>) -> Result<Status> {
     let mut files = BTreeSet::new();
-    let interrupt = options::deadline(None);
     loop {
         let started = SystemTime::now();
         let before = stamps(&files);
         let outcome = check(&mut files);
+        let interrupt = options::deadline(None);
         if let Err(error) = &outcome {
             output::complain(error.diagnostic());
         }

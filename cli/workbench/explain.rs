@@ -1,12 +1,10 @@
 //! `lariat explain`: what one formula means.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
 use super::diagram::diagram;
 use super::{FormulaFlags, line, paragraph};
-use crate::automata::limits::Limit;
+use crate::automata::limits::{Deadline, Limit};
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::cli::render::snippet;
@@ -21,7 +19,10 @@ use crate::properties::understanding::{
 };
 
 /// One hard question must not keep the other answers from the user.
-const PATIENCE_SHARE: u32 = 20;
+const SECONDS_A_QUESTION: u64 = 3;
+
+/// With `--timeout`, a question may take one part in this many of it.
+const TIMEOUT_SHARE: f64 = 20.0;
 
 /// A larger tree scrolls away, and the parentheses of the formula say the same.
 const LARGEST_TREE: usize = 60;
@@ -53,12 +54,14 @@ struct Explanation {
 
 pub(super) fn run(Arguments { formula, flags }: &Arguments) -> Result<Status> {
     let reading = flags.read("<formula>", formula)?;
-    let patience: Duration = flags.timeout / PATIENCE_SHARE;
+    let share = |timeout: std::time::Duration| timeout.as_secs_f64() / TIMEOUT_SHARE;
+    let seconds = flags.timeout.map_or(0, |it| share(it) as u64).max(SECONDS_A_QUESTION);
+    let budget = flags.budget().each(seconds.saturating_mul(Deadline::STEPS_A_SECOND));
     let theory = super::theory_for(&reading.formula);
-    let solver = Solver { theory: &theory, budget: flags.budget().each(patience) };
+    let solver = Solver { theory: &theory, budget };
     let formula = &reading.formula;
     let explanation = Explanation {
-        findings: lints::of_formula(&reading),
+        findings: lints::of_formula(&reading, &solver.budget.deadline),
         accepts: examples(formula, &solver),
         rejects: examples(&formula.negated(), &solver),
         class: classify(formula, &solver),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::cli::reports::ReportFlags;
+use crate::cli::{files, options};
 use crate::ltl::text::{Error, Result, Source};
 use crate::properties::results::{Report, SCHEMA, Shard, Status};
 
@@ -13,7 +14,8 @@ const MOST_NAMED: usize = 20;
 /// Join the JSON reports of shards into one report and one exit status
 #[derive(clap::Args)]
 #[command(after_help = "\
-It is an error if a shard is missing or given twice. Reports of whole runs can be joined too.
+It is an error if a shard is missing, given twice, or from other models or settings.
+Reports of whole runs can be joined too.
 
 Examples:
   parallel 'lariat check --shard {}/4 --format json > shard-{}.json' ::: 1 2 3 4
@@ -33,10 +35,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut reports = read.collect::<Result<Vec<_>>>()?;
     check_complete(&reports)?;
     reports.sort_by_key(|(_, report)| report.shard.as_ref().map(|shard| shard.index));
-    arguments.report.deliver(&joined(reports.into_iter().map(|(_, report)| report)))
+    let whole = joined(reports.into_iter().map(|(_, report)| report));
+    if whole.results.is_empty() {
+        return Err(Error::new("the reports have no results, so nothing was checked"));
+    }
+    arguments.report.claim_files(None)?;
+    arguments.report.deliver(&whole, &options::deadline(None))
 }
 
 fn read(path: &Path) -> Result<Report> {
+    files::note_input(path);
     let source = Source::read(path)?;
     let refused = |why: &str| Error::new(format!("{} {why}", source.name()));
     if source.text().trim().is_empty() {
@@ -79,7 +87,8 @@ fn check_complete(reports: &[(&Path, Report)]) -> Result<()> {
         let mut samples = splits.values().filter_map(|present| present.values().next());
         return Err(match (samples.next(), samples.next()) {
             (Some(a), Some(b)) => error.note(format!(
-                "{} and {} are shards of different suites, or of different splits",
+                "{} and {} do not belong together: the models, the properties, the settings or \
+                 the number of shards differ",
                 a.display(),
                 b.display()
             )),

@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::formula::input;
 use super::options::{self, ReportFormat};
 use super::output;
+use crate::automata::limits::Deadline;
 use crate::ltl::Formula;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};
@@ -21,6 +22,9 @@ use crate::properties::quantity;
 use crate::properties::results::Status;
 use crate::properties::suite::{Reading, Suite};
 use crate::properties::understanding::{Budget, Names, Theory};
+
+/// The work that one question may take where the user sets no time limit.
+const USUAL_STEPS: u64 = 30 * Deadline::STEPS_A_SECOND;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -52,9 +56,9 @@ struct FormulaFlags {
     #[arg(long, value_enum, default_value = "default")]
     syntax: Dialect,
 
-    /// Give up after this long, as in 30, 0.5s or 10m
-    #[arg(long, value_name = "TIME", value_parser = quantity::duration, default_value = "60s")]
-    timeout: Duration,
+    /// Give up after this long, as in 30, 0.5s or 10m [default: after a fixed amount of work]
+    #[arg(long, value_name = "TIME", value_parser = quantity::duration)]
+    timeout: Option<Duration>,
 
     /// How to write the answer
     #[arg(long, value_enum, default_value_t)]
@@ -72,7 +76,8 @@ impl FormulaFlags {
     }
 
     fn budget(&self) -> Budget {
-        Budget::until(options::deadline(Some(self.timeout)))
+        let budget = Budget::until(options::deadline(self.timeout));
+        if self.timeout.is_some() { budget } else { budget.each(USUAL_STEPS) }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::cli::reports::ReportFlags;
-use crate::cli::{options, output};
+use crate::cli::{files, options, output};
 use crate::ltl::text::{Diagnostic, Result};
 use crate::properties::lints::{self, TestOptions};
 use crate::properties::quantity;
@@ -31,7 +31,7 @@ pub(in crate::cli) struct Arguments {
     #[arg(long)]
     strict: bool,
 
-    /// Give up after this long in all [default: 5s for each question]
+    /// Give up after this long in all [default: a fixed amount of work for each question]
     #[arg(long, value_name = "TIME", value_parser = quantity::duration)]
     timeout: Option<Duration>,
 
@@ -41,6 +41,7 @@ pub(in crate::cli) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let Arguments { suite, mutate, strict, timeout, report } = arguments;
+    let deadline = options::deadline(*timeout);
     let path = if suite.is_dir() { suite.join(DEFAULT_FILE) } else { suite.clone() };
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
     let suite = Suite::read(&path).map_err(|error| match (is_toml, path.exists()) {
@@ -62,7 +63,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         }
         output::complain(&warning.note("`lariat check` lints a model's own `ltl` blocks"));
     }
-    let deadline = options::deadline(*timeout);
-    report
-        .deliver(&lints::test(&suite, &TestOptions { mutate: *mutate, strict: *strict, deadline })?)
+    files::note_input(&path);
+    report.claim_files(None)?;
+    let options = TestOptions { mutate: *mutate, strict: *strict, deadline };
+    report.deliver(&lints::test(&suite, &options)?, &options.deadline)
 }

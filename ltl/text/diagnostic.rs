@@ -5,6 +5,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 
 use super::Place;
+use crate::automata::limits::Limit;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -56,11 +57,11 @@ impl Diagnostic {
 
 /// Input that Lariat cannot use. It displays as the place, the cause and any advice.
 #[derive(Clone, thiserror::Error)]
-pub struct Error(Box<Diagnostic>);
+pub struct Error(Box<Diagnostic>, Option<Limit>);
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Diagnostic::new(Severity::Error, message)))
+        Diagnostic::new(Severity::Error, message).into()
     }
 
     pub(crate) fn at(place: Place, message: impl Into<String>) -> Self {
@@ -101,7 +102,19 @@ impl Error {
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }))
+        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None)
+    }
+}
+
+impl Error {
+    /// Work that a limit cut short in a place where only an error can be returned.
+    pub(crate) fn cut_short(limit: Limit) -> Self {
+        Self(Self::new(limit.to_string()).0, Some(limit))
+    }
+
+    /// The limit, if the input is not at fault.
+    pub(crate) fn limit(&self) -> Option<Limit> {
+        self.1
     }
 }
 

@@ -8,7 +8,7 @@ mod suggest;
 
 pub use diagnostic::Error;
 pub(crate) use diagnostic::{Diagnostic, Result, Severity};
-pub(crate) use digest::digest;
+pub(crate) use digest::Digest;
 pub(crate) use excerpt::Excerpt;
 pub(crate) use source::{Place, Source, Span};
 pub(crate) use suggest::{abridged, nearest};

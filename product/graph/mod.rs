@@ -15,7 +15,7 @@ use worker::Worker;
 use super::budget::{Budget, Lease, Stop};
 use super::model::{Choice, Model, Stepper};
 use super::options::{Order, Strategy};
-use super::path::{End, Path, trimmed, unrepeatable};
+use super::path::{End, Path, no_initial_state, trimmed, unrepeatable};
 use super::store::{Batch, StateId, Store};
 use super::successors::{Outcome, Successors};
 use super::threads;
@@ -58,6 +58,9 @@ impl<'m> Graph<'m> {
         };
         graph.expand_one(StateId::NONE)?;
         graph.initial = graph.workers[0].targets().iter().map(|&target| StateId(target)).collect();
+        if graph.initial.is_empty() {
+            return Err(no_initial_state().into());
+        }
         Ok(graph)
     }
 
@@ -127,6 +130,11 @@ impl<'m> Graph<'m> {
     pub(super) fn expand(&mut self, state: StateId) -> Result<(&Ledger, Record<'_>), Stop> {
         self.expand_one(state)?;
         Ok((&self.ledger, self.ledger.latest_record()))
+    }
+
+    /// Replaces the steppers, which tell the model what they have seen when they are dropped.
+    pub(super) fn renew_steppers(&mut self) {
+        self.workers = vec![Worker::new(self.model.stepper(), self.probes)];
     }
 
     /// Gives up the cached edges, to leave more memory to a search.

@@ -94,7 +94,11 @@ impl<'s, 'm> Sweep<'s, 'm> {
             let Some(again) = self.lock() else { return };
             shared = again;
             match prepared.and_then(|()| self.commit(worker, &mut shared)) {
-                Ok(()) => shared.frontier.expanded += claimed.len(),
+                Ok(()) => {
+                    let end = ids.get(worker.expanded()).map_or(claimed.end, |id| id.index());
+                    shared.frontier.expanded += end - claimed.start;
+                    shared.frontier.waiting.extend((end < claimed.end).then_some(end..claimed.end));
+                }
                 Err(pause) => {
                     shared.frontier.waiting.push(claimed);
                     if !matches!(shared.pause, Some(Pause::Stop(_))) {

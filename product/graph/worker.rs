@@ -9,6 +9,9 @@ use crate::product::model::{Choice, Stepper, Truth};
 use crate::product::store::{Batch, StateId, Store};
 use crate::product::successors::{Outcome, ProcessId, Step, Successors};
 
+/// A batch ends once its successors take this many words, however few states it has expanded.
+const MOST_WORDS: usize = 1 << 18;
+
 struct Source {
     /// [`StateId::NONE`] stands before the initial states.
     id: StateId,
@@ -64,7 +67,13 @@ impl<'m> Worker<'m> {
         self.successors.steps.iter().map(|step| step.outcome)
     }
 
-    /// Computes and looks up the successors of `ids`. False if the store cannot hold their shape.
+    /// How many of the states that `prepare` was given it has expanded.
+    pub(super) fn expanded(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Computes and looks up the successors of `ids`, or of the first ones if they are many.
+    /// False if the store cannot hold their shape.
     pub(super) fn prepare(&mut self, store: &Store, ids: &[StateId], keep: Keep) -> Result<bool> {
         let width = store.width();
         self.sources.clear();
@@ -100,6 +109,9 @@ impl<'m> Worker<'m> {
                 }
             }
             self.sources.push(Source { id, steps, is_deadlock });
+            if self.successors.words.len() >= MOST_WORDS {
+                break;
+            }
         }
         let failed = self.outcomes().any(|outcome| outcome != Outcome::Done);
         self.has_failures = failed;

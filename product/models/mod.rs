@@ -19,6 +19,7 @@ pub(crate) use self::graph::dot::label_item;
 use self::graph::{aut, dot, hoa};
 use self::log::{Format, LogFile};
 use self::program::Program;
+pub(crate) use self::program::end_children;
 use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
 use crate::automata::limits::Deadline;

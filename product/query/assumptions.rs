@@ -6,6 +6,7 @@ use crate::ltl::syntax::{Binary, Junction, Node, Unary};
 
 pub(crate) struct Assumptions {
     pub(super) whole: Formula,
+    conjuncts: Vec<Formula>,
     /// The `p` of each `GF p`.
     pub(super) justice: Vec<Formula>,
     /// The `p` and `q` of each `GF p -> GF q`.
@@ -23,8 +24,8 @@ enum Tail {
 impl Assumptions {
     pub(crate) fn new(formulas: Vec<Formula>) -> Self {
         let whole = Formula::all(formulas.iter().cloned());
-        let (justice, compassion, others) = Default::default();
-        let mut sorted = Self { whole, justice, compassion, others };
+        let (conjuncts, justice, compassion, others) = Default::default();
+        let mut sorted = Self { whole, conjuncts, justice, compassion, others };
         formulas.iter().for_each(|formula| sorted.add(formula));
         sorted
     }
@@ -37,6 +38,26 @@ impl Assumptions {
         &self.whole
     }
 
+    pub(crate) fn all(&self) -> &[Formula] {
+        &self.conjuncts
+    }
+
+    /// The assumptions that a prefix can break. One about the long run alone can be met after any
+    /// prefix, unless it shares atoms with one of the others.
+    pub(super) fn breakable(&self) -> Formula {
+        let mut taken = self.others.clone();
+        let mut rest: Vec<_> = self.conjuncts.iter().filter(|it| !taken.contains(it)).collect();
+        loop {
+            let whole = Formula::all(taken.iter().cloned());
+            let (atoms, before) = (whole.atoms(), taken.len());
+            let is_tied = |it: &mut &Formula| it.atoms().iter().any(|atom| atoms.contains(atom));
+            taken.extend(rest.extract_if(.., is_tied).cloned());
+            if taken.len() == before {
+                return whole;
+            }
+        }
+    }
+
     fn add(&mut self, formula: &Formula) {
         let alternatives = match formula.node() {
             Node::Junction(Junction::And, parts) => {
@@ -46,6 +67,7 @@ impl Assumptions {
             Node::Binary(Binary::Implies, left, right) => vec![left.negated(), right.clone()],
             _ => vec![formula.clone()],
         };
+        self.conjuncts.push(formula.clone());
         let (mut recurring, mut ceasing) = (Vec::new(), Vec::new());
         for alternative in &alternatives {
             match tail(alternative) {

@@ -46,6 +46,13 @@ impl Query {
     }
 }
 
+impl Claim {
+    /// Whether no run of any model can match it, as when it has neither an end nor an accept label.
+    pub(crate) fn matches_nothing(&self) -> bool {
+        Observer::of_claim(self, &vec![ProbeId(0); self.guards.len()]).is_empty()
+    }
+}
+
 /// Which runs of one model count.
 pub(crate) struct Setting<'a> {
     pub probes: &'a Probes,
@@ -75,7 +82,7 @@ impl Setting<'_> {
             compassion: self.assumptions.compassion.iter().map(pair).collect(),
             fairness: self.fairness,
             dead_end: self.dead_end,
-            takes_prefix: self.assumptions.is_empty() && self.dead_end == DeadEnd::Stutters,
+            takes_prefix: !self.drops_prefixes(),
             reduction: if ignores_stutter { Reduction::Steps } else { Reduction::Data },
         })
     }
@@ -94,6 +101,51 @@ impl Setting<'_> {
         query.reads.extend(guards);
         query.reads.sort_unstable();
         Ok(Query { reduction: Reduction::Data, ..query })
+    }
+
+    /// Whether a prefix of the model can lack a continuation that counts.
+    pub(crate) fn drops_prefixes(&self) -> bool {
+        !self.assumptions.is_empty() || self.dead_end == DeadEnd::HasNoRun
+    }
+
+    /// Asks for a prefix that satisfies `sought` whatever follows, and after which the assumptions
+    /// can still be met, whether or not the model can go on to meet them.
+    /// `None` if no prefix can decide `sought`.
+    pub(crate) fn formula_prefix(
+        &self,
+        sought: &Formula,
+        by: &Translator,
+    ) -> Result<Option<Query>, Limit> {
+        let unassumed = Setting { assumptions: &Assumptions::new(Vec::new()), ..*self };
+        self.prefix(Setting { fairness: Fairness::None, ..unassumed }.formula(sought, by)?, by)
+    }
+
+    /// The same for a prefix that `claim` matches.
+    pub(crate) fn claim_prefix(
+        &self,
+        claim: &Claim,
+        guards: &[ProbeId],
+        by: &Translator,
+    ) -> Result<Option<Query>, Limit> {
+        let unassumed = Setting { assumptions: &Assumptions::new(Vec::new()), ..*self };
+        self.prefix(Setting { fairness: Fairness::None, ..unassumed }.claim(claim, guards, by)?, by)
+    }
+
+    fn prefix(&self, mut query: Query, by: &Translator) -> Result<Option<Query>, Limit> {
+        let decided = query.observer.by_prefix();
+        if decided.is_empty() {
+            return Ok(None);
+        }
+        let breakable = self.assumptions.breakable();
+        let unbroken = Observer::of_automaton(by.generalised(&breakable)?, self.probes);
+        query.reads.extend(breakable.atoms().into_iter().filter_map(|atom| self.probes.id(atom)));
+        query.reads.sort_unstable();
+        query.reads.dedup();
+        if by.is_stutter_invariant(&breakable) != Some(true) {
+            query.reduction = Reduction::Data;
+        }
+        let observer = decided.and(&unbroken.until_broken())?;
+        Ok(Some(Query { observer, takes_prefix: true, ..query }))
     }
 
     fn condition(&self, predicate: &Formula) -> Condition {

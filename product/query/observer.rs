@@ -76,6 +76,30 @@ impl Observer {
         Self::trimmed(states, 1)
     }
 
+    /// Accepts only the runs that a prefix decides: those that reach a state which accepts all.
+    pub(super) fn by_prefix(self) -> Self {
+        let mut states = self.states;
+        for state in &mut states {
+            let marks = FixedBitSet::with_capacity_and_blocks(1, [state.accepts_everything.into()]);
+            state.edges.iter_mut().for_each(|edge| edge.marks = marks.clone());
+        }
+        Self::trimmed(states, 1)
+    }
+
+    /// Is content with any prefix that some accepted run starts with.
+    pub(super) fn until_broken(self) -> Self {
+        let mut states = self.states;
+        for state in &mut states {
+            state.accepts_everything = true;
+            state.edges.iter_mut().for_each(|edge| edge.marks = FixedBitSet::new());
+        }
+        Self { states, sets: 0 }
+    }
+
+    pub(in crate::product) fn is_empty(&self) -> bool {
+        self.states[0].edges.is_empty()
+    }
+
     /// Accepts the runs that both accept.
     pub(super) fn and(&self, other: &Self) -> Result<Self, Limit> {
         let sets = self.sets + other.sets;

@@ -28,13 +28,13 @@ use thinning::thinned;
 use super::bindings::Bindings;
 use super::budget::{Budget, Stop};
 use super::graph::{Flaw, Graph, Keep};
-use super::model::{Reduction, Statement};
+use super::model::{Observability, Reduction, Statement};
 use super::options::{Fairness, Storage, Strategy};
 use super::path::{Path, unrepeatable};
 use super::probes::ProbeId;
 use super::query::Query;
 use crate::automata::limits::Limit;
-use crate::ltl::text::Result;
+use crate::ltl::text::{Diagnostic, Result};
 
 /// How many states a search that only adds detail may expand.
 const CASUAL_STATES: usize = 20_000;
@@ -172,6 +172,48 @@ impl<'m, 's> Searcher<'m, 's> {
         }
         solutions.sort_by_key(|(at, _)| *at);
         Ok(solutions.into_iter().map(|(_, solution)| solution).collect())
+    }
+
+    /// For each of `probes`, why no state can show what it speaks of, if that is so. Explores
+    /// only as far as that takes.
+    pub(crate) fn unobservable(
+        &mut self,
+        probes: &[ProbeId],
+    ) -> Result<Vec<Result<Option<Diagnostic>, Limit>>> {
+        let probed = |level: &Reduction| {
+            self.graphs[*level as usize].as_ref().filter(|graph| graph.ledger().keep >= Keep::Edges)
+        };
+        let levels = [Reduction::None, Reduction::Data, Reduction::Steps].into_iter();
+        let best = levels.max_by_key(|level| probed(level).map(Graph::is_complete));
+        let level = self.bindings.level(best.unwrap_or(Reduction::Steps));
+        let model = self.bindings.model(level)?;
+        let is_shown =
+            |probe: &ProbeId| matches!(model.observability(probe.0), Observability::Observable);
+        let mut explore = || {
+            if probes.iter().all(is_shown) || self.strategy.storage == Storage::Bitstate {
+                return Ok(());
+            }
+            let graph = self.take_graph(level, Keep::Edges)?;
+            let graph = self.graphs[level as usize].insert(graph);
+            loop {
+                graph.renew_steppers();
+                if graph.is_complete() || probes.iter().all(is_shown) {
+                    return Ok(());
+                }
+                graph.grow(2 * graph.expanded() + CASUAL_STATES)?;
+            }
+        };
+        let limit = match explore() {
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Limit(limit)) => Some(limit),
+            Ok(()) => (self.strategy.storage == Storage::Bitstate).then_some(Limit::States),
+        };
+        let answer = |probe: &ProbeId| match (model.observability(probe.0), limit) {
+            (Observability::Observable, _) | (Observability::Open, None) => Ok(None),
+            (Observability::Unobservable(why), None) => Ok(Some(why)),
+            (_, Some(limit)) => Err(limit),
+        };
+        Ok(probes.iter().map(answer).collect())
     }
 
     /// The statements that no run executes, if some search has seen every state.

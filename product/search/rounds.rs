@@ -152,7 +152,12 @@ impl Rounds<'_, '_> {
         for job in jobs {
             let Some(flaw) = job.open_flaw() else { continue };
             let found = self.graph.path_to(flaw)?.map(Outcome::Path);
-            self.record(job, found.or(self.graph.is_complete().then_some(Outcome::Absent)));
+            // What follows a run-time error is not known, and may be a deadlock.
+            let otherwise = match self.graph.ledger().has_faults {
+                true => Outcome::Unknown(Doubt::Fault),
+                false => Outcome::Absent,
+            };
+            self.record(job, found.or(self.graph.is_complete().then_some(otherwise)));
         }
         Ok(())
     }
@@ -232,7 +237,7 @@ impl Rounds<'_, '_> {
         for job in jobs {
             let Some(query) = job.open_query() else { continue };
             let query = if is_whole { restricted(query, ledger) } else { query.clone() };
-            if is_whole && query.observer.states[0].edges.is_empty() {
+            if is_whole && query.observer.is_empty() {
                 self.record(job, Some(Outcome::Absent));
             } else if ledger.caches_records {
                 open.push((job, query, Ok(None)));

@@ -16,9 +16,16 @@ const WORK: usize = if cfg!(test) { 20 } else { 1_000_000 };
 /// What a successor costs besides its words.
 pub(super) const OVERHEAD: usize = 4;
 const HOPS: usize = 40;
+/// The states along the old way get one part in this many of the memory, or the way stays as it is.
+const MEMORY_SHARE: usize = 4;
+/// What a state along the old way takes besides its words.
+const STATE_BYTES: usize = 96;
 
 /// `None` stands before the initial states.
 type Position<'s> = Option<&'s [u64]>;
+
+/// Choices, and the states that they reach.
+type Way = (Vec<Choice>, Vec<Vec<u64>>);
 
 struct Shortener<'a> {
     stepper: Box<dyn Stepper + 'a>,
@@ -42,7 +49,9 @@ pub(super) fn shortened(
 ) -> Result<Path> {
     let mut shortener =
         Shortener { stepper: model.stepper(), flaw, successors: Successors::default() };
-    let (old, states) = shortener.walk(&path.choices)?;
+    let Some((old, states)) = shortener.walk(&path.choices, budget)? else {
+        return Ok(path.clone());
+    };
     let mut places = HashMap::new();
     places.extend(states.iter().enumerate().map(|(at, state)| (trimmed(state), at + 1)));
     let (mut choices, mut taken, mut hops) = (Vec::new(), 0, 0);
@@ -85,16 +94,21 @@ pub(super) fn flaw_at(
 
 impl Shortener<'_> {
     /// The choices as far as the first flaw, and the states that they reach before it.
-    fn walk(&mut self, choices: &[Choice]) -> Result<(Vec<Choice>, Vec<Vec<u64>>)> {
-        let mut states: Vec<Vec<u64>> = Vec::new();
-        loop {
+    /// `None` if there is no room or time for them.
+    fn walk(&mut self, choices: &[Choice], budget: &Budget) -> Result<Option<Way>> {
+        let (mut states, mut bytes, mut lease) = (Vec::<Vec<u64>>::new(), 0, budget.lease());
+        while bytes <= budget.max_memory / MEMORY_SHARE && lease.tick(|| bytes).is_ok() {
             if let Some(last) = self.expand(states.last().map(Vec::as_slice))? {
-                return Ok((choices[..states.len()].iter().copied().chain(last).collect(), states));
+                let choices = choices[..states.len()].iter().copied().chain(last).collect();
+                return Ok(Some((choices, states)));
             }
             let step =
                 choices.get(states.len()).and_then(|at| self.successors.steps.get(at.0 as usize));
-            states.push(self.successors.target(step.ok_or_else(unrepeatable)?).to_vec());
+            let target = self.successors.target(step.ok_or_else(unrepeatable)?);
+            bytes += size_of_val(target) + STATE_BYTES;
+            states.push(target.to_vec());
         }
+        Ok(None)
     }
 
     /// Loads the successors, and looks for the flaw there.

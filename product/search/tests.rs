@@ -58,11 +58,10 @@ impl<'a> Question<'a> {
             Searcher::new(&bindings, strategy, budget).solve(&[task]).unwrap().remove(0).answer;
         if let Answer::Found(Some(path)) = &answer {
             let model = bindings.model(Reduction::None).unwrap();
-            let replay = replay(model, probes.all().len(), path).unwrap();
-            let atom = |atom: &str, at: usize| {
-                replay.truths[at][probes.id(atom).unwrap().0] == Truth::True
-            };
-            let len = replay.truths.len();
+            let replay = replay(model, probes.all().len(), path, &Budget::default()).unwrap();
+            let atom =
+                |atom: &str, at: usize| replay.truth(at, probes.id(atom).unwrap()) == Truth::True;
+            let len = replay.len;
             let lasso = Lasso { prefix: replay.run.prefix.len().min(len - 1), len, atom: &atom };
             assert!(lasso.satisfies(&whole) && replay.closes);
             assert!(replay.starved.is_none_or(|(needed, _)| needed > fairness));
@@ -170,7 +169,7 @@ fn flaws_are_found_if_and_only_if_they_are_reachable() {
             let solutions = Searcher::new(&bindings, strategy, &budget).solve(&tasks).unwrap();
             let model = bindings.model(Reduction::None).unwrap();
             let shown = |at: usize| match &solutions[at].answer {
-                Answer::Found(Some(path)) => Some(replay(model, 0, path).unwrap()),
+                Answer::Found(Some(path)) => Some(replay(model, 0, path, &budget).unwrap()),
                 _ => None,
             };
             let failure = shown(0).map(|replay| replay.problem.is_some());

@@ -73,6 +73,9 @@ pub(super) fn thinned(
 impl Thinner<'_> {
     /// Tries the way without some turns. One that is no longer possible is left out too.
     fn without(&mut self, is_dropped: impl Fn(usize, Turn) -> bool) -> Result<bool> {
+        if self.work == 0 {
+            return Ok(false);
+        }
         let kept =
             self.turns.iter().enumerate().filter(|&(at, turn)| at == 0 || !is_dropped(at, *turn));
         let mut kept = kept.map(|(_, turn)| *turn).collect::<Vec<_>>().into_iter();

@@ -82,8 +82,7 @@ pub(crate) fn product(
     let assumed = Formula::all(plan.assumptions.iter().map(|it| it.expanded(&it.formula)));
     let sought = Formula::all([assumed.clone(), reading.expanded(&reading.formula).negated()]);
     let automaton = Translator::new().deadline(budget.deadline.clone()).buchi(&sought);
-    let automaton =
-        automaton.map_err(|limit| Error::new(format!("cannot draw the product: {limit}")))?;
+    let automaton = automaton.map_err(Error::cut_short)?;
     let recording = result.counterexample.as_ref().and_then(|run| run.recording.as_ref());
     // A run's choices count the steps of the model as it was bound for the search.
     let probes = match recording {

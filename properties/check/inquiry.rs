@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::automata::limits::Limit;
+use crate::automata::limits::{Deadline, Limit};
 use crate::automata::{Effort, Translator};
 use crate::ltl::Formula;
 use crate::ltl::text::Result;
@@ -13,6 +13,7 @@ pub(in crate::properties) struct Inquiry<'m, 's> {
     pub searcher: Searcher<'m, 's>,
     pub setting: Setting<'m>,
     pub translator: Translator,
+    pub deadline: &'m Deadline,
 }
 
 pub(in crate::properties) struct Question {

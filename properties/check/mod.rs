@@ -1,23 +1,30 @@
 //! Checking a suite on its models.
 
+mod dropped;
 pub(crate) mod graphs;
 mod inquiry;
+mod interim;
 mod log;
 mod plan;
 mod session;
+mod shard;
 mod story;
+mod unobservable;
 mod unreached;
 mod waivers;
 
 pub(super) use inquiry::{Inquiry, Question};
+pub(crate) use interim::Interim;
+use interim::Stage;
 use plan::Plan;
 pub(crate) use plan::Selection;
 pub(super) use story::Narrator;
 pub(crate) use story::deadlock_summary;
 
-use super::results::{Report, Shard};
+use super::lints;
+use super::results::{CheckResult, Finding, Report};
 use super::suite::{ModelEntry, Suite};
-use crate::ltl::text::{Error, Result, digest};
+use crate::ltl::text::{Diagnostic, Error, Result};
 use crate::product::budget::Budget;
 use crate::product::model::ModelSource;
 
@@ -34,21 +41,66 @@ pub(crate) fn check(
     subjects: &[Subject],
     selection: &Selection,
     budget: &Budget,
+    interim: &Interim,
 ) -> Result<Report> {
     let mut plans = plan::plans(suite, subjects, selection)?;
-    let everything = waivers::Coverage::of(&plans);
-    let shard = selection.shard.map(|(index, count)| keep_shard(&mut plans, index, count));
-    let (mut results, mut idle) = (Vec::new(), Vec::new());
-    for plan in plans.iter().filter(|plan| !plan.checks.is_empty()) {
-        let outcome = session::run(plan, &suite.settings, budget);
-        let (mut more, unreached) = outcome.map_err(|error| on_model(error, plan, subjects))?;
-        results.append(&mut more);
-        idle.push((plan.subject.entry, unreached));
+    let (everything, warnings) = (waivers::Coverage::of(&plans), warnings(&plans, selection));
+    let keep = |(index, count)| shard::keep(suite, &mut plans, index, count);
+    let shard = selection.shard.map(keep).transpose()?;
+    let blanks = plans.iter().flat_map(|plan| plan.checks.iter().map(|it| plan.blank(it)));
+    interim.begin(shard.clone(), blanks);
+    let (mut first, mut idle) = (0, Vec::new());
+    for plan in plans.iter_mut().filter(|plan| !plan.checks.is_empty()) {
+        for check in &mut plan.checks {
+            let lints = check.reading().map(|it| lints::of_formula(it, &budget.deadline));
+            check.lints = lints.unwrap_or_default();
+        }
+        let record = |at, result: &CheckResult, stage| interim.set(first + at, result, stage);
+        let in_time = budget.deadline.check().map_err(Error::cut_short);
+        match in_time.and_then(|()| session::run(plan, &suite.settings, budget, &record)) {
+            Ok(unreached) => idle.push((plan.subject.entry, unreached)),
+            Err(error) => match error.limit() {
+                Some(limit) => interim.cut_short(first..first + plan.checks.len(), suite, limit),
+                None => return Err(on_model(error, plan, subjects)),
+            },
+        }
+        first += plan.checks.len();
     }
+    let mut results = interim.results();
     let stale = waivers::apply(suite, &everything, &mut results);
     results.iter_mut().for_each(|result| waivers::conclude(result, &suite.settings));
-    let findings = unreached::findings(&suite.models, &idle).chain(stale).collect();
+    let unreached = unreached::findings(&suite.models, &idle);
+    let findings = warnings.into_iter().chain(unreached).chain(stale).collect();
     Ok(Report { shard, ..Report::new(results, findings) })
+}
+
+/// Each model's name with the name of each check that it has, whether or not that is selected.
+pub(crate) fn names(
+    suite: &Suite,
+    subjects: &[Subject],
+    selection: &Selection,
+) -> Result<Vec<(String, String)>> {
+    Ok(waivers::Coverage::of(&plan::plans(suite, subjects, selection)?).into_names())
+}
+
+/// What there is to say about the models, whatever their checks find. Several sizes of one
+/// model say the same once.
+fn warnings(plans: &[Plan], selection: &Selection) -> Vec<Finding> {
+    let mut warnings: Vec<Diagnostic> = Vec::new();
+    for plan in plans {
+        let mut own = plan.subject.source.warnings();
+        if plan.checks.is_empty() && selection.is_everything() {
+            let message = format!("nothing is checked on `{}`", plan.subject.entry.name);
+            let warning = Diagnostic::warning("unchecked-model", message)
+                .note("it has no checks of its own, and no property applies to it");
+            own.push(Diagnostic { place: plan.subject.entry.place.clone(), ..warning });
+        }
+        let key =
+            |it: &Diagnostic| (it.message.clone(), it.place.as_ref().map(|at| at.to_string()));
+        own.retain(|new| warnings.iter().all(|known| key(known) != key(new)));
+        warnings.append(&mut own);
+    }
+    warnings.into_iter().map(Finding::from).collect()
 }
 
 fn on_model(error: Error, plan: &Plan, subjects: &[Subject]) -> Error {
@@ -57,19 +109,4 @@ fn on_model(error: Error, plan: &Plan, subjects: &[Subject]) -> Error {
     } else {
         error
     }
-}
-
-/// Shards are runs of neighbouring checks, so that few of them explore any one model.
-fn keep_shard(plans: &mut [Plan], index: usize, count: usize) -> Shard {
-    let mut identities = Vec::new();
-    for plan in &*plans {
-        let model = &plan.subject.entry.name;
-        identities.extend(plan.checks.iter().map(|check| format!("{model}\n{}", check.identity())));
-    }
-    let mut positions = 0..;
-    let shard_of = |position: u128| position * count as u128 / identities.len() as u128 + 1;
-    for plan in plans {
-        plan.checks.retain(|_| positions.next().map(shard_of) == Some(index as u128));
-    }
-    Shard { index, count, suite: digest(identities.iter().map(String::as_str)) }
 }

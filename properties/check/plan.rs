@@ -6,8 +6,8 @@ use super::Subject;
 use crate::ltl::text::{Error, Excerpt, Place, Result};
 use crate::product::graph::Flaw;
 use crate::product::model::Claim;
-use crate::properties::results::Expect;
-use crate::properties::suite::{Property, Reading, Suite};
+use crate::properties::results::{CheckResult, Expect, Finding};
+use crate::properties::suite::{ModelEntry, Property, Reading, Suite};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Selection {
@@ -15,6 +15,8 @@ pub(crate) struct Selection {
     pub skip: Vec<String>,
     /// Checked in place of all that `only` does not name.
     pub formulas: Vec<Excerpt>,
+    /// Whether never claims were given too, so that `formulas` do not take their place.
+    pub has_claims: bool,
     /// Which part, from 1, of how many.
     pub shard: Option<(usize, usize)>,
 }
@@ -34,6 +36,10 @@ pub(super) struct Check {
     pub expect: Expect,
     pub description: Option<String>,
     pub place: Option<Place>,
+    /// Whether the model has anything that could violate it.
+    pub has_subject: bool,
+    /// Filled in for the checks that are run.
+    pub lints: Vec<Finding>,
 }
 
 pub(super) struct Plan<'a> {
@@ -51,6 +57,8 @@ struct Offer<'a> {
     alias: Option<String>,
     /// Whether it runs without being named.
     is_usual: bool,
+    /// Whether the model has anything that could violate it.
+    has_subject: bool,
     body: Body<'a>,
 }
 
@@ -61,6 +69,32 @@ enum Body<'a> {
     Given(&'a Excerpt),
 }
 
+impl Selection {
+    pub(super) fn is_everything(&self) -> bool {
+        self.only.is_empty() && self.skip.is_empty() && self.formulas.is_empty()
+    }
+}
+
+impl Plan<'_> {
+    /// The result of one of its checks before anything is known.
+    pub(super) fn blank(&self, check: &Check) -> CheckResult {
+        let ModelEntry { name, path, place, .. } = self.subject.entry;
+        let file = path.clone().or_else(|| self.subject.source.files().into_iter().next());
+        let suite_file = || place.as_ref().map(|place| place.source().name().to_owned());
+        CheckResult {
+            name: check.name.clone(),
+            model: Some(name.clone()),
+            model_file: file.map(|file| file.display().to_string()).or_else(suite_file),
+            expect: check.expect,
+            description: check.description.clone(),
+            formula: check.reading().map(Reading::text),
+            location: check.place.as_ref().map(Into::into),
+            findings: check.lints.clone(),
+            ..CheckResult::default()
+        }
+    }
+}
+
 impl Check {
     fn new(name: String, kind: Kind) -> Self {
         let place = match &kind {
@@ -68,16 +102,12 @@ impl Check {
             Kind::Claim(_, claim) => Some(claim.place.clone()),
             _ => None,
         };
-        Self { name, kind, expect: Expect::Holds, description: None, place }
+        let (expect, description, lints) = Default::default();
+        Self { name, kind, expect, description, place, has_subject: true, lints }
     }
 
     pub(super) fn reading(&self) -> Option<&Reading> {
         if let Kind::Formula(reading) = &self.kind { Some(reading) } else { None }
-    }
-
-    /// What must be the same in all shards of a suite.
-    pub(super) fn identity(&self) -> String {
-        format!("{}\n{}", self.name, self.reading().map(Reading::text).unwrap_or_default())
     }
 }
 
@@ -87,7 +117,13 @@ pub(super) fn plans<'a>(
     selection: &'a Selection,
 ) -> Result<Vec<Plan<'a>>> {
     let offers = subjects.iter().map(|subject| offers(suite, *subject, selection));
-    let offers = offers.collect::<Result<Vec<_>>>()?;
+    let mut offers = offers.collect::<Result<Vec<_>>>()?;
+    // A name that some model has a check for does not mean the models that have none.
+    let real = offers.iter().flatten().filter(|offer| offer.has_subject);
+    let real: BTreeSet<_> = real.map(|offer| offer.name.clone()).collect();
+    for offers in &mut offers {
+        offers.retain(|offer| offer.has_subject || !real.contains(&offer.name));
+    }
     let all = || offers.iter().flatten();
     for name in selection.only.iter().chain(&selection.skip) {
         if !all().any(|offer| offer.answers_to(name)) {
@@ -123,7 +159,9 @@ fn plan<'a>(
         }
         let formula = |reading| Check::new(offer.name.clone(), Kind::Formula(Box::new(reading)));
         checks.push(match offer.body {
-            Body::Ready(kind) => Check::new(offer.name, kind),
+            Body::Ready(kind) => {
+                Check { has_subject: offer.has_subject, ..Check::new(offer.name, kind) }
+            }
             Body::Block(text) => formula(Reading::of_block(&text, subject.source)?),
             Body::Given(text) => formula(reader.formula(text)?),
             Body::Property(property) => {
@@ -148,16 +186,18 @@ fn offers<'a>(
         name: name.to_owned(),
         alias: None,
         is_usual,
+        has_subject: true,
         body: Body::Ready(kind),
     };
     let formula = |name: &str, body| Offer {
         name: format!("ltl:{name}"),
         alias: Some(name.to_owned()),
         is_usual: true,
+        has_subject: true,
         body,
     };
     let mut offers = vec![
-        fixed("assert", own.safety, Kind::Flaw(Flaw::Failure)),
+        Offer { has_subject: own.safety, ..fixed("assert", own.safety, Kind::Flaw(Flaw::Failure)) },
         fixed("deadlock", own.safety || own.deadlock, Kind::Flaw(Flaw::Deadlock)),
     ];
     offers.extend(own.formulas.iter().map(|(name, text)| formula(name, Body::Block(text.clone()))));
@@ -181,7 +221,8 @@ fn offers<'a>(
         let name = if is_alone { "never".to_owned() } else { format!("never:{alias}") };
         offers.push(Offer { alias: Some(alias), ..fixed(&name, true, Kind::Claim(at, claim)) });
     }
-    offers.push(fixed("accept", own.accept_labels, Kind::Accept));
+    let accept = fixed("accept", own.accept_labels, Kind::Accept);
+    offers.push(Offer { has_subject: own.accept_labels, ..accept });
     offers.push(fixed("progress", own.progress_labels, Kind::Progress));
     // A bare name that a fixed check has, as in `ltl progress { ... }`, means what is usual.
     let taken: Vec<_> = offers.iter().filter_map(|offer| offer.alias.clone()).collect();
@@ -201,6 +242,7 @@ impl Offer<'_> {
         let takes_usual = selection.only.is_empty() && selection.formulas.is_empty();
         let is_wanted = matches!(self.body, Body::Given(_))
             || is_among(&selection.only)
+            || (selection.has_claims && matches!(self.body, Body::Ready(Kind::Claim(..))))
             || (takes_usual && self.is_usual);
         is_wanted && !is_among(&selection.skip)
     }

@@ -1,7 +1,9 @@
 //! All the checks of one model, on one shared graph.
 
+use std::collections::BTreeSet;
+
 use super::plan::{Check, Kind, Plan};
-use super::{Inquiry, Narrator, Question};
+use super::{Inquiry, Narrator, Question, Stage, dropped, unobservable};
 use crate::automata::Translator;
 use crate::ltl::Formula;
 use crate::ltl::text::{Excerpt, Result};
@@ -16,16 +18,24 @@ use crate::product::search::{Answer, Detail, Goal, Searcher, Solution};
 use crate::properties::results::{CheckResult, Expect, Finding, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
-use crate::properties::{lints, vacuity};
+use crate::properties::vacuity;
 
-/// The results, and the statements that no run reaches.
+const NOTHING_TO_CHECK: &str = "nothing-to-check";
+
+/// Hands each result to `record`, with its position among the checks, as far as it has come.
+/// Returns the statements that no run reaches.
 pub(super) fn run(
     plan: &Plan,
     settings: &Settings,
     budget: &Budget,
-) -> Result<(Vec<CheckResult>, Vec<Statement>)> {
+    record: &dyn Fn(usize, &CheckResult, Stage),
+) -> Result<Vec<Statement>> {
+    let finish = |results: &[CheckResult]| {
+        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
+    };
     if let Some(log) = plan.subject.source.as_log() {
-        return Ok((super::log::run(plan, log, settings, budget)?, Vec::new()));
+        finish(&super::log::run(plan, log, settings, budget)?);
+        return Ok(Vec::new());
     }
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumptions = Assumptions::new(assumed.collect());
@@ -33,7 +43,7 @@ pub(super) fn run(
     let bindings = Bindings::new(plan.subject.source, &probes, settings.reduction());
     let model = bindings.model(Reduction::None)?;
     let (probes, fairness) = (&probes, settings.fairness.unwrap_or_default());
-    let narrator = Narrator { model, probes, assumed: assumptions.whole(), fairness };
+    let narrator = Narrator { model, probes, assumed: assumptions.whole(), fairness, budget };
     let mut inquiry = Inquiry {
         searcher: Searcher::new(&bindings, settings.strategy(), budget),
         setting: Setting {
@@ -43,17 +53,24 @@ pub(super) fn run(
             dead_end: model.dead_end(),
         },
         translator: Translator::new().deadline(budget.deadline.clone()),
+        deadline: &budget.deadline,
     };
     let checks = || plan.checks.iter().zip(&own_probes);
     let questions = checks().map(|(check, own)| violation(check, own, &inquiry)).collect();
     let mut results = Vec::new();
     for ((check, own), solution) in checks().zip(inquiry.ask(questions)?) {
-        let mut result =
-            CheckResult { model: Some(plan.subject.entry.name.clone()), ..blank(check) };
-        record(check, own, solution, narrator, &mut result)?;
+        let mut result = plan.blank(check);
+        decide(check, own, solution, narrator, &mut result)?;
         if let (Some(reading), Expect::Possible) = (check.reading(), check.expect) {
             find_possibility(reading, &mut inquiry, narrator, &mut result)?;
         }
+        let warnings = read(check, own, probes, assumptions.whole()).into_iter();
+        result.findings.extend(warnings.flat_map(|it| model.warnings(it.0)).map(Finding::from));
+        if settings.vacuity != Some(Vacuity::Off) && result.verdict == Verdict::Holds {
+            result.findings.extend(nothing_to_check(check, &result));
+        }
+        let is_flaw = matches!(check.kind, Kind::Flaw(_));
+        record(results.len(), &result, if is_flaw { Stage::Judged } else { Stage::Decided });
         results.push(result);
     }
     let temporal = plan.checks.iter().zip(&mut results);
@@ -67,13 +84,42 @@ pub(super) fn run(
     }
     if settings.vacuity != Some(Vacuity::Off) {
         vacuity::judge(&mut cases, &mut inquiry, narrator)?;
+        dropped::judge(checks(), &mut results, &mut inquiry, narrator)?;
+        let reads = checks().map(|(check, own)| read(check, own, probes, assumptions.whole()));
+        unobservable::judge(reads, &mut results, &mut inquiry)?;
     }
+    finish(&results);
     if settings.witness == Some(true) {
-        for case in &mut cases {
-            vacuity::witness(case, &mut inquiry, narrator)?;
+        for (check, result) in plan.checks.iter().zip(&mut results) {
+            let mut case = vacuity::Case { reading: check.reading(), result };
+            vacuity::witness(&mut case, &mut inquiry, narrator)?;
         }
+        finish(&results);
     }
-    Ok((results, inquiry.searcher.unreached()?))
+    inquiry.searcher.unreached()
+}
+
+/// The probes that a check reads, given those that are its `own`.
+fn read(check: &Check, own: &[ProbeId], probes: &Probes, assumed: &Formula) -> Vec<ProbeId> {
+    if matches!(check.kind, Kind::Flaw(_)) {
+        return Vec::new();
+    }
+    let whole = Formula::all([sought(check), assumed.clone()]);
+    let atoms = whole.atoms().into_iter().filter_map(|atom| probes.id(atom));
+    Vec::from_iter(atoms.chain(own.iter().copied()).collect::<BTreeSet<_>>())
+}
+
+/// A finding, if no model like this one could violate the check.
+fn nothing_to_check(check: &Check, result: &CheckResult) -> Option<Finding> {
+    let message = match &check.kind {
+        Kind::Claim(_, claim) if claim.matches_nothing() => {
+            "no run can match this claim: it never ends, and no accept label is on a loop"
+        }
+        Kind::Accept if !check.has_subject => "the model has no accept label",
+        Kind::Flaw(_) if !check.has_subject => "a model of this kind has no assertions",
+        _ => return None,
+    };
+    Some(vacuity::about_whole(result, NOTHING_TO_CHECK, message))
 }
 
 /// The probes of all checks, and for each check those that stand for no atom.
@@ -101,7 +147,7 @@ pub(super) fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId
 }
 
 /// What a run that violates the check satisfies, besides what its claim demands.
-fn sought(check: &Check) -> Formula {
+pub(super) fn sought(check: &Check) -> Formula {
     match &check.kind {
         Kind::Formula(reading) => reading.expanded(&reading.formula).negated(),
         Kind::Accept => Formula::atom(ACCEPT).eventually().always(),
@@ -125,19 +171,7 @@ fn violation(check: &Check, own: &[ProbeId], inquiry: &Inquiry) -> Question {
     Question { name: check.name.clone(), goal, detail: Detail::Path }
 }
 
-pub(super) fn blank(check: &Check) -> CheckResult {
-    CheckResult {
-        name: check.name.clone(),
-        expect: check.expect,
-        description: check.description.clone(),
-        formula: check.reading().map(Reading::text),
-        location: check.place.as_ref().map(Into::into),
-        findings: check.reading().map(lints::of_formula).unwrap_or_default(),
-        ..CheckResult::default()
-    }
-}
-
-fn record(
+fn decide(
     check: &Check,
     own: &[ProbeId],
     Solution { answer, states }: Solution,
@@ -168,7 +202,7 @@ fn show(
     result: &mut CheckResult,
 ) -> Result<()> {
     let summary = |run: &Run| {
-        let start = run.prefix.len() - 1;
+        let start = run.prefix_end();
         match check.kind {
             Kind::Accept => format!("the loop after step {start} passes an accept label for ever"),
             Kind::Progress => format!("the loop after step {start} never passes a progress label"),

@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 use crate::ltl::text::Result;
+use crate::product::budget::Budget;
 use crate::product::graph::Flaw;
 use crate::product::model::{Model, Probe, Statement, Truth};
 use crate::product::options::Fairness;
@@ -29,12 +30,13 @@ pub(in crate::properties) struct Narrator<'a> {
     pub probes: &'a Probes,
     pub assumed: &'a Formula,
     pub fairness: Fairness,
+    pub budget: &'a Budget,
 }
 
 impl Narrator<'_> {
     pub(super) fn flaw(&self, flaw: Flaw, path: &Path, result: &mut CheckResult) -> Result<()> {
         let mut replay = self.walk(path)?;
-        let last = replay.run.prefix.len() - 1;
+        let last = replay.run.prefix_end();
         let culprits = match flaw {
             Flaw::Failure => replay.problem.map(|problem| vec![problem]),
             Flaw::Deadlock => replay.deadlock,
@@ -60,22 +62,30 @@ impl Narrator<'_> {
         path: &Path,
     ) -> Result<(Run, Vec<String>)> {
         let mut replay = self.confirmed(sought, path)?;
-        let mut letters = vec![std::collections::BTreeSet::new(); replay.truths.len()];
+        let numbers: Vec<_> = replay.run.numbered().map(|(number, _)| number).collect();
+        let mut letters = vec![std::collections::BTreeSet::new(); numbers.len()];
         for atom in reading.formula.atoms() {
             let meaning = reading.expanded(&Formula::atom(atom));
             let values = self.on_lasso(&replay, |lasso| lasso.values(&meaning));
             let own = meaning.as_atom().and_then(|atom| self.probes.id(atom));
-            for (at, step) in replay.run.prefix.iter_mut().chain(&mut replay.run.cycle).enumerate()
-            {
-                let is_undefined =
-                    own.is_some_and(|probe| replay.truths[at][probe.0] == Truth::Undefined);
-                let shown = if is_undefined { Value::Null } else { values.at(at).into() };
+            let shown = |&at: &usize| match own.map(|probe| replay.truth(at, probe)) {
+                Some(Truth::Undefined) => Value::Null,
+                _ => values.at(at).into(),
+            };
+            let shown: Vec<_> = numbers.iter().map(shown).collect();
+            let steps = replay.run.prefix.iter_mut().chain(&mut replay.run.cycle);
+            for ((step, letter), shown) in steps.zip(&mut letters).zip(shown) {
+                letter.extend((shown == true).then(|| atom.to_owned()));
                 step.atoms.insert(atom.to_owned(), shown);
-                letters[at].extend(values.at(at).then(|| atom.to_owned()));
             }
         }
-        let word = Word { prefix: loop_start(&replay), steps: letters };
-        replay.run.summary = blame(&reading.formula, &word).reason;
+        replay.run.summary = match replay.run.is_whole() {
+            true => {
+                blame(&reading.formula, &Word { prefix: loop_start(&replay), steps: letters })
+                    .reason
+            }
+            false => format!("the end of a run of {} steps is shown", replay.len - 1),
+        };
         let notes = self.loop_notes(&replay);
         Ok((replay.run, notes))
     }
@@ -89,15 +99,17 @@ impl Narrator<'_> {
         summary: impl Fn(&Run) -> String,
     ) -> Result<(Run, Vec<String>)> {
         let mut replay = self.confirmed(sought, path)?;
-        let steps = replay.run.prefix.iter_mut().chain(&mut replay.run.cycle);
-        for (step, truths) in steps.zip(&replay.truths) {
-            let entry = |probe: &ProbeId| {
-                let value =
-                    (truths[probe.0] != Truth::Undefined).then_some(truths[probe.0] == Truth::True);
-                (self.probes.name(*probe).to_owned(), value.into())
+        let numbers: Vec<_> = replay.run.numbered().map(|(number, _)| number).collect();
+        let mut run = std::mem::take(&mut replay.run);
+        for (step, at) in run.prefix.iter_mut().chain(&mut run.cycle).zip(numbers) {
+            let entry = |&probe: &ProbeId| {
+                let truth = replay.truth(at, probe);
+                let value = (truth != Truth::Undefined).then_some(truth == Truth::True);
+                (self.probes.name(probe).to_owned(), value.into())
             };
             step.atoms.extend(shown.iter().map(entry));
         }
+        replay.run = run;
         replay.run.summary = summary(&replay.run);
         let notes = self.loop_notes(&replay);
         Ok((replay.run, notes))
@@ -114,7 +126,7 @@ impl Narrator<'_> {
     }
 
     fn walk(&self, path: &Path) -> Result<Replay> {
-        let mut replay = replay(self.model, self.probes.all().len(), path)?;
+        let mut replay = replay(self.model, self.probes.all().len(), path, self.budget)?;
         let atom = |probe: &Probe| match probe {
             Probe::Atom { text, .. } => Some(text.to_string()),
             _ => None,
@@ -138,9 +150,9 @@ impl Narrator<'_> {
 
     fn on_lasso<T>(&self, replay: &Replay, read: impl FnOnce(Lasso) -> T) -> T {
         let atom = |atom: &str, at: usize| {
-            self.probes.id(atom).is_some_and(|probe| replay.truths[at][probe.0] == Truth::True)
+            self.probes.id(atom).is_some_and(|probe| replay.truth(at, probe) == Truth::True)
         };
-        read(Lasso { prefix: loop_start(replay), len: replay.truths.len(), atom: &atom })
+        read(Lasso { prefix: loop_start(replay), len: replay.len, atom: &atom })
     }
 
     fn loop_notes(&self, replay: &Replay) -> Vec<String> {
@@ -157,7 +169,7 @@ impl Narrator<'_> {
         let stop = replay
             .deadlock
             .as_ref()
-            .map(|waiting| deadlock_summary(replay.run.prefix.len() - 1, waiting));
+            .map(|waiting| deadlock_summary(replay.run.prefix_end(), waiting));
         let drifts = "variables that no check reads differ from one turn of the loop to the next";
         unfair.into_iter().chain(stop).chain((!replay.closes).then(|| drifts.to_owned())).collect()
     }
@@ -165,7 +177,7 @@ impl Narrator<'_> {
 
 /// Where all continuations will do, the last state's repeating is as good as any.
 fn loop_start(replay: &Replay) -> usize {
-    replay.run.prefix.len().min(replay.truths.len() - 1)
+    (replay.run.prefix_end() + 1).min(replay.len - 1)
 }
 
 pub(crate) fn deadlock_summary(step: usize, processes: &[Statement]) -> String {

@@ -3,7 +3,7 @@
 use super::plan::Plan;
 use crate::ltl::text::Severity;
 use crate::properties::lints::SUITE_CODES;
-use crate::properties::results::{CheckResult, Finding, Status, Verdict};
+use crate::properties::results::{CheckResult, Finding, Status};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::{Suite, Waiver};
 use crate::properties::vacuity;
@@ -19,6 +19,10 @@ impl Coverage {
             all.extend(names.map(|name| (plan.subject.entry.name.clone(), name.clone())));
         }
         Self(all)
+    }
+
+    pub(super) fn into_names(self) -> Vec<(String, String)> {
+        self.0
     }
 
     /// Whether `results` hold all that `waiver` could be about, each with all its findings.
@@ -56,15 +60,15 @@ pub(super) fn apply(
 
 pub(super) fn conclude(result: &mut CheckResult, settings: &Settings) {
     let policy = settings.vacuity.unwrap_or_default();
+    vacuity::join_groups(result);
     if policy == Vacuity::Strict {
-        let own = result.findings.iter_mut().filter(|finding| finding.code == vacuity::IRRELEVANT);
+        let own = result.findings.iter_mut().filter(|it| vacuity::is_about_idle_part(it));
         own.for_each(|finding| finding.severity = Severity::Error);
     }
     if result.findings.iter().any(Finding::is_error) {
         result.vacuous = Some(true);
     }
-    let is_due = policy != Vacuity::Off && result.verdict == Verdict::Holds;
-    let is_undecided = is_due && result.findings.iter().any(|it| it.code == vacuity::UNDECIDED);
+    let is_undecided = result.findings.iter().any(|it| it.code == vacuity::UNDECIDED);
     result.status = match (result.passed, result.vacuous) {
         (Some(false), _) => Status::Failed,
         (_, Some(true)) if policy != Vacuity::Warn => Status::Vacuous,

@@ -1,11 +1,11 @@
 //! Lints that ask which runs satisfy one formula.
 
-use super::{about, error};
+use super::{TRUE_CONJUNCT, about, error};
 use crate::automata::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Node, Unary};
-use crate::ltl::text::Diagnostic;
-use crate::properties::occurrences::{Occurrence, Polarity, occurrences};
+use crate::ltl::text::{Diagnostic, Severity};
+use crate::properties::occurrences::{Occurrence, Polarity, constant_conjuncts, occurrences};
 use crate::properties::results::Finding;
 use crate::properties::suite::Reading;
 use crate::properties::understanding::Solver;
@@ -39,9 +39,44 @@ pub(super) fn lints(
         if reading.pattern.is_none() {
             findings.extend(first_state_only(formula, solver)?);
         }
+        findings.extend(settled_by_constants(reading));
         redundant(reading, &occurrences(reading), solver, findings)?;
     }
     Ok(())
+}
+
+/// A macro over all pairs has one such conjunct for each index, so they share one note.
+fn settled_by_constants(reading: &Reading) -> Option<Finding> {
+    let parts = constant_conjuncts(reading);
+    let (first, others) = parts.split_first()?;
+    let message = match others.len() {
+        0 => format!("`{}` demands nothing, since its constants decide it", first.text(reading)),
+        more => format!(
+            "`{}` and {more} more demand nothing, since their constants decide them",
+            first.text(reading)
+        ),
+    };
+    let note = Diagnostic::warning(TRUE_CONJUNCT, message);
+    Some(about(&first.formula, Diagnostic { severity: Severity::Note, ..note }))
+}
+
+fn true_conjunct(
+    reading: &Reading,
+    part: &Occurrence,
+    solver: &Solver,
+) -> Result<Option<Finding>, Limit> {
+    let (breach, how) = match part.polarity {
+        Polarity::Negative => (part.formula.clone(), "false"),
+        _ => (part.formula.negated(), "true"),
+    };
+    if !part.is_conjunct || solver.is_satisfiable(&breach.eventually())? {
+        return Ok(None);
+    }
+    let message = format!("`{}` is {how} on every run of every model", part.text(reading));
+    let warning = Diagnostic::warning(TRUE_CONJUNCT, message)
+        .label("so this part demands nothing")
+        .note("look for an atom or a comparison that stands for another");
+    Ok(Some(Finding { ranges: part.ranges(reading), ..about(&part.formula, warning) }))
 }
 
 fn first_state_only(formula: &Formula, solver: &Solver) -> Result<Option<Finding>, Limit> {
@@ -95,6 +130,10 @@ fn redundant(
     findings: &mut Vec<Finding>,
 ) -> Result<(), Limit> {
     for part in parts {
+        if let Some(finding) = true_conjunct(reading, part, solver)? {
+            findings.push(finding);
+            continue;
+        }
         let mutant = part.mutant(reading, FRESH);
         if !solver.implies(&reading.formula, &mutant)? {
             redundant(reading, &part.children, solver, findings)?;

@@ -1,5 +1,6 @@
 //! Faults that a property shows without any model. docs/lints.md lists their codes.
 
+mod assumed;
 mod meaning;
 mod shape;
 mod slips;
@@ -9,8 +10,7 @@ mod tests;
 mod together;
 mod traces;
 
-use std::time::{Duration, Instant};
-
+pub(super) use assumed::implying_assumptions;
 pub(crate) use testing::{TestOptions, test};
 
 use super::results::Finding;
@@ -24,14 +24,15 @@ use crate::ltl::text::{Diagnostic, Severity};
 pub(crate) const SUITE_CODES: [&str; 5] =
     ["conflict", "forbidden-trigger", "implied-property", "uncaught-slip", "undecided"];
 
+pub(super) const TRUE_CONJUNCT: &str = "always-true-conjunct";
+
 /// Lints ride along with `check`, which they must never hold up.
-const QUICK_TIME: Duration = Duration::from_secs(1);
+const QUICK_STEPS: u64 = Deadline::STEPS_A_SECOND;
 const QUICK_STATES: usize = 500;
 
 /// The lints that judge one formula, none of them an error. Any that is costly is left out.
-pub(crate) fn of_formula(reading: &Reading) -> Vec<Finding> {
-    let deadline = Deadline { until: Some(Instant::now() + QUICK_TIME), ..Deadline::default() };
-    let budget = Budget { states: QUICK_STATES, ..Budget::until(deadline) };
+pub(crate) fn of_formula(reading: &Reading, deadline: &Deadline) -> Vec<Finding> {
+    let budget = Budget { states: QUICK_STATES, ..Budget::until(deadline.allowing(QUICK_STEPS)) };
     let theory = Theory::new(reading.definitions.clone(), Names::MayBeEqual);
     let (mut findings, _) = judge(reading, &Solver { theory: &theory, budget });
     for finding in &mut findings {

@@ -1,7 +1,6 @@
 //! All the tests of a suite that need no model, as one report.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::together::{Jury, Member};
 use super::traces::{self, Example};
@@ -13,8 +12,8 @@ use crate::properties::results::{CheckResult, Expect, Finding, Report, Status, V
 use crate::properties::suite::{Property, Reading, Suite};
 use crate::properties::understanding::{Budget, Names, Solver, Theory};
 
-/// How long one question may take where the user sets no time limit.
-const USUAL_PATIENCE: Duration = Duration::from_secs(5);
+/// The work that one question may take where the user sets no time limit.
+const USUAL_STEPS: u64 = 5 * Deadline::STEPS_A_SECOND;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TestOptions {
@@ -62,7 +61,7 @@ pub(crate) fn test(suite: &Suite, options: &TestOptions) -> Result<Report> {
 
     let mut budget = Budget::until(options.deadline.clone());
     if options.deadline.until.is_none() {
-        budget = budget.each(USUAL_PATIENCE);
+        budget = budget.each(USUAL_STEPS);
     }
     let solver = Solver { theory: &theory, budget };
     subjects.iter_mut().for_each(|subject| subject.test_alone(&solver));
@@ -124,7 +123,7 @@ fn record(
             if stake != Severity::Error && limit != Limit::Interrupted {
                 warning.severity = Severity::Note;
             }
-            if limit == Limit::Time {
+            if matches!(limit, Limit::Time | Limit::Work) {
                 warning = warning.note("`--timeout` allows more");
             }
             result.findings.push(Finding { location: result.location.clone(), ..warning.into() });

@@ -78,9 +78,7 @@ fn verdict(result: &CheckResult) -> (&'static str, AnsiColor) {
         (Status::Failed, _) => ("FAILED", AnsiColor::Red),
         (Status::Passed, _) if result.model.is_none() => ("ok", AnsiColor::Green),
         (Status::Passed, _) if result.vacuous == Some(true) => ("vacuous", AnsiColor::Yellow),
-        (Status::Passed, _) if result.verdict == Verdict::Unknown && result.witness.is_none() => {
-            ("open", AnsiColor::Green)
-        }
+        (Status::Passed, _) if result.is_open() => ("open", AnsiColor::Green),
         (Status::Passed, Expect::Holds) => ("holds", AnsiColor::Green),
         (Status::Passed, Expect::Violated) => ("expected", AnsiColor::Green),
         (Status::Passed, Expect::Possible) => ("possible", AnsiColor::Green),
@@ -110,7 +108,9 @@ fn write_result(out: &mut String, result: &CheckResult, width: usize, length: Le
     let counterexample =
         result.counterexample.iter().filter(|_| is_wanted && result.expect != Expect::Possible);
     let witnesses = result.witness.iter().chain(&result.more_witnesses).filter(|_| is_wanted);
-    counterexample.chain(witnesses).for_each(|run| write_run(out, run, length));
+    let dropped = result.dropped_prefix.iter();
+    let dropped = dropped.filter(|_| result.vacuous == Some(true) || length == Length::Full);
+    counterexample.chain(dropped).chain(witnesses).for_each(|run| write_run(out, run, length));
     let is_undecided = result.findings.iter().any(|finding| finding.code == "undecided");
     result.notes.iter().filter(|_| !is_undecided).for_each(|note| write_note(out, note));
     for finding in result.findings.iter().filter(|it| !it.waived || length == Length::Full) {

@@ -22,7 +22,7 @@ const LONGEST_STATEMENT: usize = 56;
 const LONGEST_CHANGES: usize = 160;
 
 pub(crate) fn table(run: &Run, length: Length) -> String {
-    let steps: Vec<_> = run.steps().collect();
+    let (numbers, steps): (Vec<_>, Vec<_>) = run.numbered().unzip();
     let Some(first) = steps.first() else { return String::new() };
     let mut out = String::new();
     let atoms: Vec<_> = first.atoms.keys().collect();
@@ -40,13 +40,18 @@ pub(crate) fn table(run: &Run, length: Length) -> String {
     let fixed = ["step", "process", "line", "statement"].map(String::from);
     let mut rows =
         vec![fixed.into_iter().chain(headings).chain(["changes".into()]).collect::<Vec<_>>()];
-    rows.extend(shown.iter().map(|&at| cells(at, steps[at], &atoms, names_files, length)));
+    rows.extend(shown.iter().map(|&at| cells(numbers[at], steps[at], &atoms, names_files, length)));
     let lines = aligned(&rows);
     let _ = writeln!(out, "  {DIM}{}{DIM:#}", lines[0]);
-    let mut next = 0;
+    let mut next: usize = 0;
     for (&at, line) in shown.iter().zip(&lines[1..]) {
-        if at > next {
-            let _ = writeln!(out, "  {DIM}   ⋮  {} steps; `--full` shows them{DIM:#}", at - next);
+        let hidden = numbers[at] - next.checked_sub(1).map_or(0, |last: usize| numbers[last] + 1);
+        if hidden > 0 {
+            let why = match hidden == at - next {
+                true => "`--full` shows them",
+                false => "the limits left no room for them all",
+            };
+            let _ = writeln!(out, "  {DIM}   ⋮  {hidden} steps; {why}{DIM:#}");
         }
         next = at + 1;
         if at == run.prefix.len() && is_stutter(run) {

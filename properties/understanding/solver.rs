@@ -3,8 +3,6 @@
 //! Most questions that lints ask have many answers, so a few random runs are tried before any
 //! automaton is built.
 
-use std::time::{Duration, Instant};
-
 use super::theory::{Literal, Theory};
 use super::walk::Walker;
 use super::word::{Letter, Word};
@@ -14,6 +12,9 @@ use crate::ltl::Formula;
 use crate::ltl::syntax::{Junction, Node};
 
 const SAMPLES: usize = 48;
+
+/// What it costs to evaluate one operator on a sample, in the translator's steps of work.
+const STEPS_AN_OPERATOR: u64 = 32;
 
 /// A shorter conjunction is translated whole at little cost.
 const FEWEST_WALKED: usize = 7;
@@ -33,19 +34,19 @@ pub(crate) struct Budget {
     /// For all questions together.
     pub deadline: Deadline,
     /// For each question.
-    pub time: Duration,
+    pub steps: Option<u64>,
     pub states: usize,
 }
 
 impl Budget {
     /// For commands whose whole job is to ask such questions.
     pub(crate) fn until(deadline: Deadline) -> Self {
-        Self { deadline, time: Duration::MAX, states: 1_000_000 }
+        Self { deadline, steps: None, states: 1_000_000 }
     }
 
-    /// The same budget, with no question taking longer than `time`.
-    pub(crate) fn each(&self, time: Duration) -> Self {
-        Self { time, ..self.clone() }
+    /// The same budget, with no question taking more than `steps` of work.
+    pub(crate) fn each(&self, steps: u64) -> Self {
+        Self { steps: Some(steps), ..self.clone() }
     }
 }
 
@@ -97,16 +98,16 @@ impl Solver<'_> {
     }
 
     pub(crate) fn translator(&self) -> Translator {
-        let Budget { deadline, time, states } = &self.budget;
-        let until = deadline.until.into_iter().chain(Instant::now().checked_add(*time)).min();
-        let deadline = Deadline { until, ..deadline.clone() };
+        let Budget { deadline, steps, states } = &self.budget;
+        let deadline = steps.map_or_else(|| deadline.clone(), |steps| deadline.allowing(steps));
         Translator::new().effort(Effort::Low).max_states(*states).deadline(deadline)
     }
 
     pub(super) fn any_run(&self, formula: &Formula, atoms: &[&str]) -> Result<Option<Word>, Limit> {
         let mut random = fastrand::Rng::with_seed(0);
+        let cost = STEPS_AN_OPERATOR * formula.size() as u64;
         for number in 0..SAMPLES {
-            self.budget.deadline.check()?;
+            self.budget.deadline.spend(cost)?;
             let word = self.sample(number, atoms, &mut random);
             if word.satisfies(formula) {
                 return Ok(Some(word));

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{DEAD_TRIGGER, IRRELEVANT, Suspect, fold::folded};
+use super::{DEAD_TRIGGER, IRRELEVANT, Suspect, fold::folded, groups};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::product::search::{Answer, Detail, Doubt};
@@ -44,6 +44,9 @@ pub(super) fn report(suspects: &mut [Suspect], inquiry: &mut Inquiry) -> Result<
         suspect.doubt = suspect.doubt.or(doubt);
         let dead = triggers(suspect.reading).filter_map(|trigger| facts.dead_trigger(trigger));
         let mut idle: Vec<_> = suspect.irrelevant.iter().map(|part| facts.finding(part)).collect();
+        for (number, group) in groups::find(suspect, inquiry)?.into_iter().enumerate() {
+            group.into_iter().for_each(|part| idle[part].group = Some(number));
+        }
         idle.sort_by_key(|finding| (finding.severity, finding.ranges.first().copied()));
         // A lint that a part matters on no model says the same, and more.
         let lints = &mut suspect.result.findings;

@@ -24,6 +24,15 @@ pub(crate) fn folded(formula: &Formula) -> Formula {
             })
         }
         Node::Binary(operator, left, right) => match (operator, value(left), value(right)) {
+            (Binary::Implies, Some(false), _)
+            | (Binary::WeakUntil, Some(true), _)
+            | (Binary::Implies | Binary::WeakUntil, _, Some(true)) => Some(Formula::constant(true)),
+            (Binary::StrongRelease, Some(false), _) | (Binary::StrongRelease, _, Some(false)) => {
+                Some(Formula::constant(false))
+            }
+            (Binary::Equivalent | Binary::Xor, Some(a), Some(b)) => {
+                Some(Formula::constant((a == b) == (*operator == Binary::Equivalent)))
+            }
             (Binary::Implies, _, Some(false)) => Some(negation(left)),
             (Binary::Implies | Binary::Release | Binary::StrongRelease, Some(true), _)
             | (Binary::Until | Binary::WeakUntil | Binary::Since, Some(false), _)

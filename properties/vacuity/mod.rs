@@ -5,17 +5,21 @@
 
 mod causes;
 pub(super) mod fold;
+mod groups;
 #[cfg(test)]
 mod tests;
 mod witness;
 
+pub(super) use groups::join_groups;
 pub(super) use witness::witness;
 
 use super::check::{Inquiry, Narrator};
+use super::lints::{TRUE_CONJUNCT, implying_assumptions};
 use super::occurrences::{Occurrence, occurrences};
 use super::results::{CheckResult, Expect, Finding, Verdict};
 use super::suite::Reading;
 use crate::automata::Effort;
+use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::product::search::{Answer, Detail, Doubt};
@@ -25,6 +29,7 @@ pub(super) const UNDECIDED: &str = "undecided";
 pub(super) const ALWAYS_TRUE: &str = "always-true";
 pub(super) const NO_RUN: &str = "no-fair-run";
 pub(super) const DEAD_TRIGGER: &str = "dead-trigger";
+pub(super) const ASSUMED: &str = "implied-by-assumptions";
 
 /// No formula can be written with this atom, so no model binds it.
 const FRESH: &str = "\"fresh\"";
@@ -62,7 +67,9 @@ pub(super) fn judge(cases: &mut [Case], inquiry: &mut Inquiry, narrator: Narrato
     for Case { reading, result } in cases {
         let is_expected = result.expect == Expect::Holds;
         match (result.verdict, &any_run, *reading) {
-            (Verdict::Holds, Answer::Unknown(doubt), _) => undecided(result, *doubt, narrator),
+            (Verdict::Holds, Answer::Unknown(doubt), _) => {
+                undecided(result, narrator.doubt(*doubt, 0))
+            }
             (Verdict::Holds, Answer::Absent, _) => {
                 result.findings.push(no_run(result, narrator));
                 result.vacuous = Some(false);
@@ -70,8 +77,15 @@ pub(super) fn judge(cases: &mut [Case], inquiry: &mut Inquiry, narrator: Narrato
             (Verdict::Holds, _, Some(reading))
                 if is_expected && !is_tautology(reading, result, inquiry) =>
             {
-                let (name, irrelevant) = (result.name.clone(), Vec::new());
-                suspects.push(Suspect { name, reading, result, irrelevant, doubt: None });
+                let (assumptions, deadline) = (inquiry.setting.assumptions, inquiry.deadline);
+                let assumed = as_assumed(reading, result, assumptions.all(), deadline);
+                if let Ok(Some(finding)) = assumed {
+                    result.findings.push(finding);
+                    result.vacuous = Some(false);
+                    continue;
+                }
+                let (name, doubt) = (result.name.clone(), assumed.err().map(Doubt::Limit));
+                suspects.push(Suspect { name, reading, result, irrelevant: Vec::new(), doubt });
             }
             (Verdict::Holds, ..) => result.vacuous = Some(false),
             _ if !is_expected && result.passed == Some(true) => result.vacuous = Some(false),
@@ -82,11 +96,19 @@ pub(super) fn judge(cases: &mut [Case], inquiry: &mut Inquiry, narrator: Narrato
     causes::report(&mut suspects, inquiry)?;
     for Suspect { result, doubt, .. } in suspects {
         match doubt {
-            Some(doubt) => undecided(result, doubt, narrator),
+            Some(doubt) => undecided(result, narrator.doubt(doubt, 0)),
             None => result.vacuous = Some(false),
         }
     }
     Ok(())
+}
+
+impl Suspect<'_> {
+    /// A lint has named such a conjunct, and nothing inside it says anything about the model.
+    fn has_as_true_conjunct(&self, part: &Occurrence) -> bool {
+        let mut lints = self.result.findings.iter().filter(|lint| lint.code == TRUE_CONJUNCT);
+        part.is_conjunct && lints.any(|lint| lint.ranges == part.ranges(self.reading))
+    }
 }
 
 /// A run on which the occurrence matters satisfies this.
@@ -101,6 +123,7 @@ fn find_irrelevant(suspects: &mut [Suspect], inquiry: &mut Inquiry) -> Result<()
     };
     let mut level: Vec<_> = suspects.iter().enumerate().flat_map(outermost).collect();
     while !level.is_empty() {
+        level.retain(|(at, part)| !suspects[*at].has_as_true_conjunct(part));
         let objection =
             |(at, part): &(usize, Occurrence)| objection(part, suspects[*at].reading, FRESH);
         let sought: Vec<_> = level.iter().map(objection).collect();
@@ -137,6 +160,23 @@ fn is_tautology(reading: &Reading, result: &mut CheckResult, inquiry: &Inquiry) 
     is_tautology
 }
 
+/// A finding, if the assumptions imply the property whatever the model does.
+pub(super) fn as_assumed(
+    reading: &Reading,
+    result: &CheckResult,
+    assumptions: &[Formula],
+    deadline: &Deadline,
+) -> Result<Option<Finding>, Limit> {
+    let implying =
+        implying_assumptions(assumptions, &reading.expanded(&reading.formula), deadline)?;
+    Ok(implying.map(|assumptions| {
+        let message = "the assumptions alone imply this property, whatever the model does";
+        let notes =
+            assumptions.iter().map(|it| format!("assumed: `{}`", it.printed(it.notation())));
+        Finding { notes: notes.collect(), ..about_whole(result, ASSUMED, message) }
+    }))
+}
+
 fn no_run(result: &CheckResult, narrator: Narrator) -> Finding {
     let (message, note) = if *narrator.assumed == Formula::constant(true) {
         (
@@ -153,11 +193,15 @@ fn no_run(result: &CheckResult, narrator: Narrator) -> Finding {
     Finding { notes: vec![note], ..about_whole(result, NO_RUN, message) }
 }
 
-fn undecided(result: &mut CheckResult, doubt: Doubt, narrator: Narrator) {
+/// Says that the judgement of `result` is not complete, for the reason `why`.
+pub(super) fn undecided(result: &mut CheckResult, why: String) {
+    result.vacuous = None;
+    if result.findings.iter().any(|finding| finding.code == UNDECIDED) {
+        return;
+    }
     let message = "the property holds, but whether it is vacuous is not known";
     let finding =
         Finding { severity: Severity::Warning, ..about_whole(result, UNDECIDED, message) };
-    let why = narrator.doubt(doubt, 0);
     result.notes.push(format!("{message}; {why}"));
     result.findings.push(Finding { notes: vec![why], ..finding });
 }
@@ -169,4 +213,9 @@ pub(super) fn about_whole(result: &CheckResult, code: &'static str, message: &st
         subformula: result.formula.clone(),
         ..Diagnostic::warning(code, message).into()
     }
+}
+
+/// Whether the finding is of a part that does not matter, which `--vacuity strict` does not pass.
+pub(super) fn is_about_idle_part(finding: &Finding) -> bool {
+    [IRRELEVANT, TRUE_CONJUNCT].contains(&&*finding.code) && finding.severity != Severity::Note
 }

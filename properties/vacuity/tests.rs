@@ -1,16 +1,17 @@
 //! Vacuity against a brute-force reading of its definition, which shares no code with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold::folded;
 use crate::ltl::arbitrary::for_all;
-use crate::ltl::syntax::{Binary, Node, Unary};
+use crate::ltl::syntax::{Binary, Junction, Node, Unary};
 use crate::ltl::text::Excerpt;
 use crate::ltl::{Formula, Trace};
 use crate::product::arbitrary::Toy;
 use crate::product::budget::Budget;
-use crate::properties::check::{Selection, Subject, check};
-use crate::properties::results::{CheckResult, Verdict};
+use crate::properties::check::{Interim, Selection, Subject, check};
+use crate::properties::occurrences::constant;
+use crate::properties::results::{CheckResult, Finding, Verdict};
 use crate::properties::settings::Settings;
 use crate::properties::suite::{ModelEntry, Suite};
 
@@ -43,6 +44,15 @@ impl Oracle<'_> {
         })
     }
 
+    fn is_true_conjunct(&self, path: &[usize]) -> bool {
+        let part = self.part(path);
+        match (self.part(&path[..path.len() - 1]).node(), self.is_positive(path)) {
+            (Node::Junction(Junction::And, _), Some(true)) => is_valid(&part.always()),
+            (Node::Junction(Junction::Or, _), Some(false)) => is_valid(&part.negated().always()),
+            _ => false,
+        }
+    }
+
     fn irrelevant_below(&self, path: &[usize]) -> Vec<Vec<usize>> {
         let mut found = Vec::new();
         for (at, operand) in self.part(path).operands().enumerate() {
@@ -50,10 +60,12 @@ impl Oracle<'_> {
             let stand_in = self
                 .is_positive(&path)
                 .map_or(Formula::atom("free"), |sign| Formula::constant(!sign));
-            match operand.node() {
-                Node::Constant(_) => {}
-                _ if self.holds(&self.property.replaced(&path, &stand_in)) => found.push(path),
-                _ => found.extend(self.irrelevant_below(&path)),
+            if constant(operand).is_some() || self.is_true_conjunct(&path) {
+                continue;
+            }
+            match self.holds(&self.property.replaced(&path, &stand_in)) {
+                true => found.push(path),
+                false => found.extend(self.irrelevant_below(&path)),
             }
         }
         found
@@ -87,10 +99,14 @@ impl Oracle<'_> {
         self.flat(top).iter().filter(|other| !other.starts_with(path)).any(|other| {
             let other = self.part(other);
             !other.is_temporal()
-                && !matches!(other.node(), Node::Constant(_))
+                && constant(other).is_none()
                 && (self.holds(&other.always()) || self.holds(&other.negated().always()))
         })
     }
+}
+
+fn is_valid(formula: &Formula) -> bool {
+    crate::automata::Translator::new().buchi(&formula.negated()).unwrap().is_empty()
 }
 
 fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
@@ -100,7 +116,10 @@ fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
     let suite = Suite { settings, assumptions, ..Suite::default() };
     let subjects = [Subject { entry: &ModelEntry::default(), source: toy }];
     let selection = Selection { formulas: text(property), ..Selection::default() };
-    check(&suite, &subjects, &selection, &Budget::default()).unwrap().results.remove(0)
+    check(&suite, &subjects, &selection, &Budget::default(), &Interim::default())
+        .unwrap()
+        .results
+        .remove(0)
 }
 
 #[test]
@@ -118,25 +137,53 @@ fn findings_are_those_of_the_definition() {
             if !oracle.holds(property) {
                 return result.verdict == Verdict::Violated && result.vacuous.is_none();
             }
-            let is_valid =
-                crate::automata::Translator::new().buchi(&property.negated()).unwrap().is_empty();
-            if is_valid || oracle.holds(&Formula::constant(false)) {
+            let is_assumed = is_valid(&Formula::any([assumed.negated(), property.clone()]));
+            if is_assumed || oracle.holds(&Formula::constant(false)) {
                 return result.verdict == Verdict::Holds && result.vacuous == Some(true);
             }
             let describe = |path: &Vec<usize>| {
                 let span = property.printed_with_span(property.notation(), path).1;
                 ((span.start, span.end), oracle.is_error(path))
             };
-            let expected: BTreeSet<_> = oracle.irrelevant_below(&[]).iter().map(describe).collect();
+            let expected: BTreeMap<_, _> =
+                oracle.irrelevant_below(&[]).iter().map(describe).collect();
             let findings =
                 result.findings.iter().filter(|finding| finding.code == super::IRRELEVANT);
-            let found: BTreeSet<_> = findings.map(|it| (it.ranges[0], it.is_error())).collect();
+            let found: BTreeSet<_> = findings.clone().flat_map(|it| &it.ranges).collect();
+            let is_error = |finding: &Finding| finding.ranges.iter().any(|range| expected[range]);
+            let is_dropped = result.dropped_prefix.is_some();
+            let is_sound = !is_dropped && !result.findings.iter().any(super::is_about_idle_part);
             result.verdict == Verdict::Holds
-                && found == expected
-                && result.vacuous == Some(expected.iter().any(|(_, is_error)| *is_error))
-                && result.witness.is_some() == expected.is_empty()
+                && found.into_iter().eq(expected.keys())
+                && findings.clone().all(|finding| finding.is_error() == is_error(finding))
+                && result.vacuous == Some(is_dropped || expected.values().any(|is_error| *is_error))
+                && result.witness.is_some() == is_sound
         })
     });
+}
+
+/// Each case has what the runs with a dropped prefix satisfy, worked out by hand.
+#[test]
+fn a_violating_prefix_is_shown_unless_it_breaks_an_assumption() {
+    let cases = [
+        ("GF c", "G a", "F !a"),
+        ("G(b -> F c)", "G(a -> X b)", "F(a & X !b)"),
+        ("G !c", "G a", "!c U (!a & !c)"),
+        ("G(b -> G !c) & GF c", "G a", "!b U (!a & !b)"),
+        ("GF c", "G(a -> F b)", "false"),
+    ];
+    let shown = std::cell::Cell::new(0);
+    for_all(400, 5, |toy: Toy| {
+        cases.iter().all(|case| {
+            let [assumed, property, dropped] =
+                [case.0, case.1, case.2].map(|it| it.parse().unwrap());
+            let result = checked(&toy, &assumed, &property);
+            let is_due = result.verdict == Verdict::Holds && toy.has_run(&assumed);
+            shown.set(shown.get() + usize::from(result.dropped_prefix.is_some()));
+            result.dropped_prefix.is_some() == (is_due && toy.has_run(&dropped))
+        })
+    });
+    assert!(shown.get() >= 10, "only {} prefixes were dropped", shown.get());
 }
 
 #[test]

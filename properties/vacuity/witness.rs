@@ -1,6 +1,6 @@
 //! Runs that show every part of a property at work.
 
-use super::{Case, FRESH, IRRELEVANT, objection};
+use super::{Case, FRESH, is_about_idle_part, objection};
 use crate::ltl::Formula;
 use crate::ltl::text::Result;
 use crate::product::search::Answer;
@@ -19,7 +19,7 @@ pub(in crate::properties) fn witness(
     narrator: Narrator,
 ) -> Result<()> {
     let Case { reading: Some(reading), result } = case else { return Ok(()) };
-    let is_sound = !result.findings.iter().any(|it| it.code == IRRELEVANT || it.is_error());
+    let is_sound = !result.findings.iter().any(|it| is_about_idle_part(it) || it.is_error());
     if !is_sound || (result.verdict, result.expect) != (Verdict::Holds, Expect::Holds) {
         return Ok(());
     }

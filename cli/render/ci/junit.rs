@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString};
 
-use super::trouble;
+use super::{last_steps, shown_run, trouble};
 use crate::cli::render::snippet;
 use crate::ltl::text::Severity;
 use crate::product::run::Run;
@@ -33,6 +33,9 @@ pub(in crate::cli) fn junit(report: &Report) -> String {
         suites[at].add_test_case(case);
     }
     let mut document = quick_junit::Report::new("lariat");
+    if let Some((suite, shard)) = suites.first_mut().zip(report.shard.as_ref()) {
+        suite.add_property(("shard", shard.to_string().as_str()));
+    }
     document.add_test_suites(suites);
     document.to_string().expect("writing to a string cannot fail")
 }
@@ -69,7 +72,10 @@ fn case(name: &str, problem: Option<(NonSuccessKind, &str, String)>, details: &s
         return case;
     };
     let mut status = TestCaseStatus::non_success(kind);
-    status.set_type(xml(code)).set_message(xml(&sentence)).set_description(xml(details));
+    // Some CI servers show only the message, and others only the text.
+    let text =
+        if details.contains(&sentence) { details } else { &format!("{sentence}\n{details}") };
+    status.set_type(xml(code)).set_message(xml(&sentence)).set_description(xml(text.trim_end()));
     TestCase::new(xml(name), status)
 }
 
@@ -77,18 +83,21 @@ fn details(result: &CheckResult) -> String {
     let mut parts: Vec<_> = result.description.iter().chain(&result.formula).cloned().collect();
     parts.extend_from_slice(&result.notes);
     parts.extend(result.findings.iter().map(snippet::finding));
-    parts.extend(result.refutation().filter(|_| result.model.is_some()).map(steps));
+    parts.extend(shown_run(result).filter(|_| result.model.is_some()).map(steps));
     parts.join("\n")
 }
 
 fn steps(run: &Run) -> String {
-    let skipped = run.steps().count().saturating_sub(MOST_STEPS);
-    let mut lines = Vec::from_iter((skipped > 0).then(|| format!("({skipped} steps left out)")));
-    for (number, step) in run.steps().enumerate().skip(skipped) {
-        if number == run.prefix.len() {
+    let (mut lines, mut next, end) = (Vec::new(), 0, run.prefix_end());
+    for (number, step) in last_steps(run, MOST_STEPS) {
+        if number > next {
+            lines.push(format!("({} steps left out)", number - next));
+        }
+        if number > end && next <= end + 1 {
             lines.push("-- then for ever:".to_owned());
         }
         lines.push(format!("{number}: {}", super::step_text(step)));
+        next = number + 1;
     }
     lines.join("\n")
 }

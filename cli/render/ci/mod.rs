@@ -1,12 +1,13 @@
 //! Reports for continuous integration: JUnit and SARIF.
 
 mod junit;
+mod rules;
 mod sarif;
 
 pub(in crate::cli) use junit::junit;
 pub(in crate::cli) use sarif::sarif;
 
-use crate::product::run::RunStep;
+use crate::product::run::{Run, RunStep};
 use crate::properties::results::{CheckResult, Expect, Finding, Status};
 
 /// The findings that count against a result, the gravest first.
@@ -43,6 +44,15 @@ fn title(result: &CheckResult) -> String {
         Some(model) => format!("{} on {model}", result.name),
         None => result.name.clone(),
     }
+}
+
+/// The run that speaks against a result.
+fn shown_run(result: &CheckResult) -> Option<&Run> {
+    result.refutation().or(result.dropped_prefix.as_ref())
+}
+
+fn last_steps(run: &Run, most: usize) -> impl Iterator<Item = (usize, &RunStep)> {
+    run.numbered().skip(run.steps().count().saturating_sub(most))
 }
 
 /// Who did what, and what changed.

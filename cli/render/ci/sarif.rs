@@ -1,13 +1,14 @@
 //! SARIF 2.1.0: a result for each failure and each finding, at its place in the source.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{objections, step_text, title, trouble};
+use super::{last_steps, objections, rules, shown_run, step_text, title, trouble};
+use crate::ltl::text::Severity;
 use crate::product::run::{Run, RunStep};
-use crate::properties::results::{CheckResult, Finding, Location, Report, Status};
+use crate::properties::results::{CheckResult, DROPPED, Finding, Location, Report, Status};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -16,67 +17,84 @@ const SCHEMA: &str =
 const MOST_STEPS: usize = 1000;
 
 pub(in crate::cli) fn sarif(report: &Report) -> String {
+    // Code scanning refuses a result with no file, so one that has none takes the report's first.
+    let any = report.results.iter().find_map(|result| {
+        place_of(result)
+            .or_else(|| result.findings.iter().find_map(|it| region(it.location.as_ref()?)))
+    });
     let mut results = Vec::new();
     for result in &report.results {
-        results.extend(failure(result));
-        results.extend(result.findings.iter().map(|found| finding(found, Some(result))));
+        let home = place_of(result).or_else(|| any.clone());
+        results.extend(failure(result, home.as_ref()));
+        results.extend(result.findings.iter().map(|it| finding(it, Some(result), home.as_ref())));
     }
-    results.extend(report.findings.iter().map(|found| finding(found, None)));
+    results.extend(report.findings.iter().map(|found| finding(found, None, any.as_ref())));
     let codes: BTreeSet<_> = results.iter().filter_map(|found| found["ruleId"].as_str()).collect();
     let rules: Vec<_> = codes.into_iter().map(rule).collect();
     let driver = json!({"name": "lariat", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
-    let run =
-        json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
+    let mut run = json!({});
+    if let Some(shard) = &report.shard {
+        // Uploads with the same id replace each other.
+        run["automationDetails"] = json!({"id": format!("{shard}/")});
+    }
+    run["tool"] = json!({"driver": driver});
+    run["columnKind"] = "unicodeCodePoints".into();
+    run["results"] = results.into();
     format!("{:#}\n", json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }
 
 fn rule(code: &str) -> Value {
-    let summary = match code {
-        "violated" => "A run of the model violates the property".to_owned(),
-        "failed" => "The property does not have the expected verdict".to_owned(),
-        "no-answer" => "A limit was reached before there was an answer".to_owned(),
-        other => other.replace('-', " "),
-    };
-    json!({"id": code, "shortDescription": {"text": summary}})
+    let (meaning, remedy) = rules::explained(code);
+    json!({
+        "id": code,
+        "shortDescription": {"text": meaning},
+        "fullDescription": {"text": format!("{meaning} {remedy}")},
+        "help": {"text": remedy},
+    })
 }
 
 /// What is wrong with the result, unless an error among its findings says so.
-fn failure(result: &CheckResult) -> Option<Value> {
+fn failure(result: &CheckResult, home: Option<&Value>) -> Option<Value> {
     let (code, sentence) = trouble(result)?;
     let has_error = objections(result).first().is_some_and(|finding| finding.is_error());
     if has_error && (result.status == Status::Vacuous || result.model.is_none()) {
         return None;
     }
-    let mut entry = entry(code, "error".into(), &sentence, None, Some(result));
-    if let Some(run) = result.refutation() {
-        entry["codeFlows"] = json!([{"threadFlows": [{"locations": flow(run)}]}]);
-    }
+    let mut entry = entry(code, Severity::Error, &sentence, home, Some(result));
+    add_flow(&mut entry, result, home);
     Some(entry)
 }
 
-fn finding(finding: &Finding, result: Option<&CheckResult>) -> Value {
+fn finding(finding: &Finding, result: Option<&CheckResult>, home: Option<&Value>) -> Value {
     let mut text = result.map(|result| title(result) + ": ").unwrap_or_default() + &finding.message;
     finding.notes.iter().for_each(|note| text.extend(["\n", note]));
-    let level = json!(finding.severity);
-    let mut entry = entry(&finding.code, level, &text, finding.location.as_ref(), result);
+    // GitHub ignores `suppressions`, and fails a pull request at an error.
+    let level = match result.map(|result| result.status) {
+        _ if finding.waived => Severity::Note,
+        Some(Status::Passed) => finding.severity.max(Severity::Warning),
+        _ => finding.severity,
+    };
+    let own = finding.location.as_ref().and_then(region);
+    let mut entry = entry(&finding.code, level, &text, own.as_ref().or(home), result);
     if finding.waived {
         entry["suppressions"] = json!([{"kind": "external", "status": "accepted"}]);
+    }
+    if let Some(result) = result.filter(|_| finding.code == DROPPED) {
+        add_flow(&mut entry, result, home);
     }
     entry
 }
 
 fn entry(
     code: &str,
-    level: Value,
+    level: Severity,
     text: &str,
-    at: Option<&Location>,
+    place: Option<&Value>,
     result: Option<&CheckResult>,
 ) -> Value {
     let mut location = json!({});
-    // Code scanning shows only what has a file, so take the nearest there is.
-    let physical = at.and_then(region).or_else(|| result.and_then(place_of));
-    if let Some(physical) = physical {
-        location["physicalLocation"] = physical;
+    if let Some(place) = place {
+        location["physicalLocation"] = place.clone();
     }
     if let Some(result) = result {
         location["logicalLocations"] =
@@ -90,10 +108,16 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "] (")})
 }
 
+/// The nearest to a result that lies in a file.
 fn place_of(result: &CheckResult) -> Option<Value> {
-    let last_step = || result.counterexample.as_ref()?.steps().filter_map(step_place).last();
-    let model = || Some(json!({"artifactLocation": artifact(result.model.as_ref()?)?}));
-    result.location.as_ref().and_then(region).or_else(last_step).or_else(model)
+    let last_step = || shown_run(result)?.steps().filter_map(step_place).last();
+    result.location.as_ref().and_then(region).or_else(last_step).or_else(|| model_place(result))
+}
+
+/// A stored report may lack `model_file`, and a model's name is often its path.
+fn model_place(result: &CheckResult) -> Option<Value> {
+    let named = result.model.as_ref().filter(|name| Path::new(name).is_file());
+    line_place(result.model_file.as_ref().or(named)?, 1)
 }
 
 fn region(at: &Location) -> Option<Value> {
@@ -111,34 +135,47 @@ fn region(at: &Location) -> Option<Value> {
 }
 
 fn step_place(step: &RunStep) -> Option<Value> {
-    let artifact = artifact(step.file.as_ref()?)?;
-    Some(json!({"artifactLocation": artifact, "region": {"startLine": step.line?}}))
+    line_place(step.file.as_ref()?, step.line?)
 }
 
-fn flow(run: &Run) -> Vec<Value> {
-    let skipped = run.steps().count().saturating_sub(MOST_STEPS);
-    let locations = run.steps().enumerate().skip(skipped).map(|(number, step)| {
-        let mark = if number < run.prefix.len() { "" } else { "(in the cycle) " };
-        let mut location = json!({"message": message(&format!("{mark}{}", step_text(step)))});
-        if let Some(physical) = step_place(step) {
-            location["physicalLocation"] = physical;
-        }
+fn line_place(file: &str, line: usize) -> Option<Value> {
+    Some(json!({"artifactLocation": artifact(file)?, "region": {"startLine": line}}))
+}
+
+/// GitHub refuses a flow in which a step has no place, so such a step stands at the model's start.
+fn add_flow(entry: &mut Value, result: &CheckResult, home: Option<&Value>) {
+    let start = model_place(result).or_else(|| home.cloned());
+    if let Some((run, start)) = shown_run(result).zip(start) {
+        entry["codeFlows"] = json!([{"threadFlows": [{"locations": flow(run, &start)}]}]);
+    }
+}
+
+fn flow(run: &Run, start: &Value) -> Vec<Value> {
+    let end = run.prefix_end();
+    let locations = last_steps(run, MOST_STEPS).map(|(number, step)| {
+        let mark = if number <= end { "" } else { "(in the cycle) " };
+        let location = json!({
+            "message": message(&format!("{mark}{}", step_text(step))),
+            "physicalLocation": step_place(step).unwrap_or_else(|| start.clone()),
+        });
         json!({"location": location, "executionOrder": number})
     });
     locations.collect()
 }
 
-/// A file as a URI reference. Text from the command line, named like `<formula>`, has none.
+/// A file as a URI reference: relative if it lies in the current folder, and never with `..`.
+/// Text from the command line, named like `<formula>`, has none.
 fn artifact(file: &str) -> Option<Value> {
     if file.starts_with('<') {
         return None;
     }
-    let path = file.replace(std::path::MAIN_SEPARATOR, "/");
+    let path = normal(Path::new(file))?;
+    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let mut uri = String::new();
-    if Path::new(file).is_absolute() {
-        uri += if path.starts_with('/') { "file://" } else { "file:///" };
+    if path.is_absolute() {
+        uri += if text.starts_with('/') { "file://" } else { "file:///" };
     }
-    for byte in path.trim_start_matches("./").bytes() {
+    for byte in text.bytes() {
         if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
             uri.push(byte.into());
         } else {
@@ -146,4 +183,18 @@ fn artifact(file: &str) -> Option<Value> {
         }
     }
     Some(json!({"uri": uri}))
+}
+
+fn normal(path: &Path) -> Option<PathBuf> {
+    let (here, mut whole) = (std::env::current_dir().ok()?, PathBuf::new());
+    for part in here.join(path).components() {
+        if part == Component::ParentDir {
+            // The parent of a link is that of its target.
+            whole = whole.canonicalize().unwrap_or(whole);
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
+    }
+    Some(whole.strip_prefix(&here).map_or_else(|_| whole.clone(), Path::to_owned))
 }

@@ -1,7 +1,5 @@
 //! The automata of a report's formulas, their pictures, and their states along runs.
 
-use std::time::{Duration, Instant};
-
 use hashbrown::HashMap;
 
 use crate::automata::limits::Deadline;
@@ -18,7 +16,10 @@ const MOST_EDGES: usize = 120;
 const MOST_STATES: usize = 2000;
 
 /// For all the translations of one page, which must not hold up the verdicts.
-const PATIENCE: Duration = Duration::from_secs(20);
+const MOST_STEPS: u64 = 20 * Deadline::STEPS_A_SECOND;
+
+/// How many edges Graphviz lays out between two looks at the deadline.
+const EDGES_AT_ONCE: usize = 200;
 
 /// Finding an automaton's path costs memory for each pair of a state and a step.
 const MOST_PAIRS: usize = 2_000_000;
@@ -38,9 +39,9 @@ pub(super) struct Drawing {
 pub(super) struct Gallery<'a>(HashMap<(&'a str, Side), Drawing>);
 
 impl<'a> Gallery<'a> {
-    pub(super) fn new(wanted: impl Iterator<Item = (&'a str, Side)>) -> Self {
-        let deadline = Deadline { until: Some(Instant::now() + PATIENCE), ..Deadline::default() };
-        let translator = Translator::new().max_states(MOST_STATES).deadline(deadline);
+    pub(super) fn new(wanted: impl Iterator<Item = (&'a str, Side)>, deadline: &Deadline) -> Self {
+        let translator =
+            Translator::new().max_states(MOST_STATES).deadline(deadline.allowing(MOST_STEPS));
         let translate = |text: &str, side| {
             let formula: Formula = text.parse().ok()?;
             let formula = if side == Side::Violating { formula.negated() } else { formula };
@@ -48,11 +49,24 @@ impl<'a> Gallery<'a> {
         };
         let mut seen = hashbrown::HashSet::new();
         let distinct = wanted.filter(|key| seen.insert(*key));
-        let found: Vec<_> =
-            distinct.filter_map(|key| Some((key, translate(key.0, key.1)?))).collect();
-        let graphs: Vec<_> = found.iter().map(|(_, automaton)| automaton.to_dot()).collect();
-        let drawings = found.into_iter().zip(picture::svgs(&graphs).unwrap_or_default());
-        Self(drawings.map(|((key, automaton), svg)| (key, Drawing { automaton, svg })).collect())
+        let mut found = distinct.filter_map(|key| Some((key, translate(key.0, key.1)?)));
+        let mut drawings = HashMap::new();
+        while deadline.check().is_ok() {
+            let (mut batch, mut edges) = (Vec::new(), 0);
+            while edges < EDGES_AT_ONCE
+                && let Some(next) = found.next()
+            {
+                edges += next.1.edge_count() + 1;
+                batch.push(next);
+            }
+            if batch.is_empty() {
+                break;
+            }
+            let graphs: Vec<_> = batch.iter().map(|(_, automaton)| automaton.to_dot()).collect();
+            let drawn = batch.into_iter().zip(picture::svgs(&graphs).unwrap_or_default());
+            drawings.extend(drawn.map(|((key, automaton), svg)| (key, Drawing { automaton, svg })));
+        }
+        Self(drawings)
     }
 
     pub(super) fn get(&self, formula: &'a str, side: Side) -> Option<&Drawing> {
@@ -70,7 +84,8 @@ impl Drawing {
         let steps: Vec<_> = run.steps().collect();
         let atoms = self.automaton.atoms();
         let has_atoms = atoms.iter().all(|atom| steps.iter().all(|it| it.atoms.contains_key(atom)));
-        if !has_atoms || steps.len() * self.automaton.state_count() > MOST_PAIRS {
+        if !has_atoms || !run.is_whole() || steps.len() * self.automaton.state_count() > MOST_PAIRS
+        {
             return None;
         }
         let value = |atom: AtomId, step: usize| steps[step].atoms[&atoms[atom.index()]].as_bool();

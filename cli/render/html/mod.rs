@@ -18,14 +18,16 @@ use askama::Template;
 use self::sequence::Sequence;
 use self::stretch::{MOST_STEPS, Stretch};
 use self::timing::Timing;
+use crate::automata::limits::Deadline;
 use crate::product::run::Run;
 use crate::properties::results::Report;
 
 /// The space between the two charts of a picture, and around them.
 const GAP: usize = 16;
 
-pub(in crate::cli) fn page(report: &Report) -> String {
-    rendered(&page::Page::new(report))
+/// The automata that are not drawn by `deadline` are left out.
+pub(in crate::cli) fn page(report: &Report, deadline: &Deadline) -> String {
+    rendered(&page::Page::new(report, deadline))
 }
 
 /// The timing diagram and the sequence chart of a run, as one SVG file.

@@ -8,6 +8,7 @@ use super::markup::{Piece, label, marked, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
 use super::{sequence, timing};
+use crate::automata::limits::Deadline;
 use crate::cli::render::text::counted;
 use crate::ltl::text::Severity;
 use crate::product::run::Run;
@@ -65,7 +66,7 @@ enum Tone {
 }
 
 impl<'a> Page<'a> {
-    pub(super) fn new(report: &'a Report) -> Self {
+    pub(super) fn new(report: &'a Report, deadline: &Deadline) -> Self {
         let (mut models, mut cards, mut card_of) = (Vec::new(), Vec::new(), HashMap::new());
         for (id, result) in report.results.iter().enumerate() {
             if !models.contains(&result.model.as_deref()) {
@@ -86,7 +87,13 @@ impl<'a> Page<'a> {
             let sides = runs(result).map(|(_, _, side)| side).chain([Side::Satisfying]);
             sides.filter_map(|side| Some((result.formula.as_deref()?, side)))
         });
-        Self { report, models, cards, gallery: Gallery::new(automata), most_steps: share(report) }
+        Self {
+            report,
+            models,
+            cards,
+            gallery: Gallery::new(automata, deadline),
+            most_steps: share(report),
+        }
     }
 
     fn tone(&self) -> Tone {
@@ -137,7 +144,8 @@ fn runs(result: &CheckResult) -> impl Iterator<Item = (&'static str, &Run, Side)
     let against =
         result.refutation().into_iter().map(|run| ("Counterexample", run, Side::Violating));
     let witnesses = result.witness.iter().chain(&result.more_witnesses);
-    let all = against.chain(witnesses.map(|run| ("Witness", run, Side::Satisfying)));
+    let dropped = result.dropped_prefix.iter().map(|run| ("Dropped prefix", run, Side::Violating));
+    let all = against.chain(dropped).chain(witnesses.map(|run| ("Witness", run, Side::Satisfying)));
     all.filter(|(_, run, _)| run.steps().next().is_some())
 }
 
@@ -208,6 +216,7 @@ impl Entry<'_> {
     fn tone(&self) -> Tone {
         let is_warning = |finding: &Finding| !finding.waived && finding.severity != Severity::Note;
         match Tone::of(self.result.status) {
+            Tone::Passed if self.result.is_open() => Tone::Warned,
             Tone::Passed if self.result.findings.iter().any(is_warning) => Tone::Warned,
             tone => tone,
         }
@@ -224,6 +233,7 @@ impl Entry<'_> {
             (Status::Failed, Expect::Violated) => "holds, unexpectedly",
             (Status::Failed, Expect::Possible) => "impossible",
             _ if result.vacuous == Some(true) => "vacuous",
+            _ if result.is_open() => "open",
             (_, Expect::Holds) if result.findings.iter().any(|it| it.waived) => "waived",
             (_, Expect::Holds) => "holds",
             (_, Expect::Violated) => "violated, as expected",

@@ -19,10 +19,12 @@ pub(super) struct Stretch<'a> {
 
 impl<'a> Stretch<'a> {
     pub(super) fn new(run: &'a Run, most: usize) -> Self {
-        let first = run.steps().count().saturating_sub(most);
-        let cycle = (!run.cycle.is_empty()).then(|| run.prefix.len().saturating_sub(first));
-        let start = run.steps().take(first + 1).flat_map(|step| step.changes.clone()).collect();
-        Self { first, start, steps: run.steps().skip(first).collect(), cycle }
+        let after_gap = run.steps().enumerate().filter(|(_, step)| step.skipped > 0).last();
+        let from = run.steps().count().saturating_sub(most).max(after_gap.map_or(0, |it| it.0));
+        let first = run.numbered().nth(from).map_or(0, |(number, _)| number);
+        let cycle = (!run.cycle.is_empty()).then(|| run.prefix.len().saturating_sub(from));
+        let start = run.steps().take(from + 1).flat_map(|step| step.changes.clone()).collect();
+        Self { first, start, steps: run.steps().skip(from).collect(), cycle }
     }
 
     /// For each step, the variables that it changes. The first step sets them all.

@@ -1,14 +1,18 @@
 use serde_json::{Value, json};
 
 use super::automata::{Gallery, Side};
+use super::charts;
 use super::markup::marked;
 use super::sequence::Sequence;
 use super::stretch::Stretch;
-use super::{charts, page};
 use crate::ltl::arbitrary::{ATOMS, for_all};
 use crate::ltl::{Formula, Trace};
 use crate::product::run::{Run, RunStep};
 use crate::properties::results::{CheckResult, Report, Status};
+
+fn page(report: &Report) -> String {
+    super::page(report, &crate::automata::limits::Deadline::default())
+}
 
 fn step(fields: Value) -> RunStep {
     let mut all = json!({"changes": {}, "atoms": {}});

@@ -3,10 +3,11 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::automata::limits::Deadline;
+use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::text::{Error, Result};
 
 const LONGEST_LINE: u64 = 64 << 20;
@@ -15,7 +16,10 @@ const LONGEST_LINE: u64 = 64 << 20;
 const GLANCE: Duration = Duration::from_millis(20);
 
 /// What a child is given to end, or to finish an answer once the command must stop.
-const GRACE: Duration = Duration::from_millis(500);
+const GRACE: Duration = Duration::from_millis(300);
+
+/// The process numbers of all children that have not been ended.
+static RUNNING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 pub(super) struct Child {
     /// The command, for messages.
@@ -26,8 +30,32 @@ pub(super) struct Child {
     answers: Receiver<Vec<u8>>,
     /// Whether a question is unanswered, so that the child may be stuck.
     is_busy: bool,
+    /// The limit at which an answer was given up, so that no later one can be told from it.
+    stopped: Option<Limit>,
     patience: Duration,
     deadline: Deadline,
+}
+
+fn running() -> MutexGuard<'static, Vec<u32>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends every child and all that it has started, for a process that exits without unwinding.
+/// No other child starts until the result is dropped.
+pub(crate) fn end_children() -> impl Sized {
+    let running = running();
+    running.iter().for_each(|&child| end_group(child));
+    running
+}
+
+/// This fails if nothing is left to end.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn end_group(child: u32) {
+    #[cfg(unix)]
+    let _ = nix::sys::signal::killpg(
+        nix::unistd::Pid::from_raw(child.cast_signed()),
+        nix::sys::signal::Signal::SIGKILL,
+    );
 }
 
 impl Child {
@@ -41,15 +69,19 @@ impl Child {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let unstarted = |cause| Error::new(format!("cannot run `{name}`: {cause}"));
+        let mut running = running();
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(unstarted)?;
+        running.push(process.id());
+        drop(running);
         let pipes = process.stdin.take().zip(process.stdout.take());
         let ((questions, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         let relay = thread::Builder::new()
             .spawn(move || pipes.map(|(input, output)| relay(input, output, asked, answered)))
             .map_err(unstarted);
-        let questions = Some(questions);
-        let child = Self { name, process, questions, answers, is_busy: false, patience, deadline };
+        let (questions, is_busy, stopped) = (Some(questions), false, None);
+        let child =
+            Self { name, process, questions, answers, is_busy, stopped, patience, deadline };
         relay.map(|_| child)
     }
 
@@ -59,6 +91,9 @@ impl Child {
 
     /// `question` ends with its newline.
     pub(super) fn ask(&mut self, question: String) -> Result<Vec<u8>> {
+        if let Some(limit) = self.stopped {
+            return Err(Error::cut_short(limit));
+        }
         self.is_busy = true;
         // If the relay has gone, the wait below says so.
         let _ = self.questions.as_ref().map(|questions| questions.send(question));
@@ -92,7 +127,8 @@ impl Child {
             if let Err(limit) = self.deadline.check()
                 && stopping.get_or_insert_with(Instant::now).elapsed() > GRACE
             {
-                return Err(self.error(&format!("gave no answer before {limit}")));
+                self.stopped = Some(limit);
+                return Err(Error::cut_short(limit));
             }
         }
     }
@@ -116,12 +152,8 @@ impl Drop for Child {
         if !self.is_busy {
             self.ending();
         }
-        // All of these fail if nothing is left to end.
-        #[cfg(unix)]
-        let _ = nix::sys::signal::killpg(
-            nix::unistd::Pid::from_raw(self.process.id().cast_signed()),
-            nix::sys::signal::Signal::SIGKILL,
-        );
+        end_group(self.process.id());
+        running().retain(|&child| child != self.process.id());
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use self::child::Child;
+pub(crate) use self::child::end_children;
 use self::memory::Memory;
 use self::protocol::Conversation;
 use super::interner::number_in;
@@ -78,11 +79,16 @@ impl Program {
         Ok(Self { memory: Mutex::new(Ok(memory)), initial, names, containers, files })
     }
 
-    /// The first failure ends the program.
+    /// The first failure ends the program. After a limit, what it has answered still serves.
     fn consult<T>(&self, question: impl FnOnce(&mut Memory) -> Result<T>) -> Result<T> {
         let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
         let answer = memory.as_mut().map_err(|error| error.clone()).and_then(question);
-        answer.inspect_err(|error| *memory = Err(error.clone()))
+        if let Err(error) = &answer
+            && error.limit().is_none()
+        {
+            *memory = Err(error.clone());
+        }
+        answer
     }
 }
 

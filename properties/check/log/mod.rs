@@ -5,7 +5,7 @@ mod parts;
 use serde_json::Map;
 
 use super::plan::{Check, Plan};
-use super::session::{blank, probes};
+use super::session::probes;
 use crate::automata::limits::Limit;
 use crate::automata::{Effort, Translator};
 use crate::ltl::Formula;
@@ -20,7 +20,9 @@ use crate::product::run::{Run, RunStep};
 use crate::properties::results::{CheckResult, Expect, Finding, Pending, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
-use crate::properties::vacuity::{ALWAYS_TRUE, DEAD_TRIGGER, NO_RUN, about_whole};
+use crate::properties::vacuity::{
+    ALWAYS_TRUE, DEAD_TRIGGER, NO_RUN, about_whole, as_assumed, undecided,
+};
 
 /// The monitors of one property. An error stands for one that was too large to build.
 struct Case<'a> {
@@ -97,11 +99,18 @@ pub(super) fn run(
     if let Some(limit) = unbuilt.or(limit.filter(|_| !assumed.is_empty())) {
         cases.iter_mut().for_each(|case| case.watcher = Err(limit));
     }
-    let model = Some(plan.subject.entry.name.clone());
-    Ok(cases
-        .iter()
-        .map(|case| CheckResult { model: model.clone(), ..ending.result(case) })
-        .collect())
+    let mut results: Vec<_> =
+        cases.iter().map(|case| ending.result(case, plan.blank(case.check))).collect();
+    let is_judged = vacuity != Vacuity::Off && ending.broken_assumption.is_none();
+    for (case, result) in cases.iter().zip(&mut results).filter(|(it, _)| !it.is_tautology) {
+        if is_judged && result.expect == Expect::Holds && result.passed == Some(true) {
+            match as_assumed(case.reading, result, &assumed, &budget.deadline) {
+                Ok(finding) => result.findings.extend(finding),
+                Err(limit) => undecided(result, limit.to_string()),
+            }
+        }
+    }
+    Ok(results)
 }
 
 impl<'a> Case<'a> {
@@ -149,8 +158,8 @@ impl Ending<'_> {
         }
     }
 
-    fn result(&self, case: &Case) -> CheckResult {
-        let mut result = CheckResult { states: self.rows, ..blank(case.check) };
+    fn result(&self, case: &Case, blank: CheckResult) -> CheckResult {
+        let mut result = CheckResult { states: self.rows, ..blank };
         match (&self.broken_assumption, &case.watcher) {
             (Some(breach), _) => {
                 (result.verdict, result.passed) =

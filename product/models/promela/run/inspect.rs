@@ -1,12 +1,15 @@
 //! The contents of a state, by name.
 
+use std::fmt::Write;
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::super::code::interpreter::load;
 use super::super::layout::Home;
-use super::super::program::{Initial, Meaning, ProctypeId, Queue, Scalar};
+use super::super::program::{Meaning, ProctypeId, Queue, Scalar, Type};
 use super::{Compiled, Process};
-use crate::product::model::Value;
+use crate::product::model::{Value, difference};
 
 /// A channel that exists in some state.
 pub(super) struct Channel<'a> {
@@ -40,6 +43,29 @@ impl Compiled {
     }
 
     pub(super) fn variables(&self, state: &[u64]) -> Vec<(String, Value)> {
+        self.variables_in(state, &|_| true)
+    }
+
+    /// It costs what differs, so that a step is quick to tell in a model with large arrays.
+    pub(super) fn changes(&self, before: &[u64], after: &[u64]) -> Vec<(String, Value)> {
+        // Up to here the states have processes of the same types, and so the same layout.
+        let pairs = self.processes(before).zip(self.processes(after));
+        let shared = pairs.take_while(|(a, b)| a.id == b.id).last();
+        let alike = shared.map_or(self.layout.globals.size as usize, |(process, _)| {
+            process.frame + self.layout.frames[process.id.0].size as usize
+        });
+        let [old, new]: [&[u8]; 2] = [before, after].map(bytemuck::cast_slice);
+        let differs =
+            |bytes: Range<usize>| bytes.end > alike || old.get(bytes.clone()) != new.get(bytes);
+        difference(self.variables_in(before, &differs), self.variables_in(after, &differs))
+    }
+
+    /// The variables that lie in wanted bytes, and all channels, whose contents lie elsewhere.
+    fn variables_in(
+        &self,
+        state: &[u64],
+        is_wanted: &dyn Fn(Range<usize>) -> bool,
+    ) -> Vec<(String, Value)> {
         let (bytes, channels) = (bytemuck::cast_slice(state), self.channels(state));
         let mut variables = Vec::new();
         for (prefix, start, owner) in owners(self.processes(state)) {
@@ -47,7 +73,7 @@ impl Compiled {
             for &id in &self.program.storage(owner).variables {
                 let variable = &self.program.variables[id];
                 // Blocks and calls of an inline may each declare the same name.
-                let name = match *namesakes
+                let mut name = match *namesakes
                     .entry(&variable.name)
                     .and_modify(|count| *count += 1)
                     .or_insert(1)
@@ -55,7 +81,14 @@ impl Compiled {
                     1 => format!("{prefix}{}", variable.name),
                     count => format!("{prefix}{}#{count}", variable.name),
                 };
-                variable.kind.leaves(&name, &Initial::Zero, &mut |leaf| {
+                let is_wanted = |part: Range<u32>| match self.layout.homes[id.0] {
+                    Home::Stored(offset) => {
+                        let at = |within: u32| start + (offset + within) as usize;
+                        is_wanted(at(part.start)..at(part.end))
+                    }
+                    _ => false,
+                };
+                wanted_leaves(&variable.kind, &mut name, 0, &is_wanted, &mut |leaf| {
                     let value = match self.layout.homes[id.0] {
                         Home::Stored(offset) => {
                             load(bytes, start + (offset + leaf.offset) as usize, leaf.scalar.into())
@@ -124,6 +157,63 @@ impl Compiled {
             Meaning::Truth | Meaning::Number => None,
         };
         named.unwrap_or(value.into())
+    }
+}
+
+/// A scalar inside a variable.
+struct Leaf<'a> {
+    name: &'a str,
+    offset: u32,
+    scalar: Scalar,
+}
+
+fn has_channel(kind: &Type) -> bool {
+    match kind {
+        Type::Scalar(scalar) => scalar.meaning == Meaning::Channel,
+        Type::Array(element, _) => has_channel(element),
+        Type::Structure(structure) => structure.members.iter().any(|it| has_channel(&it.kind)),
+    }
+}
+
+/// Visits in order the channels of a value, and its scalars that lie in wanted bytes.
+fn wanted_leaves(
+    kind: &Type,
+    name: &mut String,
+    offset: u32,
+    is_wanted: &dyn Fn(Range<u32>) -> bool,
+    visit: &mut dyn FnMut(Leaf<'_>),
+) {
+    /// How many elements of an array are passed over at once.
+    const STRIDE: u32 = 128;
+    let stem = name.len();
+    match kind {
+        &Type::Scalar(scalar) => {
+            if has_channel(kind) || is_wanted(offset..offset + scalar.size()) {
+                visit(Leaf { name, offset, scalar });
+            }
+        }
+        Type::Array(element, length) => {
+            let (size, is_always) = (element.size(), has_channel(element));
+            let has_wanted = |indices: &Range<u32>| {
+                is_always || is_wanted(offset + indices.start * size..offset + indices.end * size)
+            };
+            let strides =
+                (0..*length).step_by(STRIDE as usize).map(|at| at..(at + STRIDE).min(*length));
+            for index in
+                strides.filter(has_wanted).flatten().filter(|&at| has_wanted(&(at..at + 1)))
+            {
+                let _ = write!(name, "[{index}]");
+                wanted_leaves(element, name, offset + index * size, is_wanted, visit);
+                name.truncate(stem);
+            }
+        }
+        Type::Structure(structure) => {
+            for member in &structure.members {
+                name.extend([".", &member.name]);
+                wanted_leaves(&member.kind, name, offset + member.offset, is_wanted, visit);
+                name.truncate(stem);
+            }
+        }
     }
 }
 

@@ -218,13 +218,11 @@ impl Merger {
                 continue;
             }
             let first = self.tree.steps.len();
-            walker.finish(&mut self.tree)?;
+            let most = if loops { 1 } else { MOST_OUTCOMES + 1 - *outcomes };
+            walker.finish_some(&mut self.tree, most)?;
             let added = &self.tree.steps[first..];
-            let may_branch = !loops && *outcomes + added.len() - 1 <= MOST_OUTCOMES;
             // A step that goes wrong is left for the stored state, where the search sees it.
-            if (added.len() == 1 || may_branch)
-                && added.iter().all(|step| step.outcome == Outcome::Done)
-            {
+            if added.len() <= most && added.iter().all(|step| step.outcome == Outcome::Done) {
                 *outcomes += added.len() - 1;
                 let kept = chain.checkpoint.filter(|_| !chain.length.is_power_of_two());
                 let checkpoint = loops.then_some(kept.unwrap_or(chain.node));

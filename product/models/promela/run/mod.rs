@@ -195,6 +195,10 @@ impl Stepper for Runner<'_> {
         Ok(self.model.variables(state))
     }
 
+    fn changes(&mut self, before: &[u64], after: &[u64]) -> Result<Vec<(String, model::Value)>> {
+        Ok(self.model.changes(before, after))
+    }
+
     fn waiting(&mut self, state: &[u64]) -> Result<Vec<Statement>> {
         let waiting =
             self.model.processes(state).filter(|process| !process.location.marks.has(Marks::END));

@@ -79,10 +79,16 @@ impl<'a> Walker<'a> {
     /// Turns the machine's records into whole steps. That may change its source state.
     #[inline]
     pub(super) fn finish(&mut self, out: &mut Successors) -> Result<()> {
+        self.finish_some(out, usize::MAX)
+    }
+
+    /// The same, but once there are more than `most` steps, the rest may be left out.
+    #[inline]
+    pub(super) fn finish_some(&mut self, out: &mut Successors, most: usize) -> Result<()> {
         let first = out.steps.len();
         self.sort_records(None, out);
         while let Some(&(root, _)) = self.pending.last() {
-            self.follow(root, out)?;
+            self.follow(root, out, first.saturating_add(most))?;
         }
         let model = self.machine.model;
         for range in &model.scratch {
@@ -128,13 +134,19 @@ impl<'a> Walker<'a> {
 
     /// Follows all branches of the step on top of the stack. If one never ends, the step as a whole
     /// is a run-time error, so that it makes no difference how soon that is noticed.
-    fn follow(&mut self, root: Course, out: &mut Successors) -> Result<()> {
+    /// Drops the whole stack once `out` has more than `most` steps.
+    fn follow(&mut self, root: Course, out: &mut Successors, most: usize) -> Result<()> {
         let floor = self.pending.len() - 1;
         let before = (self.pending[floor].1, out.words.len(), out.steps.len(), out.partners.len());
         let mut branches = 0;
         while self.pending.len() > floor
             && let Some((course, start)) = self.pending.pop()
         {
+            if out.steps.len() > most {
+                self.pending.clear();
+                self.pending_words.clear();
+                break;
+            }
             branches += 1;
             if branches > limits::BRANCHES
                 || (course.depth >= WATCHED_DEPTH && self.repeats(&course, start))

@@ -1,0 +1,81 @@
+//! How much memory the process has, and how much it may take when the user does not say.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::automata::limits::MemoryGauge;
+
+/// What the process maps besides its searches: stacks, code and the allocator's arenas.
+const OTHER_MAPPINGS: u64 = 512 << 20;
+const LEAST: u64 = 16 << 20;
+
+/// The caps below this bind the searches, but the process as a whole needs as much for its code.
+const LEAST_RESIDENT: u64 = 32 << 20;
+/// What the process may hold beyond the cap before work is asked to stop, and beyond that and a
+/// tenth of the cap before the command is ended.
+const MARGIN: u64 = 8 << 20;
+
+/// Most of the least that the machine, the process's cgroup and `ulimit -v` leave.
+pub(super) fn allowance() -> Option<usize> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
+    let own = this_process(&mut system).and_then(Process::cgroup_limits);
+    let cgroup = own.or_else(|| system.cgroup_limits());
+    let cgroup = cgroup.map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    // Tables reserve addresses ahead of their use.
+    let addresses = address_limit().map(|limit| limit.saturating_sub(OTHER_MAPPINGS) / 3);
+    let least = [machine, cgroup, addresses].into_iter().flatten().min()?;
+    usize::try_from((least / 4 * 3).max(LEAST)).ok()
+}
+
+fn address_limit() -> Option<u64> {
+    let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
+    let line = limits.lines().find_map(|line| line.strip_prefix("Max address space"))?;
+    line.split_whitespace().next()?.parse().ok()
+}
+
+fn this_process(system: &mut System) -> Option<&Process> {
+    let pid = sysinfo::get_current_pid().ok()?;
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
+    system.process(pid)
+}
+
+/// Holds the resident memory of the process against a cap.
+#[derive(Debug)]
+pub(super) struct Resident {
+    cap: u64,
+    /// As of the last sample.
+    is_full: AtomicBool,
+    system: Mutex<Option<System>>,
+}
+
+impl Resident {
+    pub(super) fn new(cap: usize) -> Self {
+        Self {
+            cap: LEAST_RESIDENT.max(cap as u64),
+            is_full: false.into(),
+            system: System::new().ok().into(),
+        }
+    }
+
+    /// Measures anew, and says whether the command must be ended at once.
+    pub(super) fn is_overrun(&self) -> bool {
+        let mut system = self.system.lock().unwrap_or_else(PoisonError::into_inner);
+        let bytes = system.as_mut().and_then(this_process).map_or(0, Process::memory);
+        let excess = bytes.saturating_sub(self.cap);
+        self.is_full.store(excess > MARGIN, Ordering::Relaxed);
+        excess > self.cap / 10 + 2 * MARGIN
+    }
+}
+
+impl MemoryGauge for Resident {
+    /// Work that has just failed may have freed what the last sample saw.
+    fn is_full(&self) -> bool {
+        let is_full = || self.is_full.load(Ordering::Relaxed);
+        is_full() && (self.is_overrun() || is_full())
+    }
+}

@@ -1,0 +1,81 @@
+//! The reports that an earlier run has left where this one is to write its own.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::cli::files::{Stamp, stamp};
+use crate::cli::options;
+use crate::ltl::text::{Error, Result};
+
+/// A report shows within this many bytes whose it is.
+const HEAD_BYTES: u64 = 1024;
+
+/// What the head of a JUnit, a SARIF and an HTML report has. The last is in those of version 0.1.
+const SIGNATURES: [&str; 4] = [
+    "<testsuites name=\"lariat\"",
+    "\"name\": \"lariat\"",
+    "<meta name=\"generator\" content=\"lariat\">",
+    " · Lariat</title>",
+];
+
+/// They are removed if this run ends without reports, so that none passes for its own.
+#[derive(Clone)]
+pub(in crate::cli) struct EarlierReports(Vec<(PathBuf, Stamp)>);
+
+impl EarlierReports {
+    /// Reads the words of the command line themselves, since they may not parse.
+    pub(in crate::cli) fn named_in(words: &[OsString]) -> Self {
+        let values = |flag: &'static str| {
+            words.iter().enumerate().filter_map(move |(at, word)| {
+                match word.to_str()?.strip_prefix(flag)? {
+                    "" => words.get(at + 1).map(Path::new),
+                    rest => rest.strip_prefix('=').map(Path::new),
+                }
+            })
+        };
+        let shard = values("--shard").find_map(|text| options::shard(text.to_str()?).ok());
+        Self::among(["--junit", "--sarif", "--html"].into_iter().flat_map(values), shard)
+    }
+
+    pub(super) fn among<'a>(
+        files: impl Iterator<Item = &'a Path>,
+        shard: Option<(usize, usize)>,
+    ) -> Self {
+        let own = files.filter(|it| head(it).is_some() && spare_other_shards(it, shard).is_ok());
+        Self(own.filter_map(|file| Some((file.canonicalize().ok()?, stamp(file)?))).collect())
+    }
+
+    /// Leaves those that have been written anew.
+    pub(in crate::cli) fn remove(&self) {
+        for (file, _) in self.0.iter().filter(|(file, then)| stamp(file).as_ref() == Some(then)) {
+            // The error that led here is the one to tell.
+            let _ = std::fs::remove_file(file);
+        }
+    }
+}
+
+/// The start of the file, if that is one of Lariat's reports.
+fn head(file: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    file.is_file().then_some(())?;
+    File::open(file).ok()?.take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+    let head = String::from_utf8_lossy(&bytes).into_owned();
+    let is_report = head.starts_with('<') || head.contains("sarif");
+    (is_report && SIGNATURES.iter().any(|it| head.contains(it))).then_some(head)
+}
+
+/// Refuses a file that holds the report of another shard of the same split.
+pub(super) fn spare_other_shards(file: &Path, shard: Option<(usize, usize)>) -> Result<()> {
+    let other = shard.and_then(|(own, count)| {
+        let head = head(file)?;
+        let name = head.split_once("lariat-shard-")?.1.split(['"', '/']).next()?;
+        let (index, of) = options::shard(&name.replace("-of-", "/")).ok()?;
+        (of == count && index != own).then(|| format!("{index}/{of}"))
+    });
+    other.map_or(Ok(()), |other| {
+        Err(Error::new(format!("{} holds the report of shard {other}", file.display()))
+            .note("give each shard its own file, or write the report with `lariat merge`"))
+    })
+}

@@ -1,0 +1,87 @@
+//! Delivering a report in the formats that were asked for.
+
+mod earlier;
+
+use std::path::{Path, PathBuf};
+
+pub(super) use self::earlier::EarlierReports;
+use super::options::ReportFormat;
+use super::render::text::{self, Length};
+use super::render::{ci, html};
+use super::{files, output};
+use crate::automata::limits::Deadline;
+use crate::ltl::text::{Error, Result};
+use crate::product::models::Kind;
+use crate::properties::results::{Report, Status};
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Reports")]
+pub(super) struct ReportFlags {
+    /// What to write to standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ReportFormat,
+
+    /// Show every step of each run, every column of a log, and every unreached statement
+    #[arg(long)]
+    pub full: bool,
+
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Also write a SARIF report
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+
+    /// Also write a page that needs no server
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+impl ReportFlags {
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.junit, &self.sarif, &self.html].into_iter().filter_map(Option::as_deref)
+    }
+
+    /// Refuses reports that would overwrite something. It comes after the inputs have been read.
+    pub(super) fn claim_files(&self, shard: Option<(usize, usize)>) -> Result<()> {
+        for path in self.files() {
+            files::claim_output(path)?;
+            // As in `lariat check --html model.pml`, where the report's own name was forgotten.
+            let is_suite = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+            if path.is_file() && (is_suite || Kind::of_extension(path).is_some()) {
+                let message = format!("a report would overwrite {}", path.display());
+                return Err(
+                    Error::new(message).note("the flag takes the name of the report's file")
+                );
+            }
+            earlier::spare_other_shards(path, shard)?;
+        }
+        Ok(())
+    }
+
+    /// The reports that these files hold now.
+    pub(super) fn earlier(&self, shard: Option<(usize, usize)>) -> EarlierReports {
+        EarlierReports::among(self.files(), shard)
+    }
+
+    /// A file that cannot be written does not keep the other reports from the user.
+    pub(super) fn deliver(&self, report: &Report, deadline: &Deadline) -> Result<Status> {
+        let mut outcome = match self.format {
+            ReportFormat::Text => output::print(&text::report(report, Length::of(self.full))),
+            ReportFormat::Json => output::print_json(report),
+        };
+        let mut write = |path: &Option<PathBuf>, render: &dyn Fn() -> String| {
+            let Some(path) = path else { return };
+            let text = render();
+            let shard = report.shard.as_ref().map(|shard| (shard.index, shard.count));
+            let written = earlier::spare_other_shards(path, shard)
+                .and_then(|()| output::write_file(path, &text));
+            outcome = outcome.clone().and(written);
+        };
+        write(&self.junit, &|| ci::junit(report));
+        write(&self.sarif, &|| ci::sarif(report));
+        write(&self.html, &|| html::page(report, deadline));
+        outcome.map(|()| report.status())
+    }
+}

@@ -1,0 +1,126 @@
+//! Holding a command to its time, its memory and Ctrl-C.
+//!
+//! Work checks its [`Deadline`] and stops by itself. Some cannot, such as a parser, a compiler or
+//! one long step of a model. So the main thread watches, and ends the command if it overruns.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+
+use super::memory::Resident;
+use crate::automata::limits::{Deadline, Limit};
+use crate::ltl::text::{Error, Result};
+use crate::properties::results::Status;
+
+/// How often the memory and the clock are read.
+const INTERVAL: Duration = Duration::from_millis(5);
+
+/// How long work may take to stop by itself.
+const GRACE: Duration = Duration::from_millis(700);
+
+/// Reports what is known when the command is ended.
+type Fallback = Box<dyn FnOnce(Limit) -> Result<Status> + Send>;
+
+#[derive(Default)]
+struct Watch {
+    deadline: Deadline,
+    memory: Option<Arc<Resident>>,
+    fallback: Option<Fallback>,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Phase {
+    /// No limit is set, or the command is writing its answer and must not be cut off.
+    #[default]
+    Free,
+    Working,
+    /// Its deadline passed at this time.
+    Overdue(Instant),
+    /// This thread is ending the command.
+    Ending(ThreadId),
+}
+
+static IS_INTERRUPTED_AGAIN: AtomicBool = AtomicBool::new(false);
+
+fn watch() -> MutexGuard<'static, Watch> {
+    static WATCH: LazyLock<Mutex<Watch>> = LazyLock::new(Mutex::default);
+    WATCH.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Sets the command's limits, in place of any earlier ones. The deadline passes after `timeout`,
+/// at Ctrl-C, and while the process holds more than `memory` bytes.
+pub(super) fn limit(timeout: Option<Duration>, memory: Option<usize>) -> Deadline {
+    static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        // Where no handler can be set, Ctrl-C ends the process as it does any other.
+        let _ = ctrlc::set_handler(|| {
+            let is_again = INTERRUPTED.swap(true, Ordering::Relaxed);
+            IS_INTERRUPTED_AGAIN.store(is_again, Ordering::Relaxed);
+        });
+        Arc::default()
+    });
+    let memory = memory.map(|cap| Arc::new(Resident::new(cap)));
+    let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let clock = Deadline { until, interrupted: Arc::clone(&INTERRUPTED), ..Deadline::default() };
+    let deadline = Deadline { memory: memory.clone().map(|it| it as _), ..clock.clone() };
+    stand_down();
+    *watch() = Watch { deadline: clock, memory, fallback: None, phase: Phase::Working };
+    deadline
+}
+
+pub(super) fn on_overrun(fallback: impl FnOnce(Limit) -> Result<Status> + Send + 'static) {
+    watch().fallback = Some(Box::new(fallback));
+}
+
+/// Lets the command write its answer undisturbed. If it is too late for that, this never returns.
+pub(super) fn stand_down() {
+    let mut watch = watch();
+    match watch.phase {
+        Phase::Ending(ender) if ender == thread::current().id() => {}
+        Phase::Ending(_) => {
+            drop(watch);
+            loop {
+                thread::park();
+            }
+        }
+        _ => watch.phase = Phase::Free,
+    }
+}
+
+/// Waits for the command's outcome, or makes one if it overruns. `None` if it has panicked.
+pub(super) fn supervise(outcome: &Receiver<Result<Status>>) -> Option<Result<Status>> {
+    loop {
+        match outcome.recv_timeout(INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            outcome => return outcome.ok(),
+        }
+        if IS_INTERRUPTED_AGAIN.load(Ordering::Relaxed) {
+            return Some(Err(Error::cut_short(Limit::Interrupted)));
+        }
+        let mut watch = watch();
+        if let Some(limit) = watch.overrun() {
+            watch.phase = Phase::Ending(thread::current().id());
+            let fallback = watch.fallback.take();
+            drop(watch);
+            return Some(fallback.map_or(Err(Error::cut_short(limit)), |report| report(limit)));
+        }
+    }
+}
+
+impl Watch {
+    fn overrun(&mut self) -> Option<Limit> {
+        let is_out_of_memory = self.memory.as_ref().is_some_and(|memory| memory.is_overrun());
+        match (self.phase, self.deadline.check()) {
+            (Phase::Free | Phase::Ending(_), _) => None,
+            _ if is_out_of_memory => Some(Limit::Memory),
+            (Phase::Overdue(since), Err(limit)) => (since.elapsed() > GRACE).then_some(limit),
+            (_, Err(_)) => {
+                self.phase = Phase::Overdue(Instant::now());
+                None
+            }
+            (_, Ok(())) => None,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Atoms that no state of the model can show, so that a check which reads them proves nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Inquiry;
+use crate::ltl::text::{Diagnostic, Result, Severity};
+use crate::product::probes::ProbeId;
+use crate::properties::results::{CheckResult, Finding};
+use crate::properties::vacuity::undecided;
+
+pub(super) const UNOBSERVABLE: &str = "unobservable-atom";
+
+/// `reads` has the probes of each of `results`.
+pub(super) fn judge(
+    reads: impl Iterator<Item = Vec<ProbeId>>,
+    results: &mut [CheckResult],
+    inquiry: &mut Inquiry,
+) -> Result<()> {
+    let passed: Vec<_> = reads.zip(results).filter(|(_, it)| it.passed == Some(true)).collect();
+    let probes: BTreeSet<_> = passed.iter().flat_map(|(reads, _)| reads).copied().collect();
+    let probes = Vec::from_iter(probes);
+    let answers = inquiry.searcher.unobservable(&probes)?;
+    let answers: BTreeMap<_, _> = probes.into_iter().zip(answers).collect();
+    for (reads, result) in passed {
+        let mut findings = Vec::new();
+        for probe in reads {
+            match &answers[&probe] {
+                Ok(None) => {}
+                Ok(Some(why)) => findings.push(finding(why, inquiry.setting.probes.name(probe))),
+                Err(limit) => undecided(result, limit.to_string()),
+            }
+        }
+        result.findings.splice(0..0, findings);
+    }
+    Ok(())
+}
+
+fn finding(why: &Diagnostic, atom: &str) -> Finding {
+    let error = Diagnostic { severity: Severity::Error, code: Some(UNOBSERVABLE), ..why.clone() };
+    Finding { subformula: Some(atom.to_owned()), ..error.into() }
+}

@@ -102,13 +102,14 @@ enum Subject {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let deadline = options::deadline(arguments.timeout);
     let subjects = arguments.subjects()?;
     arguments.check(subjects.len())?;
     let translator = Translator::new()
         .algorithm(arguments.algorithm)
         .effort(if arguments.no_simplify { Effort::None } else { Effort::High })
         .max_states(arguments.max_states)
-        .deadline(options::deadline(arguments.timeout));
+        .deadline(deadline);
     let (mut texts, mut status) = (vec![], Status::Passed);
     for (subject, place) in subjects {
         match arguments.write(subject, &translator) {

@@ -1,6 +1,7 @@
 //! Vacuity against a brute-force reading of its definition, which shares no code with it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::fold::folded;
 use crate::ltl::arbitrary::for_all;
@@ -165,25 +166,25 @@ fn findings_are_those_of_the_definition() {
 /// Each case has what the runs with a dropped prefix satisfy, worked out by hand.
 #[test]
 fn a_violating_prefix_is_shown_unless_it_breaks_an_assumption() {
-    let cases = [
+    const CASES: [(&str, &str, &str); 5] = [
         ("GF c", "G a", "F !a"),
         ("G(b -> F c)", "G(a -> X b)", "F(a & X !b)"),
         ("G !c", "G a", "!c U (!a & !c)"),
         ("G(b -> G !c) & GF c", "G a", "!b U (!a & !b)"),
         ("GF c", "G(a -> F b)", "false"),
     ];
-    let shown = std::cell::Cell::new(0);
+    static SHOWN: AtomicUsize = AtomicUsize::new(0);
     for_all(400, 5, |toy: Toy| {
-        cases.iter().all(|case| {
+        CASES.iter().all(|case| {
             let [assumed, property, dropped] =
                 [case.0, case.1, case.2].map(|it| it.parse().unwrap());
             let result = checked(&toy, &assumed, &property);
             let is_due = result.verdict == Verdict::Holds && toy.has_run(&assumed);
-            shown.set(shown.get() + usize::from(result.dropped_prefix.is_some()));
+            SHOWN.fetch_add(result.dropped_prefix.is_some().into(), Ordering::Relaxed);
             result.dropped_prefix.is_some() == (is_due && toy.has_run(&dropped))
         })
     });
-    assert!(shown.get() >= 10, "only {} prefixes were dropped", shown.get());
+    assert!(SHOWN.load(Ordering::Relaxed) >= 10, "only {SHOWN:?} prefixes were dropped");
 }
 
 #[test]

@@ -96,3 +96,83 @@ fn an_interrupt_reports_what_is_known() {
     assert!(String::from_utf8(output.stdout).unwrap().contains("interrupted"));
     assert_eq!(output.status.code(), Some(4));
 }
+
+#[test]
+fn a_long_run_keeps_its_end_and_is_replayed_whole() {
+    let folder = model(
+        "int n; bit early; init { early = 1; do :: d_step { n < 30000 -> n++ } :: else -> break od; assert(!early) }",
+    );
+    for check in ["--only=assert", "--ltl=G(n < 30000)", "--ltl=FG(n < 30000)"] {
+        let flags = [check, "--max-memory", "20M", "--save", "runs", "--html", "r.html"];
+        let (status, result) = only(&folder, &flags);
+        let steps = result["counterexample"]["prefix"].as_array().unwrap();
+        let skipped = steps[1]["skipped"].as_u64().unwrap() as usize;
+        assert!(status == 1 && steps.len() < 3000 && steps.len() + skipped > 30000, "{check}");
+        assert_eq!(
+            (&steps[1]["changes"]["early"], &steps[1]["changes"]["n"]),
+            (&1.into(), &skipped.into())
+        );
+    }
+    let replayed = folder.lariat(&["replay", "runs/assert.json"]);
+    assert!(replayed.status == 0 && replayed.stdout.contains("30003"), "{replayed:?}");
+    let changed = folder.read("m.pml").replace("30000", "20000");
+    assert_eq!(folder.with("m.pml", changed).lariat(&["replay", "runs/assert.json"]).status, 1);
+}
+
+#[test]
+fn a_step_tells_just_what_it_changes_in_large_variables() {
+    let folder = model(
+        "typedef Cell { byte key; short values[300]; chan link = [1] of { byte } }; Cell cells[2];
+         proctype helper(byte own) { cells[1].link!own }
+         init { cells[1].values[257] = 9; run helper(7); _nr_pr == 1; assert(false) }",
+    );
+    let result = only(&folder, &["--only", "assert"]).1;
+    let changes = &super::column(&result["counterexample"]["prefix"], "changes")[1..5];
+    let expected = [
+        serde_json::json!({"cells[1].values[257]": 9}),
+        serde_json::json!({"helper[1]:own": 7}),
+        serde_json::json!({"cells[1].link": "[7]"}),
+        serde_json::json!({"helper[1]:own": null}),
+    ];
+    assert!(changes.iter().copied().eq(&expected), "{changes:?}");
+}
+
+#[test]
+fn a_wide_independent_choice_keeps_its_outcomes() {
+    let folder = model(
+        "init { byte a, b; skip; atomic { select(a : 0 .. 20); select(b : 0 .. 20) }; assert(a != K || b != 20 - K) }",
+    );
+    assert_eq!(
+        ["-DK=0", "-DK=20", "-DK=21"].map(|k| only(&folder, &["--only=assert", k]).0),
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn states_with_very_many_successors_are_all_expanded() {
+    let folder = model(
+        "byte a, pad[2000]; short b; init { select(a : 1 .. 8); atomic { select(b : 1 .. 600); pad[a] = 1 }; end: false }",
+    );
+    let counts = |flags: &[&str]| {
+        folder
+            .lariat(&[&["explore", "m.pml", "--no-reduce", "--format=json"], flags].concat())
+            .json()
+    };
+    let plain = counts(&["--search", "dfs"]);
+    assert!(plain["states"].as_u64().unwrap() > 8 * 600);
+    assert_eq!(counts(&["--search", "bfs"]), plain);
+}
+
+/// Opening a pipe that nobody writes to never returns, and cannot look at a clock.
+#[cfg(unix)]
+#[test]
+fn the_time_limit_ends_even_the_reading_of_a_model() {
+    let folder = crate::common::Folder::new();
+    assert!(
+        std::process::Command::new("mkfifo").arg(folder.path("m.pml")).status().unwrap().success()
+    );
+    let (status, result) = only(&folder, &["--timeout", "0.1", "--junit", "r.xml"]);
+    assert!(status == 4 && result["notes"][0].as_str().unwrap().contains("time"), "{result}");
+    assert!(folder.read("r.xml").contains("<error"));
+    assert_eq!(folder.lariat(&["translate", "-F", "m.pml", "--timeout", "0.1"]).status, 4);
+}

@@ -2,7 +2,10 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod independence;
 mod limits;
+mod outputs;
+mod passes;
 mod runs;
 mod selection;
 mod vacuity;

@@ -1,0 +1,185 @@
+//! Nothing passes for want of being checked.
+
+use serde_json::{Value, json};
+
+use super::{TOGGLE, check, column, model, only};
+use crate::common::Folder;
+
+/// The sender can corrupt the state and end, after which nothing is ever received.
+const CORRUPTIBLE: &str = "bool got, corrupt; chan link = [0] of { bit };
+active proctype sender() { do :: link!0 :: corrupt = true; break od }
+active proctype receiver() { end: do :: link?_ -> got = true; got = false od }";
+
+fn codes(result: &Value) -> Vec<&Value> {
+    column(&result["findings"], "code")
+}
+
+#[test]
+fn a_deadlock_may_lie_behind_a_run_time_error() {
+    let folder = model("byte a[2], i = 2; init { a[i] = 1; false }");
+    for flags in [&[][..], &["--no-reduce"], &["--search", "dfs"]] {
+        let (status, result) = only(&folder, &[&["--only", "deadlock"], flags].concat());
+        assert_eq!((status, &result["verdict"]), (4, &json!("unknown")));
+    }
+    let both = model("byte a[2], i = 2; init { if :: a[i] = 1 :: skip; false fi }");
+    assert_eq!(only(&both, &["--only", "deadlock"]).0, 1);
+}
+
+#[test]
+fn a_named_check_with_nothing_to_check_is_vacuous() {
+    let (status, result) = only(&model(TOGGLE), &["--only", "accept"]);
+    assert!(status == 3 && codes(&result) == ["nothing-to-check"], "{result}");
+    let idle = model(&format!("{TOGGLE} never {{ do :: on :: !on od }}"));
+    assert_eq!(only(&idle, &["--only", "never"]).0, 3);
+    let graph = Folder::new().with("m.aut", "des (0, 1, 1)\n(0, \"a\", 0)\n");
+    assert_eq!(graph.lariat(&["check", "m.aut", "--only", "assert"]).status, 3);
+}
+
+#[test]
+fn a_name_means_only_the_models_that_have_such_a_check() {
+    let folder = model(TOGGLE)
+        .with("n.pml", "bool b; init { accept: b = true }")
+        .with("lariat.toml", "[[model]]\npath = 'm.pml'\n[[model]]\npath = 'n.pml'");
+    let output = folder.lariat(&["check", "--only", "accept", "--format", "json"]);
+    assert!(output.status == 0 && column(&output.json()["results"], "model") == ["n.pml"]);
+}
+
+#[test]
+fn a_claim_that_is_given_beside_a_formula_is_checked() {
+    let folder = model(TOGGLE).with("claim", "never { do :: on -> break :: true od }");
+    let output = check(&folder, &["--never", "claim", "--ltl", "!on"]);
+    assert_eq!(column(&output.json()["results"], "verdict"), ["holds", "violated"]);
+}
+
+#[test]
+fn a_model_that_no_check_applies_to_is_named() {
+    let hoa =
+        "HOA: v1 States: 1 Start: 0 AP: 1 \"p\" Acceptance: 0 t --BODY-- State: [0] 0 0 --END--";
+    let suite = "[[model]]\npath = 'm.pml'\n[[model]]\npath = 'k.hoa'";
+    let folder = model(TOGGLE).with("k.hoa", hoa).with("lariat.toml", suite);
+    assert_eq!(codes(&folder.lariat(&["check", "--format", "json"]).json()), ["unchecked-model"]);
+}
+
+#[test]
+fn a_property_that_is_assumed_is_vacuous() {
+    let folder = model("byte n; bool a, b; init { do :: n = 3 - n :: a = !a :: b = !b od }");
+    let judged = |property: &str, assumptions: &[&str]| {
+        let flags = assumptions.iter().flat_map(|assumption| ["--assume", assumption]);
+        let (status, result) = only(&folder, &Vec::from_iter(flags.chain(["--ltl", property])));
+        (status, codes(&result).contains(&&json!("implied-by-assumptions")))
+    };
+    assert_eq!(judged("F a", &["GF b", "GF a"]), (3, true));
+    assert_eq!(judged("GF a", &["GF b", "G(b -> F a)"]), (3, true));
+    assert_eq!(judged("GF(n > 0)", &["GF(n > 2)"]), (3, true));
+    assert_eq!(judged("GF(n > 2)", &["GF(n > 0)"]), (0, false));
+}
+
+#[test]
+fn many_assumptions_that_imply_nothing_leave_a_pass() {
+    let folder = model("byte n; init { do :: n = (n + 1) % 21 od }");
+    let pairs = (0..20).map(|n| format!("--assume=GF(n == {n}) -> GF(n == {})", n + 1));
+    let flags: Vec<_> = pairs.chain(["--ltl=G(n == 3 -> F(n == 2))".to_owned()]).collect();
+    assert_eq!(only(&folder, &Vec::from_iter(flags.iter().map(String::as_str))).0, 0);
+}
+
+#[test]
+fn a_violation_that_the_model_cannot_go_on_from_is_shown_and_can_be_waived() {
+    let folder = model(CORRUPTIBLE);
+    let (status, result) = only(&folder, &["--ltl", "G !corrupt", "--assume", "GF got"]);
+    assert_eq!((status, &result["verdict"]), (3, &json!("holds")));
+    assert_eq!(codes(&result), ["dropped-violation"]);
+    let steps = &result["dropped_prefix"]["prefix"];
+    assert_eq!(column(steps, "text"), [&Value::Null, &json!("corrupt = true")]);
+    let text = folder.lariat(&["check", "m.pml", "--ltl", "G !corrupt", "--assume", "GF got"]);
+    assert!(text.stdout.contains("corrupt = true"), "{text:?}");
+    let suite = "assume = ['GF got']\n[[model]]\npath = 'm.pml'\n\
+        [[property]]\nname = 'p'\nltl = 'G !corrupt'\n\
+        [[waiver]]\nproperty = 'p'\ncode = 'dropped-violation'\nreason = 'It stops for good.'";
+    assert_eq!(folder.with("lariat.toml", suite).lariat(&["check"]).status, 0);
+}
+
+#[test]
+fn a_claim_can_have_a_dropped_violation_too() {
+    let folder = model(&format!("{CORRUPTIBLE} never {{ do :: corrupt -> break :: true od }}"));
+    let (status, result) = only(&folder, &["--only", "never", "--assume", "GF got"]);
+    assert!(status == 3 && codes(&result) == ["dropped-violation"], "{result}");
+}
+
+#[test]
+fn a_conjunct_that_demands_nothing_is_named() {
+    let folder = model("bool a, b; init { do :: a = true; a = false; b = true; b = false od }");
+    let judged = |formula, policy| {
+        let (status, result) = only(&folder, &["--ltl", formula, "--vacuity", policy]);
+        let finding = &result["findings"][0];
+        assert_eq!(codes(&result), ["always-true-conjunct"], "{formula}");
+        (status, finding["subformula"].clone(), finding["severity"].clone())
+    };
+    let slip = "G(a -> F b) & G(b -> F b)";
+    assert_eq!(judged(slip, "deny"), (0, json!("G(b -> F b)"), json!("warning")));
+    assert_eq!(judged(slip, "strict").0, 3);
+    assert_eq!(judged("G !((a & b) | (a & !a))", "deny").1, "a & !a");
+    let pairs = "G((true | !a | !a) & (false | !a | !b) & (true | !b | !b))";
+    assert_eq!(judged(pairs, "strict"), (0, json!("true | !a | !a"), json!("note")));
+}
+
+#[test]
+fn parts_that_cannot_all_go_are_one_finding() {
+    let folder = model("byte n; init { do :: n = (n + 1) % 4 od }");
+    let formula = "G(n == 0 -> F(n == 1) | F(n == 2)) & GF(n == 3)";
+    let (status, result) = only(&folder, &["--ltl", formula]);
+    let ranges: Vec<_> = column(&result["findings"], "ranges");
+    let sizes: Vec<_> = ranges.iter().map(|ranges| ranges.as_array().unwrap().len()).collect();
+    assert_eq!((status, sizes), (0, vec![1, 2]), "{result}");
+    assert!(result["findings"][1]["message"].as_str().unwrap().contains("not without all"));
+}
+
+#[test]
+fn shards_merge_only_if_they_saw_the_same_suite() {
+    const SUITE: &str = "[[model]]\npath = 'm.pml'\n[atoms]\nsmall = 'n < 5'\n\
+        [[property]]\nname = 'p'\nltl = 'G small'\n";
+    const MODEL: &str = "#include \"step.h\"\nbyte n; init { n = STEP + EXTRA }";
+    let merged = |change: &[(&str, &str)], flags: &[&str]| {
+        let step = "#define STEP 1\n#ifndef EXTRA\n#define EXTRA 0\n#endif\n";
+        let mut folder = model(MODEL).with("step.h", step).with("lariat.toml", SUITE);
+        let first = folder.lariat(&["check", "--shard", "1/2", "--format", "json"]).stdout;
+        for (file, addition) in change {
+            let text = folder.read(file) + addition;
+            folder = folder.with(file, text);
+        }
+        let flags = [&["check", "--shard", "2/2", "--format", "json"], flags].concat();
+        let second = folder.lariat(&flags).stdout;
+        assert!(second.contains("results"));
+        folder
+            .with("1.json", first)
+            .with("2.json", second)
+            .lariat(&["merge", "1.json", "2.json"])
+            .status
+    };
+    assert_eq!(merged(&[], &["--threads", "1", "--timeout", "10m"]), 0);
+    assert_eq!(merged(&[("step.h", "byte more;")], &[]), 2);
+    assert_eq!(merged(&[("lariat.toml", "expect = 'violated'")], &[]), 2);
+    assert_eq!(merged(&[("lariat.toml", "[[waiver]]\nproperty = 'p'\nreason = 'x'")], &[]), 2);
+    for flags in ["-DEXTRA=1", "--fairness=weak", "--vacuity=off", "--assume=G small"] {
+        assert_eq!(merged(&[], &[flags]), 2, "{flags}");
+    }
+}
+
+#[test]
+fn shards_do_not_merge_once_an_atom_means_something_else() {
+    let shard = |meaning: &str, part| {
+        let suite = format!(
+            "[[model]]\npath = 'm.pml'\n[atoms]\nok = '{meaning}'\n[[property]]\nname = 'p'\nltl = 'F ok'"
+        );
+        let folder = model(TOGGLE).with("lariat.toml", suite);
+        folder.lariat(&["check", "--shard", part, "--format", "json"]).stdout
+    };
+    let folder = Folder::new().with("1", shard("on", "1/2")).with("2", shard("!on", "2/2"));
+    let output = folder.lariat(&["merge", "1", "2"]);
+    assert!(output.status == 2 && output.stderr.contains("do not belong together"), "{output:?}");
+}
+
+#[test]
+fn reports_with_no_results_do_not_merge_into_a_pass() {
+    let folder = Folder::new().with("empty.json", r#"{"results": [], "schema": 1}"#);
+    assert_eq!(folder.lariat(&["merge", "empty.json"]).status, 2);
+}

@@ -132,8 +132,7 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
     for entry in &entries {
         watched.extend(entry.path.iter().chain(&entry.never).cloned());
         let origin = suite.origin(entry).with_formulas(&arguments.ltl);
-        let source = match flags::open(origin, arguments.search.jit, &budget.deadline)
-        {
+        let source = match flags::open(origin, arguments.search.jit, &budget.deadline) {
             Ok(source) => source,
             Err(error) => return error.limit().map_or(Err(error), fallback),
         };

@@ -81,21 +81,43 @@ fn nothing_is_left_running() {
     let starts_helper = "sleep 600 & echo $! $$ > pids\n";
     let lingers = script(&HONEST.replace('\n', "")) + "\nwait";
     let cases =
-        [("wait", "--patience=1", 2), ("wait", "--timeout=1", 2), (&lingers, "--seed=0", 0)];
+        [("wait", "--patience=1", 2), ("wait", "--timeout=1", 4), (&lingers, "--seed=0", 0)];
     for (script, flag, status) in cases {
         let folder = folder(&format!("{starts_helper}{script}"));
         let output = check(&folder, &[flag], &["G n < 2"]);
         assert_eq!(output.status, status, "{output:?}");
         assert_eq!(output.stderr.contains("gave no answer"), status == 2);
-        for pid in folder.read("pids").split_whitespace() {
-            // An orphan stays a zombie until the system collects it.
-            let is_gone = || {
-                std::thread::sleep(Duration::from_millis(20));
-                let probe = format!("! kill -0 {pid} || grep -q zombie /proc/{pid}/status");
-                Command::new("sh").args(["-c", &probe]).output().unwrap().status.success()
-            };
-            assert!((0..250).any(|_| is_gone()), "{pid} lives on after {flag}");
-        }
+        assert_all_gone(&folder);
+    }
+}
+
+fn assert_all_gone(folder: &Folder) {
+    for pid in folder.read("pids").split_whitespace() {
+        // An orphan stays a zombie until the system collects it.
+        let is_gone = || {
+            std::thread::sleep(Duration::from_millis(20));
+            let probe = format!("! kill -0 {pid} || grep -q zombie /proc/{pid}/status");
+            Command::new("sh").args(["-c", &probe]).output().unwrap().status.success()
+        };
+        assert!((0..250).any(|_| is_gone()), "{pid} lives on");
+    }
+}
+
+#[test]
+fn a_second_interrupt_leaves_nothing_running() {
+    // The program interrupts Lariat itself, so the signals come while it is waited for.
+    let signals = "kill -INT $PPID; sleep 0.05; kill -INT $PPID";
+    let folder = folder(&format!("sleep 600 & echo $! $$ > pids\n{signals}\nwait"));
+    assert_eq!(check(&folder, &[], &["G n < 2"]).status, 4);
+    assert_all_gone(&folder);
+}
+
+#[test]
+fn a_program_with_no_initial_state_is_refused() {
+    let folder =
+        folder(r#"read -r line; echo '{"id": 1, "protocol": 1, "states": []}'; read -r line"#);
+    for command in ["check", "explore", "simulate"] {
+        assert_refused(&folder.lariat(&[command, "lariat.toml"]), "no initial state");
     }
 }
 

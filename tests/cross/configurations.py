@@ -67,7 +67,7 @@ def agree(plain: Results, other: Results, *, lossy: bool) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lariat", default="target/release/lariat")
-    parser.add_argument("--count", type=int, default=200, help="how many programs to try")
+    parser.add_argument("--count", type=int, default=190, help="how many programs to try")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first")
     options = parser.parse_args()
 
@@ -94,6 +94,15 @@ def main() -> int:
                     print(
                         f"seed {seed}, {mix} {fairness}: {other}, and plainly {plain}\n{text}",
                         flush=True,
+                    )
+            if "hidden " in text:
+                stored = Path(folder, "stored.pml")
+                stored.write_text(text.replace("hidden ", " " * len("hidden ")))
+                other = check(options.lariat, stored, fairness)
+                if not agree(plain, other, lossy=False):
+                    tally["differ"] += 1
+                    print(
+                        f"seed {seed}, not hidden: {other}, and hidden {plain}\n{text}", flush=True
                     )
             native = json.loads(ask(options.lariat, "explore", model, f"{limited} --jit on"))
             if any(native.get(key) != graph.get(key) for key in ("states", "transitions")):

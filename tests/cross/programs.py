@@ -23,11 +23,26 @@ FEATURES = {
     "array of channels": 0.2,
     "local channel": 0.15,
     "assert": 0.5,
+    "structures": 0.45,
+    "hidden": 0.25,
+    "declarations": 0.35,
+    # Labels also stand inside blocks, on jumps and before closing braces.
+    "labels": 0.4,
+    "liveness": 0.3,
+    "D_proctype": 0.06,
+    "trace": 0.08,
     # Processes keep to their locals and to their own ends of channels, which reduction exploits.
     "aloof": 0.4,
 }
 # Spin is no guide to these.
-UNLIKE_SPIN = {"faults": 0.15, "liveness": 0.3}
+UNLIKE_SPIN = {"faults": 0.15, "stale hidden": 0.5}
+
+STRUCTURES = """typedef Pair {{ byte u; byte v = 1 }}
+typedef Nest {{ Pair p; byte w[2] }}
+typedef Port {{ chan line = [{capacity}] of {{ byte, byte }}; Pair tag }}
+Pair s, ss[2]; Nest n; Port port, ports[2];
+chan post = [1] of {{ Pair }}; chan mail = [1] of {{ Port }};"""
+HIDDEN = "typedef Two { byte u, v }\nhidden byte k, ks[2]; hidden Two kt;"
 
 
 @dataclass(frozen=True)
@@ -36,11 +51,14 @@ class Where:
 
     depth: int = 0
     loop: bool = False
+    # It is in a loop, though perhaps in one that `break` cannot leave.
+    repeated: bool = False
     atomic: bool = False
     d_step: bool = False
     # It may be tried together with other options.
     opening: bool = False
     first_in_block: bool = False
+    first_in_atomic: bool = False
     # It is tried together with another `unless`, and Spin would rank their escapes in its own way.
     rivalled: bool = False
     in_unless: bool = False
@@ -53,7 +71,11 @@ class Where:
 class Process:
     index: int
     labels: list[str] = field(default_factory=list)
+    # The labels that a `goto` may lead to.
+    targets: list[str] = field(default_factory=list)
     declared: int = 0
+    # The scalars that mid-body declarations have brought into scope.
+    visible: list[str] = field(default_factory=list)
 
 
 class Generator:
@@ -67,7 +89,9 @@ class Generator:
         capacities = [1, 1, 2] * ("buffered" in self.has) + [0, 0] * ("rendezvous" in self.has)
         self.count = self.random.choice([2, 2, 3])
         self.capacities = [self.random.choice(capacities) for _ in range(3) if capacities]
+        self.port_capacity = self.random.choice(capacities or [1])
         self.process = Process(0)
+        self.processes: list[Process] = []
 
     def chance(self, odd: float) -> bool:
         return self.random.random() < odd
@@ -88,7 +112,21 @@ class Generator:
             (shared, lambda: self.random.choice("gh")),
             (shared / 4, lambda: f"a[{index}]"),
             (0.3, lambda: f"own{self.process.index}"),
+            (1.5 * ("structures" in self.has), self.field),
+            (2 * bool(self.process.visible), lambda: self.random.choice(self.process.visible)),
+            (0.7 * ({"hidden", "stale hidden"} <= self.has), self.hidden_part),
         )
+
+    def pair(self) -> str:
+        return self.random.choice(["s", "ss[x % 2]", "n.p", "door.tag", "held", "held"])
+
+    def field(self) -> str:
+        if self.chance(0.1):
+            return "n.w[y % 2]"
+        return f"{self.pair()}.{self.random.choice('uv')}"
+
+    def hidden_part(self) -> str:
+        return self.random.choice(["k", "ks[0]", "ks[1]", "ks[x % 2]", "ks[y % 2]", "kt.u", "kt.v"])
 
     def value(self) -> str:
         return self.pick(
@@ -106,6 +144,9 @@ class Generator:
 
     def channel(self, *, sending: bool) -> tuple[str, int]:
         """A channel's name and capacity."""
+        if "structures" in self.has and self.chance(0.5):
+            owner = self.random.choice(["door", "door", "port", "ports[x % 2]"])
+            return f"{owner}.line", self.port_capacity
         index = (self.process.index + sending) % self.count
         if "aloof" not in self.has or self.chance(0.12):
             index = self.random.randrange(3)
@@ -141,13 +182,16 @@ class Generator:
             (2 * inspects, self.inspection),
             (inspects, lambda: f"{self.comparison()} && {self.inspection()}"),
             (0.8 * ("timeout" in self.has), lambda: "timeout"),
-            (2 * remote, lambda: f"{self.random.choice(['', '!'])}{self.instance(other)}@L0"),
+            (2 * remote, lambda: self.random.choice(["", "!"]) + self.place(other)),
             (remote and not self.like_spin, lambda: f"{self.instance(other)}:x == {self.small()}"),
             (0.3 * ("run" in self.has and not self.like_spin), lambda: "_nr_pr < 3"),
         )
 
     def instance(self, index: int) -> str:
         return f"p{index}[{index + ('run' in self.has)}]"
+
+    def place(self, index: int) -> str:
+        return f"{self.instance(index)}@{self.random.choice(self.processes[index].labels)}"
 
     def send(self) -> str:
         name, capacity = self.channel(sending=True)
@@ -165,6 +209,48 @@ class Generator:
         if capacity and "ordering" in self.has and self.chance(0.5):
             return self.random.choice([f"{name}??{fields}", f"{name}?<{fields}>"])
         return f"{name}?{fields}"
+
+    def transfer(self) -> str:
+        """A whole structure in a message. Only global channels travel, since those never end."""
+        port = self.random.choice(["port", "ports[0]", "ports[x % 2]"])
+        pairs = f"post!{self.pair()}", f"post?{self.random.choice(['s', 'n.p', 'held'])}"
+        send, receive = self.random.choice([pairs, (f"mail!{port}", "mail?door")])
+        return self.random.choice([send, f"{send}; {receive}", f"if :: {send} :: {receive} fi"])
+
+    def scratch(self) -> str:
+        """A step that reads of the hidden variables only what it has written, if Spin is to agree."""
+        a, b, target = self.value(), self.value(), self.variable()
+        writes, read = self.random.choice(
+            [
+                (f"k = {a}", "k"),
+                (f"ks[0] = {a}; ks[1] = {b}", "ks[y % 2]"),
+                (f"ks[x % 2] = {a}", "ks[x % 2]"),
+                (f"kt.v = {a}", "kt.v"),
+                (f"kt.u = {a}; kt.v = {b}", "(kt.u + kt.v) % 3"),
+                (f"k = 0; do :: k < 2 -> ks[k] = {a}; k++ :: else -> break od", "ks[x % 2]"),
+                (f"k = 0; do :: k <= x % 2 -> ks[k] = {a}; k++ :: else -> break od", "ks[0]"),
+            ]
+        )
+        if "stale hidden" in self.has and self.chance(0.5):
+            writes, read = f"{writes}; {self.assignment()}", self.hidden_part()
+        return f"d_step {{ {writes}; {target} = {read} }}"
+
+    def declaration(self, where: Where) -> str:
+        """Spin sets only a part of an aggregate anew, so there the other parts stay as they are."""
+        self.process.declared += 1
+        name, value = f"d{self.process.declared}", self.value()
+        forms = [(f"byte {name}", name), (f"byte {name} = {value}", name)]
+        forms += [(f"byte {name} = {value}, {name}b = y", f"{name}b")]
+        forms += [(f"byte {name}[2]", f"{name}[0]")]
+        if not self.like_spin:
+            forms += [(f"byte {name}[2] = {value}", f"{name}[x % 2]")]
+        if "structures" in self.has:
+            forms += [(f"Port {name}", f"{name}.tag.v")]
+            if not (self.like_spin and (where.repeated or "goto" in self.has)):
+                forms += [(f"Nest {name}", f"{name}.p.v")] * 2
+        text, scalar = self.random.choice(forms)
+        self.process.visible.append(scalar)
+        return text
 
     def assignment(self) -> str:
         return f"{self.variable()} = {self.value()}"
@@ -186,6 +272,7 @@ class Generator:
                 lambda: f"assert({self.comparison()} || {self.comparison()})",
             ),
             (0.5 * ("local channel" in self.has), self.loan),
+            (1.5 * blocks * ("structures" in self.has), self.transfer),
             (0.2, lambda: f'printf("%d", {self.value()})'),
             (
                 0.3 * ("priority" in self.has),
@@ -194,7 +281,7 @@ class Generator:
         )
 
     def options(self, where: Where, count: int) -> str:
-        inner = replace(where.inside(), opening=True, first_in_block=False)
+        inner = replace(where.inside(), opening=True, first_in_block=False, first_in_atomic=False)
         if where.d_step:
             options = [f"{self.comparison()} -> {self.sequence(inner)}" for _ in range(count)]
         else:
@@ -211,19 +298,20 @@ class Generator:
     def loop(self, where: Where) -> str:
         if (where.atomic or where.d_step) and not ("faults" in self.has and self.chance(0.1)):
             return f"do :: x < 2 -> x++; y = {self.value()} :: x >= 2 -> break od"
-        options = self.options(replace(where, loop=True), self.random.randint(1, 2))
+        options = self.options(replace(where, loop=True, repeated=True), self.random.randint(1, 2))
         leave = self.random.choice(["", " :: break", f" :: {self.comparison()} -> break"])
         return f"do{options}{leave}\n{'  ' * where.depth}od"
 
     def block(self, where: Where, keyword: str) -> str:
-        inner = replace(where.inside(), first_in_block=True, atomic=where.atomic or bool(keyword))
+        inner = replace(where.inside(), first_in_block=True, first_in_atomic=bool(keyword))
+        inner = replace(inner, atomic=where.atomic or bool(keyword))
         return f"{keyword} {{ {self.sequence(inner)} }}"
 
     def d_step(self, where: Where) -> str:
         first = self.pick(
             (1, self.comparison), (1, self.assignment), (bool(self.capacities), self.receive)
         )
-        inner = Where(depth=where.depth + 1, d_step=True)
+        inner = Where(depth=where.depth + 1, d_step=True, repeated=where.repeated)
         return f"d_step {{ {first}; {self.sequence(inner)} }}"
 
     def unless(self, where: Where) -> str:
@@ -245,6 +333,7 @@ class Generator:
                 f"select (x : 0 .. {self.random.choice(['1', '2', 'g'])})",
                 f"for (y : 0 .. 1) {{ x = {self.value()} }}",
                 f"swap({self.variable()}, y)",
+                "choose(y)",
                 f"{{ byte {local} = {self.value()}; {self.simple(replace(where, opening=False))}; y = {local} }}",
             ]
         )
@@ -263,34 +352,51 @@ class Generator:
             (1.5 * room * free * ("d_step" in self.has), lambda: self.d_step(where)),
             (1.2 * room * free * escapes, lambda: self.unless(where)),
             (free * ("sugar" in self.has), lambda: self.sugar(where)),
+            (1.5 * free * ("hidden" in self.has), self.scratch),
         )
 
-    def label(self) -> str:
+    def label(self, where: Where, odd: float) -> str:
+        if not self.chance(odd):
+            return ""
         prefixes = ["L", "L", "end"] + ["progress", "accept"] * ("liveness" in self.has)
         label = f"{self.random.choice(prefixes)}{len(self.process.labels)}"
         self.process.labels.append(label)
-        return label
+        self.process.targets += [label] * (
+            not where.d_step and (not where.atomic or self.chance(0.3))
+        )
+        return f"{label}: "
 
     def sequence(self, where: Where) -> str:
-        statements = []
+        statements, visible = [], len(self.process.visible)
+        anywhere = "labels" in self.has
         for _ in range(self.random.randint(1, 3)):
-            may_label = not (where.first_in_block or where.atomic or where.d_step)
-            label = f"{self.label()}: " if may_label and self.chance(0.15) else ""
+            if "declarations" in self.has and self.chance(0.2):
+                statements.append(self.declaration(where))
+                where = replace(where, opening=False, first_in_block=False, first_in_atomic=False)
+            is_enclosed = where.first_in_block or where.atomic or where.d_step
+            is_refused = where.first_in_block if self.like_spin else where.first_in_atomic
+            may_label = not is_refused and (anywhere or not is_enclosed)
+            label = self.label(where, may_label * (0.3 if anywhere else 0.15))
             # A label makes a block of the braces before `unless`, which what is inside them opens.
             labelled = replace(where, opening=True, rivalled=where.rivalled or where.in_unless)
             statements.append(label + self.statement(labelled if label else where))
-            where = replace(where, opening=False, first_in_block=False)
+            where = replace(where, opening=False, first_in_block=False, first_in_atomic=False)
         if not where.d_step and where.depth > 0 and self.chance(0.2):
             jumps = ["break"] * where.loop
-            jumps += [f"goto {self.random.choice(self.process.labels)}"] * ("goto" in self.has)
-            statements += self.random.sample(jumps, min(1, len(jumps)))
+            jumps += [f"goto {self.random.choice(self.process.targets)}"] * ("goto" in self.has)
+            if jumps:
+                statements.append(self.label(where, 0.4 * anywhere) + self.random.choice(jumps))
+        del self.process.visible[visible:]
         return "; ".join(statements)
 
     def proctype(self, index: int) -> str:
-        self.process = Process(index, ["L0"])
-        header = f"active proctype p{index}()"
+        self.process = Process(index, ["L0"], ["L0"])
+        self.processes.append(self.process)
+        keyword = "D_proctype" if "D_proctype" in self.has and self.chance(0.5) else "proctype"
+        structures = "Port door; Pair held" * ("structures" in self.has)
+        header = f"active {keyword} p{index}()"
         if "run" in self.has:
-            header = f"proctype p{index}(byte y; chan from, to)"
+            header = f"{keyword} p{index}(byte y; chan from, to{structures and '; '}{structures})"
         elif "priority" in self.has:
             header += f" priority {self.random.randint(1, 2)}"
         if "provided" in self.has and self.chance(0.5):
@@ -298,14 +404,36 @@ class Generator:
         before = f"{self.statement(Where())};" if self.chance(0.5) else ""
         body = self.loop(Where()) if self.chance(0.6) else self.statement(Where(opening=True))
         after = f"; {self.sequence(Where())}" if self.chance(0.6) else ""
+        if last := self.label(Where(), 0.2 * ("labels" in self.has)):
+            after += f"; {last}"
         declarations = "byte x;" if "run" in self.has else "byte x, y;"
+        if structures and "run" not in self.has:
+            declarations += f" {structures};"
         declarations += " chan mine = [1] of { byte, byte };" * ("local channel" in self.has)
         return f"{header} {{\n{declarations} {before}\nL0: {body}{after}\n}}\n"
+
+    def trace(self) -> str:
+        """Spin shows its traces the wrong message after `!!` and `??`, and a rendezvous that fails."""
+        names = [
+            f"c{index}" for index, size in enumerate(self.capacities) if size or not self.like_spin
+        ]
+        if not names or (self.like_spin and "ordering" in self.has):
+            return ""
+        name = self.random.choice(names)
+        event = name + self.random.choice("!?")
+        return self.random.choice(["trace", "notrace"]) + self.random.choice(
+            [
+                f" {{ end: do :: {name}!_,_; {name}?_,_ od }}",
+                f" {{ end: do :: {event}0,_ :: {event}1,_ :: {event}2,{self.small()} -> break od }}",
+                f" {{ {event}_,_; if :: {event}_,0 :: {event}_,1 fi; {event}_,_ }}",
+            ]
+        )
 
     def program(self) -> str:
         lines = [
             "byte g, h, a[2], own0, own1, own2;",
-            "inline swap(u, v) { byte t = u; u = v; v = t }",
+            "inline swap(i, j) { byte t = i; i = j; j = t }",
+            "inline choose(i) { select (i : 0 .. 2) }",
         ]
         lines += [
             f"chan c{index} = [{size}] of {{ byte, byte }};"
@@ -315,14 +443,26 @@ class Generator:
             lines.append(f"chan row[2] = [{self.capacities[0]}] of {{ byte, byte }};")
         if "local channel" in self.has:
             lines.append("chan spare = [1] of { byte, byte }; chan lent = [1] of { byte, byte };")
+        lines += [STRUCTURES.format(capacity=self.port_capacity)] * ("structures" in self.has)
+        lines += [HIDDEN] * ("hidden" in self.has)
         lines += [self.proctype(index) for index in range(self.count)]
         if "run" in self.has:
             runs = []
             for index in range(self.count):
                 ends = f"c{index}, c{(index + 1) % self.count}" if self.capacities else "none, none"
+                if "structures" in self.has:
+                    ends += f", {self.random.choice(['port', 'ports[1]', 'local_port'])}"
+                    ends += f", {self.random.choice(['s', 'n.p', 'local_port.tag'])}"
                 runs.append(f"run p{index}({self.small()}, {ends})")
             keyword = "atomic" if self.chance(0.7) or "remote" in self.has else ""
-            lines.append(f"init {{ chan none; {keyword} {{ {'; '.join(runs)} }} }}")
+            before = "chan none;"
+            if "structures" in self.has:
+                before += (
+                    f" Port local_port; s.v = {self.small()}; local_port.tag.v = {self.small()};"
+                )
+            lines.append(f"init {{ {before} {keyword} {{ {'; '.join(runs)} }} }}")
+        if "trace" in self.has:
+            lines.append(self.trace())
         return "\n".join(lines) + "\n"
 
     def atom(self) -> str:
@@ -336,7 +476,8 @@ class Generator:
                 ),
             ),
             (bool(self.capacities), lambda: f"(len(c{index}) > 0)"),
-            (beyond_spin, lambda: f"({self.instance(index)}@L0)"),
+            ("structures" in self.has, lambda: f"(n.p.v + s.u == {self.small()})"),
+            (1 + 4 * ("labels" in self.has), lambda: f"({self.place(index)})"),
             (beyond_spin, lambda: f"({self.instance(index)}:x == {self.small()})"),
         )
 

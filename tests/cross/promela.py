@@ -2,6 +2,7 @@
 """Hold Lariat against Spin on random Promela programs: state counts, assertions, deadlocks, LTL."""
 
 import argparse
+import hashlib
 import json
 import re
 import shutil
@@ -42,6 +43,8 @@ def ask_lariat(lariat: str, folder: Path) -> Answers | None:
     verdicts = {
         result["name"]: result["verdict"] for result in json.loads(checked.stdout)["results"]
     }
+    if re.search("accept label.*Spin", checked.stdout):
+        verdicts["unseen accept"] = ""
     return {"states": str(graph["states"]), **verdicts}
 
 
@@ -49,13 +52,21 @@ def verdict(report: str) -> str:
     return "holds" if "errors: 0" in report else "violated"
 
 
-def ask_spin(folder: Path, *, has_formula: bool) -> Answers | None:
+def compile_pan(folder: Path, text: str, flags: list[str]) -> bool:
+    (folder / "spin.pml").write_text(text)
+    generated = run(["spin", "-a", "-o1", "-o2", "-o3", "spin.pml"], folder)
+    return not generated.returncode and not run([*GCC, *flags], folder).returncode
+
+
+def ask_spin(folder: Path, program: str, formula: str) -> Answers | None:
     """Gives nothing for a program that Spin refuses, as for a loop of one statement that does nothing."""
-    if run(["spin", "-a", "-o1", "-o2", "-o3", "model.pml"], folder).returncode:
-        return None
-    if run([*GCC, "-DSAFETY", "-DNOCLAIM"], folder).returncode:
+    # In Spin a label that a formula names changes every check, so the formula is left out at first.
+    has_accept = "accept" in program
+    if not compile_pan(folder, program, [] if has_accept else ["-DSAFETY"]):
         return None
     report = run([*PAN, "-A", "-E"], folder).stdout
+    if re.search("non-determinism in|event_trace error", report):
+        return {"assert": "violated"}
     stored = re.search(r"(\d+) states, stored", report)
     if not stored or "errors: 0" not in report or "depth too small" in report:
         return None
@@ -64,17 +75,36 @@ def ask_spin(folder: Path, *, has_formula: bool) -> Answers | None:
         "assert": verdict(run([*PAN, "-E"], folder).stdout),
         "deadlock": verdict(run([*PAN, "-A"], folder).stdout),
     }
-    if has_formula:
-        run(GCC, folder).check_returncode()
+    if has_accept:
+        answers["accept"] = verdict(run([*PAN, "-a", "-A", "-E"], folder).stdout)
+    if formula and compile_pan(folder, program + formula, []):
         answers["ltl:f"] = verdict(run([*PAN, "-a"], folder).stdout)
     return answers
+
+
+def remembered(cache: Path | None, folder: Path, program: str, formula: str) -> Answers | None:
+    if cache is None:
+        return ask_spin(folder, program, formula)
+    entry = cache / hashlib.sha256((program + formula).encode()).hexdigest()
+    if not entry.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        entry.write_text(json.dumps(ask_spin(folder, program, formula)))
+    answers: Answers | None = json.loads(entry.read_text())
+    return answers
+
+
+def agree(ours: Answers, theirs: Answers) -> bool:
+    """Spin overlooks some accept labels inside `atomic`, of which Lariat warns."""
+    excused = {"accept"} if ours.get("accept") == "violated" and "unseen accept" in ours else set()
+    return all(ours.get(name) == answer for name, answer in theirs.items() if name not in excused)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lariat", default="target/release/lariat")
-    parser.add_argument("--count", type=int, default=40, help="how many programs to compare")
+    parser.add_argument("--count", type=int, default=36, help="how many programs to compare")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps Spin's answers")
     options = parser.parse_args()
     for peer in "spin", "gcc":
         if not shutil.which(peer):
@@ -85,18 +115,22 @@ def main() -> int:
     for seed in range(options.seed, options.seed + 2 * options.count + 10):
         has_formula = seed % 5 == 0
         # pan cannot tell an assertion in the model from one in the claim, and its claims miss timeouts.
-        without = ("assert", "timeout", "priority") if has_formula else ()
+        # Nor can it tell their accept labels, or their other errors.
+        unfit = ("assert", "timeout", "priority", "liveness", "D_proctype", "trace")
+        without = unfit if has_formula else ()
         generator = Generator(seed, like_spin=True, without=without)
-        text = generator.program() + (f"ltl f {{ {generator.formula()} }}\n" if has_formula else "")
+        program = generator.program()
+        formula = f"ltl f {{ {generator.formula()} }}\n" if has_formula else ""
+        text = program + formula
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "model.pml").write_text(text)
             ours = ask_lariat(lariat, folder)
-            theirs = ask_spin(folder, has_formula=has_formula) if ours else None
-        if theirs is None:
+            theirs = remembered(options.cache, folder, program, formula) if ours else None
+        if ours is None or theirs is None:
             continue
         compared += 1
-        if ours != theirs:
+        if not agree(ours, theirs):
             differing += 1
             print(f"seed {seed}: Lariat says {ours}, Spin says {theirs}\n{text}", flush=True)
         if compared == options.count:

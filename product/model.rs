@@ -48,6 +48,12 @@ pub(crate) trait ModelSource: Send + Sync {
         Reduction::None
     }
 
+    /// The atoms that add steps to the model once they are bound, of those that `probes` imply.
+    /// Checks may share a binding only if they agree on these.
+    fn intrusive_atoms(&self, _probes: &[Probe]) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Binds `probes`. An atom that the model does not know is an error at the atom's place.
     ///
     /// The model may apply any reduction up to `reduction`, and must number its initial states

@@ -1,11 +1,14 @@
 //! Promela's rules, its reductions and its limits, each on a small model.
 
+mod assertions;
 #[path = "../common/mod.rs"]
 mod common;
+mod hidden;
 mod reductions;
 mod refusals;
 mod reports;
 mod rules;
+mod structures;
 mod syntax;
 
 use common::{Folder, Output};

@@ -46,7 +46,9 @@ fn mistakes_are_named() {
         ("byte b; init { skip } never { b = 1 }", "can only read the state"),
         ("byte a[2], b = a[2]; init { skip }", "the model cannot start"),
         ("init { c_code { exit(0); } }", "embedded C"),
-        ("chan c = [1] of { bit }; trace { c!1 }", "an event trace"),
+        ("bit b; init { skip } trace { b = 1 }", "can only send, receive"),
+        ("chan c = [1] of { bit }; init { skip } trace { c!1 } notrace { c!0 }", "only one"),
+        ("init { skip } ltl f { [] (pc_value(0) != 2) }", "Spin's state numbers"),
         ("chan STDIN; init { skip }", "standard input"),
         ("#if 1\ninit { skip }", "has no `#endif`"),
     ] {

@@ -45,6 +45,10 @@ pub(super) struct Layout {
     pub length: Scalar,
     /// The offset of `_last`.
     pub last: Option<u32>,
+    /// The offset of the byte that tells whether the last step passed an accept label.
+    pub passed_accept: Option<u32>,
+    /// The offset and the type of the event trace's location.
+    pub trace: Option<(u32, Scalar)>,
     /// The width of every state, in a model that starts no process.
     pub fixed_words: Option<u32>,
     pub statements: usize,
@@ -57,7 +61,10 @@ pub(super) struct Map {
     pub queues: u32,
     /// The fields of a rendezvous, four bytes each.
     pub message: u32,
-    /// A byte for each statement, set once it has been executed.
+    /// Likewise, the fields of the message that the event trace is shown.
+    pub event: u32,
+    /// A byte for each statement, set once it has been executed, and then one for each referent,
+    /// set once a probed state has shown it.
     pub coverage: u32,
     /// A byte for each probe.
     pub probes: u32,
@@ -107,7 +114,17 @@ impl Layout {
             queues += area.queues.len() as u32;
             area
         };
-        let globals = area(&program.globals, program.has_last.into());
+        let mut start = u32::from(program.has_last);
+        let mut reserve = |bytes| {
+            start += bytes;
+            start - bytes
+        };
+        let passed_accept = program.notes_accepts.then(|| reserve(1));
+        let trace = program.trace.as_ref().map(|trace| {
+            let location = Scalar::holding(trace.graph.locations.len() as u32);
+            (reserve(location.size()), location)
+        });
+        let globals = area(&program.globals, start);
         let (mut frames, mut statements) = (Vec::new(), 0);
         for (proctype, first_pc) in program.proctypes.iter().zip(first_pcs) {
             let frame = area(&proctype.locals, pc.size() + u32::from(program.has_priorities));
@@ -137,6 +154,8 @@ impl Layout {
             pcs,
             length,
             last: program.has_last.then_some(0),
+            passed_accept,
+            trace,
             fixed_words,
             statements,
             map,
@@ -180,6 +199,7 @@ pub(super) fn queue_size(program: &Program, length: Scalar, queue: &Queue) -> u3
 
 impl Map {
     fn new(program: &Program, pcs: u32, statements: usize) -> Self {
+        let fields = program.formats.iter().map(|format| format.0.len()).max().unwrap_or(0);
         let mut next = TABLES;
         let mut take = |bytes: usize| {
             let start = next;
@@ -189,10 +209,9 @@ impl Map {
         Self {
             locations: take((pcs * location::SIZE) as usize),
             queues: take(program.queues().count() * queue::SIZE as usize),
-            message: take(
-                4 * program.formats.iter().map(|format| format.0.len()).max().unwrap_or(0),
-            ),
-            coverage: take(statements),
+            message: take(4 * fields),
+            event: take(4 * fields),
+            coverage: take(statements + program.referents.len()),
             probes: take(program.probes.len()),
             source: take(0),
         }

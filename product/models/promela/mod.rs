@@ -6,6 +6,7 @@
 
 mod build;
 mod code;
+mod differences;
 mod layout;
 mod limits;
 mod lower;
@@ -14,16 +15,17 @@ mod reduce;
 mod run;
 mod syntax;
 
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use self::build::{Builder, PREDEFINED};
+use self::build::{Builder, Labels, PREDEFINED};
 use self::program::{Builtin, Marks, Value};
-use self::run::Compiled;
-use self::syntax::Syntax;
-use self::syntax::tree::{self, Unit};
+use self::run::{Compiled, Remarks};
+use self::syntax::tree::{self, Expr, Unit};
+use self::syntax::{Mentions, Syntax};
 use crate::ltl::text::{Diagnostic, Error, Excerpt, Result, Source};
 use crate::product::model::{Claim, Model, ModelSource, OwnChecks, Probe, Reduction};
 
@@ -56,6 +58,13 @@ pub(crate) struct Promela {
     names: HashSet<Arc<str>>,
     claims: Vec<Claim>,
     labels: Marks,
+    /// What every check sees named. A label on a jump makes a step of it only where it is named.
+    mentions: Mentions,
+    /// The labels on jumps that are not among those, and the labels that each claim names.
+    optional_steps: Labels,
+    claim_labels: Vec<Labels>,
+    differences: Vec<Diagnostic>,
+    accept_warnings: Vec<Diagnostic>,
     jit: Jit,
 }
 
@@ -64,17 +73,59 @@ impl Promela {
         let syntax = Syntax::read(&source, options)?;
         let mut builder = Builder::new(&syntax.units, &syntax.mentions)?;
         let names = builder.global_names().cloned().collect();
-        let claims = claims(&syntax)
-            .map(|claim| Ok(builder.claim(claim)?.automaton))
+        let (labels, mut differences) = (builder.label_kinds(), take(&mut builder.warnings));
+        let mut mentions = Mentions { labels: builder.take_named_labels()?, ..syntax.mentions };
+        let (claims, claim_labels) = claims(&syntax)
+            .map(|claim| Ok((builder.claim(claim)?.automaton, builder.take_named_labels()?)))
             .collect::<Result<_>>()?;
+        let mut optional_steps = &builder.jump_labels - &mentions.labels;
+        // Without its step, `done: goto done` is no model at all.
+        if !optional_steps.is_disjoint(&syntax.mentions.labels)
+            && Builder::new(&syntax.units, &mentions).is_err()
+        {
+            mentions = syntax.mentions.clone();
+            optional_steps.retain(|label| !mentions.labels.contains(label));
+        }
         let program = builder.finish(Vec::new())?;
         if program.active.is_empty() {
             let error = Error::new(format!("{} starts no process", source.name()));
             return Err(error.note("a model needs `init` or an `active proctype`"));
         }
-        let labels = program.proctypes.iter().flat_map(|proctype| proctype.graph.labels.keys());
-        let labels = Marks(labels.fold(0, |all, label| all | Marks::of_label(label).0));
-        Ok(Self { syntax, names, claims, labels, jit: options.jit })
+        differences.extend(differences::of_program(&program));
+        differences
+            .extend(differences::of_jumps(&program, &(&optional_steps & &syntax.mentions.labels)));
+        differences
+            .extend(syntax.formulas.iter().filter_map(|pair| differences::of_formula(&pair.1)));
+        Ok(Self {
+            syntax,
+            names,
+            claims,
+            labels,
+            mentions,
+            optional_steps,
+            claim_labels,
+            differences: differences::distinct(differences),
+            accept_warnings: differences::distinct(differences::of_accept_labels(&program)),
+            jit: options.jit,
+        })
+    }
+
+    /// The atoms among the probes, and all that the model and the probes name.
+    fn read_probes(&self, probes: &[Probe]) -> Result<(Vec<Expr>, Mentions)> {
+        let (mut atoms, mut mentions) = (Vec::new(), self.mentions.clone());
+        for probe in probes {
+            match probe {
+                Probe::Atom { text, place } => {
+                    let declared = |name: &str| self.names.contains(name);
+                    atoms.push(self.syntax.atom(text, place, declared, &mut mentions)?);
+                }
+                Probe::ClaimGuard { claim, .. } => {
+                    mentions.labels.extend(self.claim_labels[*claim].iter().cloned());
+                }
+                Probe::Accept | Probe::Progress => {}
+            }
+        }
+        Ok((atoms, mentions))
     }
 }
 
@@ -112,38 +163,59 @@ impl ModelSource for Promela {
     }
 
     fn warnings(&self) -> Vec<Diagnostic> {
-        self.syntax.warnings.clone()
+        [&self.syntax.warnings[..], &self.differences].concat()
     }
 
     fn strongest_reduction(&self) -> Reduction {
         Reduction::Steps
     }
 
-    fn bind<'a>(&'a self, probes: &[Probe], reduction: Reduction) -> Result<Box<dyn Model + 'a>> {
-        // An atom can change the model, as when it names a label on a jump, so it is read first.
-        let mut mentions = self.syntax.mentions.clone();
-        let mut atoms = Vec::new();
-        for probe in probes {
-            if let Probe::Atom { text, place } = probe {
-                atoms.push(self.syntax.atom(
-                    text,
-                    place,
-                    |name| self.names.contains(name),
-                    &mut mentions,
-                )?);
-            }
+    fn intrusive_atoms(&self, probes: &[Probe]) -> Result<Vec<String>> {
+        if self.optional_steps.is_empty() {
+            return Ok(Vec::new());
         }
+        let named = self.read_probes(probes)?.1.labels;
+        let steps = named.intersection(&self.optional_steps);
+        let mut atoms: Vec<_> = steps.map(|(owner, label)| format!("{owner}@{label}")).collect();
+        atoms.sort();
+        Ok(atoms)
+    }
+
+    fn bind<'a>(&'a self, probes: &[Probe], reduction: Reduction) -> Result<Box<dyn Model + 'a>> {
+        let (atoms, mentions) = self.read_probes(probes)?;
         let mut builder = Builder::new(&self.syntax.units, &mentions)?;
-        let claims: Vec<_> =
-            claims(&self.syntax).map(|claim| builder.claim(claim)).collect::<Result<_>>()?;
-        let mut atoms = atoms.iter();
-        let values = probes.iter().map(|probe| match *probe {
-            Probe::Atom { .. } => builder.atom(atoms.next().expect("each atom has been read")),
-            Probe::Accept => Ok(Value::Builtin(Builtin::Marked(Marks::ACCEPT))),
-            Probe::Progress => Ok(Value::Builtin(Builtin::Marked(Marks::PROGRESS))),
-            Probe::ClaimGuard { claim, guard } => Ok(claims[claim].guards[guard].clone()),
-        });
-        let values = values.collect::<Result<_>>()?;
-        Ok(Box::new(Compiled::new(builder.finish(values)?, reduction, self.jit)?))
+        let under_claims = take(&mut builder.under_claims);
+        builder.warnings.clear();
+        let claims: Vec<_> = claims(&self.syntax)
+            .map(|claim| Ok((builder.claim(claim)?, take(&mut builder.warnings))))
+            .collect::<Result<_>>()?;
+        let (mut atoms, mut values, mut remarks) = (atoms.iter(), Vec::new(), Vec::new());
+        for probe in probes {
+            let (value, place, mut warnings) = match probe {
+                Probe::Atom { place, .. } => {
+                    let value = builder.atom(atoms.next().expect("each atom has been read"))?;
+                    (value, Some(place.clone()), take(&mut builder.warnings))
+                }
+                Probe::Accept => {
+                    let value = Value::Builtin(Builtin::Marked(Marks::ACCEPT));
+                    (value, None, self.accept_warnings.clone())
+                }
+                Probe::Progress => {
+                    (Value::Builtin(Builtin::Marked(Marks::PROGRESS)), None, Vec::new())
+                }
+                &Probe::ClaimGuard { claim, guard } => {
+                    let (built, warnings) = &claims[claim];
+                    let place = built.automaton.place.clone();
+                    (built.guards[guard].clone(), Some(place), warnings.clone())
+                }
+            };
+            // Spin looks for acceptance cycles without a claim.
+            if !matches!(probe, Probe::Accept) {
+                warnings.extend(under_claims.first().cloned());
+            }
+            values.push(value);
+            remarks.push(Remarks { place, warnings });
+        }
+        Ok(Box::new(Compiled::new(builder.finish(values)?, remarks, reduction, self.jit)?))
     }
 }

@@ -17,6 +17,13 @@ pub(crate) struct BuiltClaim {
 /// A conjunction, with the text of each part.
 type Conditions = Vec<(Value, String)>;
 
+/// A state of the automaton. It accepts if the move to it passed or reached an accept label.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Stop {
+    at: LocationId,
+    accepting: bool,
+}
+
 impl Builder<'_> {
     pub(crate) fn claim(&mut self, written: &tree::Claim) -> Result<BuiltClaim> {
         let declared = self.program.variables.len();
@@ -33,11 +40,12 @@ impl Builder<'_> {
         let mut automaton =
             Claim { name, place: written.place.clone(), guards: Vec::new(), states: Vec::new() };
         let (mut guards, mut known) = (Vec::new(), HashMap::default());
-        let (mut stops, mut states) =
-            (vec![LocationId(0)], HashMap::from_iter([(LocationId(0), 0)]));
+        let start =
+            Stop { at: LocationId(0), accepting: graph.locations[0].marks.has(Marks::ACCEPT) };
+        let (mut stops, mut states) = (vec![start], HashMap::from_iter([(start, 0)]));
         while let Some(&stop) = stops.get(automaton.states.len()) {
             let mut edges = Vec::new();
-            for (conditions, target) in self.moves(&graph, stop)? {
+            for (conditions, target) in self.moves(&graph, stop.at)? {
                 let (values, texts): (Vec<_>, Vec<_>) = conditions.into_iter().unzip();
                 let guard = *known.entry(junction(values, false)).or_insert_with_key(|guard| {
                     guards.push(guard.clone());
@@ -54,10 +62,7 @@ impl Builder<'_> {
                 });
                 edges.push((guard, state.map_or(ClaimTarget::Matched, ClaimTarget::State)));
             }
-            automaton.states.push(ClaimState {
-                accepting: graph.locations[stop].marks.has(Marks::ACCEPT),
-                edges,
-            });
+            automaton.states.push(ClaimState { accepting: stop.accepting, edges });
         }
         Ok(BuiltClaim { automaton, guards })
     }
@@ -67,11 +72,12 @@ impl Builder<'_> {
         &mut self,
         graph: &Graph,
         stop: LocationId,
-    ) -> Result<Vec<(Conditions, Option<LocationId>)>> {
+    ) -> Result<Vec<(Conditions, Option<Stop>)>> {
         let ends =
             |at| graph.options(&graph.locations[at]).any(|step| matches!(step.action, Action::Die));
-        let (mut moves, mut pending) = (Vec::new(), vec![(stop, Conditions::new(), 0)]);
-        while let Some((at, before, length)) = pending.pop() {
+        let start = Stop { at: stop, accepting: false };
+        let (mut moves, mut pending) = (Vec::new(), vec![(start, Conditions::new(), 0)]);
+        while let Some((Stop { at, accepting }, before, length)) = pending.pop() {
             let location = &graph.locations[at];
             if length > graph.locations.len() {
                 return Err(Error::at(
@@ -79,46 +85,39 @@ impl Builder<'_> {
                     "a never claim cannot loop inside an `atomic`",
                 ));
             }
-            let mut stronger = Vec::new();
-            for tier in &location.tiers {
-                for (position, offer) in tier.iter().enumerate() {
-                    let step = &graph.transitions[offer.transition];
-                    let rivals = stronger.iter().chain(&tier[offer.yields_from..position]);
-                    let mut conditions = before.clone();
-                    conditions.extend(
-                        rivals
-                            .map(|rival| negated(condition(&graph.transitions[rival.transition]))),
-                    );
-                    match &step.action {
-                        Action::Guard(_) => conditions.push(condition(step)),
-                        Action::Else | Action::Join | Action::Print(..) | Action::Die => {}
-                        Action::Assert(value) => {
-                            let asserted =
-                                (value.clone(), quotation(&step.place).replacen("assert", "", 1));
-                            moves.push((
-                                [&conditions[..], &[negated(asserted.clone())]].concat(),
-                                None,
-                            ));
-                            conditions.push(asserted);
-                        }
-                        _ => {
-                            return Err(Error::at(
-                                step.place.clone(),
-                                "a never claim can only read the state",
-                            ));
-                        }
+            for (id, rivals) in location.options_with_rivals() {
+                let step = &graph.transitions[id];
+                let mut conditions = before.clone();
+                conditions
+                    .extend(rivals.map(|rival| negated(condition(&graph.transitions[rival]))));
+                match &step.action {
+                    Action::Guard(_) => conditions.push(condition(step)),
+                    Action::Else | Action::Join | Action::Print(..) | Action::Die => {}
+                    Action::Assert(value) => {
+                        let asserted =
+                            (value.clone(), quotation(&step.place).replacen("assert", "", 1));
+                        moves
+                            .push(([&conditions[..], &[negated(asserted.clone())]].concat(), None));
+                        conditions.push(asserted);
                     }
-                    self.charge(
-                        1 + conditions.iter().map(|part| part.0.size()).sum::<usize>(),
-                        &step.place,
-                    )?;
-                    if step.keeps_control {
-                        pending.push((step.target, conditions, length + 1));
-                    } else {
-                        moves.push((conditions, Some(step.target).filter(|&target| !ends(target))));
+                    _ => {
+                        return Err(Error::at(
+                            step.place.clone(),
+                            "a never claim can only read the state",
+                        ));
                     }
                 }
-                stronger.extend_from_slice(tier);
+                self.charge(
+                    1 + conditions.iter().map(|part| part.0.size()).sum::<usize>(),
+                    &step.place,
+                )?;
+                let accepting = accepting || graph.locations[step.target].marks.has(Marks::ACCEPT);
+                if step.keeps_control {
+                    pending.push((Stop { at: step.target, accepting }, conditions, length + 1));
+                } else {
+                    let stop = Stop { at: step.target, accepting };
+                    moves.push((conditions, (!ends(step.target)).then_some(stop)));
+                }
             }
         }
         Ok(moves)

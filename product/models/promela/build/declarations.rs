@@ -17,11 +17,18 @@ use super::values::PREDEFINED;
 use super::{Binding, Builder};
 use crate::ltl::text::{Error, Place, Result};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Variable,
+    /// Every part comes from the caller, the channels in a structure too.
+    Parameter,
+}
+
 impl Builder<'_> {
     /// Declares variables that get their values when the model or their process starts.
     pub(super) fn declare_at_creation(&mut self, declaration: &Declaration) -> Result<()> {
         for declarator in &declaration.variables {
-            let (_, initialisers) = self.declare(declaration, declarator)?;
+            let (_, initialisers) = self.declare(declaration, declarator, Role::Variable)?;
             self.storage().initialisers.extend(initialisers);
         }
         Ok(())
@@ -32,6 +39,7 @@ impl Builder<'_> {
         &mut self,
         declaration: &Declaration,
         declarator: &Declarator,
+        role: Role,
     ) -> Result<(VariableId, Vec<(Slot, Value)>)> {
         let Declarator { name, place, .. } = declarator;
         let (kind, initial) = self.declared_type(&declaration.type_name, declarator)?;
@@ -47,6 +55,7 @@ impl Builder<'_> {
             let slot =
                 Slot { variable, offset: leaf.offset, indices: Vec::new(), scalar: leaf.scalar };
             let value = match *leaf.initial {
+                _ if role == Role::Parameter => None,
                 Initial::Zero => None,
                 Initial::Value(ref value) => Some(value),
                 Initial::List(ref values) => values.get(leaf.index).or(values.last()),

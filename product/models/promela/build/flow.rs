@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::super::program::{
-    Action, Graph, Location, LocationId, Marks, Offer, Region, Transition, TransitionId,
+    Action, Graph, Label, Location, LocationId, Marks, Offer, Region, Transition, TransitionId,
 };
 use super::super::syntax::tree::Name;
 use crate::ltl::text::{Error, Place, Result};
@@ -66,7 +66,7 @@ pub(super) struct Flow {
     steps: Vec<Step>,
     /// By name and inline call.
     labels: HashMap<(Arc<str>, usize), NodeId>,
-    first_label: HashMap<Arc<str>, NodeId>,
+    first_label: HashMap<Arc<str>, (NodeId, Place)>,
     /// The nodes that are to lead to a label.
     gotos: Vec<(NodeId, Name)>,
     /// The call around each call of an inline.
@@ -137,7 +137,7 @@ impl Flow {
         let node = &mut self.nodes[id.0];
         for label in labels {
             node.marks.0 |= Marks::of_label(&label.text).0;
-            self.first_label.entry(label.text.clone()).or_insert(id);
+            self.first_label.entry(label.text.clone()).or_insert((id, label.place.clone()));
             if self.labels.insert((label.text.clone(), node.context.inline), id).is_some() {
                 return Err(label.error(format!("the label {label} is declared twice")));
             }
@@ -169,8 +169,7 @@ impl Flow {
         let mut graph = Graph::default();
         for &stop in &stops {
             let Node { place, marks, context, .. } = &self.nodes[stop.0];
-            let tiers =
-                Menu { flow: &self, landings: &landings, seen: HashSet::default() }.tiers(stop);
+            let (tiers, ranks_escapes) = Menu::new(&self, &landings).tiers(stop);
             charge(tiers.iter().map(Vec::len).sum(), place)?;
             let (place, region) = (place.clone(), context.region());
             graph.locations.push(Location {
@@ -179,8 +178,22 @@ impl Flow {
                 marks: *marks,
                 heads_loop: false,
                 tiers,
+                ranks_escapes,
             });
         }
+        for ((name, _), &node) in &self.labels {
+            let place = &self.first_label[name].1;
+            let offers = Menu::new(&self, &landings).offers(node, &mut Vec::new());
+            charge(offers.len(), place)?;
+            let label = graph.labels.entry(name.clone()).or_insert_with(|| Label {
+                place: place.clone(),
+                locations: Vec::new(),
+                statements: Vec::new(),
+            });
+            label.locations.extend(ids.get(&landing(node)));
+            label.statements.extend(offers.iter().map(|offer| offer.transition));
+        }
+        graph.labels.values_mut().for_each(|label| label.statements.sort_unstable());
         for Step { action, from, next } in self.steps {
             let from = &self.nodes[from.0];
             let [neighbour, to] =
@@ -195,9 +208,6 @@ impl Flow {
                 dead: Vec::new(),
             });
         }
-        for ((name, _), node) in self.labels {
-            graph.labels.entry(name).or_default().extend(ids.get(&landing(node)));
-        }
         mark_loops(&mut graph);
         Ok(graph)
     }
@@ -209,7 +219,8 @@ impl Flow {
                 (call > 0).then(|| self.callers[call])
             });
             let nearest = calls.find_map(|call| self.labels.get(&(label.text.clone(), call)));
-            let Some(&target) = nearest.or(self.first_label.get(&label.text)) else {
+            let Some(&target) = nearest.or(self.first_label.get(&label.text).map(|first| &first.0))
+            else {
                 let error = label.error(format!("there is no label {label} in this body"));
                 return Err(error.offering(&label.text, self.first_label.keys()));
             };
@@ -312,10 +323,17 @@ struct Menu<'a> {
     landings: &'a [NodeId],
     /// The escapes that have a tier already.
     seen: HashSet<NodeId>,
+    /// One of them was met only inside an option or a block.
+    met_inside: bool,
 }
 
-impl Menu<'_> {
-    fn tiers(mut self, stop: NodeId) -> Vec<Vec<Offer>> {
+impl<'a> Menu<'a> {
+    fn new(flow: &'a Flow, landings: &'a [NodeId]) -> Self {
+        Self { flow, landings, seen: HashSet::default(), met_inside: false }
+    }
+
+    /// The tiers, and whether they rank escapes that do not simply enclose the node.
+    fn tiers(mut self, stop: NodeId) -> (Vec<Vec<Offer>>, bool) {
         // Built from the weakest tier to the strongest.
         let (mut tiers, mut pending) = (Vec::new(), vec![stop]);
         while let Some(node) = pending.pop() {
@@ -325,7 +343,7 @@ impl Menu<'_> {
         }
         tiers.retain(|tier| !tier.is_empty());
         tiers.reverse();
-        tiers
+        (tiers, self.met_inside && self.seen.len() > 1)
     }
 
     /// The steps that open `start`. The escapes around them are added from the outermost in.
@@ -345,6 +363,7 @@ impl Menu<'_> {
             let known = escapes.len();
             escapes.extend(around.take_while(|&escape| self.seen.insert(escape)));
             escapes[known..].reverse();
+            self.met_inside |= escapes.len() > known && entered.len() > 1;
             match *shape {
                 Shape::Choice(ref options) => pending.extend(options.iter().rev()),
                 Shape::Step(transition) => {

@@ -4,21 +4,24 @@ mod claim;
 mod declarations;
 mod flow;
 mod statements;
+mod trace;
 mod values;
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use self::declarations::Role;
 pub(super) use self::values::PREDEFINED;
+use super::differences::difference;
 use super::limits;
 use super::program::{
-    Format, FormatId, Graph, Initial, Proctype, ProctypeId, Program, Slot, Storage, Structure,
-    Value, VariableId,
+    Builtin, Format, FormatId, Graph, Initial, Location, Marks, Proctype, ProctypeId, Program,
+    Slot, Storage, Structure, Value, VariableId,
 };
 use super::syntax::Mentions;
 use super::syntax::tree::{self, Expr, Name, Unit};
-use crate::ltl::text::{Error, Place, Result};
+use crate::ltl::text::{Diagnostic, Error, Place, Result};
 
 /// What a name in an expression stands for.
 #[derive(Clone, Copy)]
@@ -26,6 +29,9 @@ enum Binding {
     Variable(VariableId),
     Constant(i32),
 }
+
+/// Labels, each with the name of its proctype.
+pub(super) type Labels = HashSet<(Arc<str>, Arc<str>)>;
 
 type Scope = HashMap<Arc<str>, Binding>;
 
@@ -52,6 +58,14 @@ pub(super) struct Builder<'a> {
     pieces: usize,
     /// `!full(c)` is refused in a body, as in Spin, and allowed in a property.
     in_property: bool,
+    in_trace: bool,
+    has_exclusive: bool,
+    /// The labels of the jumps that are steps only where a remote reference names them.
+    pub jump_labels: Labels,
+    /// The differences from Spin that have been met since they were last taken.
+    pub warnings: Vec<Diagnostic>,
+    /// Those in the processes that show only while a property is checked.
+    pub under_claims: Vec<Diagnostic>,
 }
 
 impl<'a> Builder<'a> {
@@ -77,6 +91,11 @@ impl<'a> Builder<'a> {
             bytes: [0; 2],
             pieces: 0,
             in_property: false,
+            in_trace: false,
+            has_exclusive: false,
+            jump_labels: Labels::default(),
+            warnings: Vec::new(),
+            under_claims: Vec::new(),
         };
         for unit in units {
             if let Unit::Proctype(proctype) = unit {
@@ -92,6 +111,11 @@ impl<'a> Builder<'a> {
                 Unit::Claim(_) | Unit::Trace(_) => {}
             }
         }
+        for unit in units {
+            if let Unit::Trace(trace) = unit {
+                builder.trace(trace)?;
+            }
+        }
         builder.in_property = true;
         Ok(builder)
     }
@@ -105,7 +129,14 @@ impl<'a> Builder<'a> {
         self.value(atom)
     }
 
-    pub(super) fn finish(mut self, probes: Vec<Value>) -> Result<Program> {
+    /// The kinds of label that the processes and the event trace have.
+    pub(super) fn label_kinds(&self) -> Marks {
+        let labels = self.program.graphs().flat_map(|graph| graph.labels.keys());
+        Marks(labels.fold(0, |all, label| all | Marks::of_label(label).0))
+    }
+
+    /// The labels that remote references have named since the last call, which must exist.
+    pub(super) fn take_named_labels(&mut self) -> Result<Labels> {
         for (proctype, label) in &self.remote_labels {
             let Proctype { name, graph, .. } = &self.program.proctypes[*proctype];
             if !graph.labels.contains_key(&label.text) {
@@ -113,6 +144,13 @@ impl<'a> Builder<'a> {
                 return Err(error.offering(&label.text, graph.labels.keys()));
             }
         }
+        let proctypes = &self.program.proctypes;
+        let named = self.remote_labels.drain(..);
+        Ok(named.map(|(owner, label)| (proctypes[owner].name.clone(), label.text)).collect())
+    }
+
+    pub(super) fn finish(mut self, probes: Vec<Value>) -> Result<Program> {
+        self.take_named_labels()?;
         for (proctype, given, place) in self.runs {
             let Proctype { name, parameters, .. } = &self.program.proctypes[proctype];
             if given > parameters.len() {
@@ -126,7 +164,18 @@ impl<'a> Builder<'a> {
         written.into_iter().for_each(|variable| self.program.variables[variable].written = true);
         let has_rendezvous = self.program.queues().any(|queue| queue.capacity == 0);
         (self.program.probes, self.program.has_rendezvous) = (probes, has_rendezvous);
-        Ok(self.program)
+        let mut program = self.program;
+        let is_accept = |at: &Location| at.marks.has(Marks::ACCEPT);
+        let passes = program.graphs().any(|graph| graph.passed(Marks::ACCEPT).next().is_some())
+            || program.trace.iter().any(|trace| trace.graph.locations.iter().any(is_accept));
+        program.notes_accepts =
+            passes && program.probes.contains(&Value::Builtin(Builtin::Marked(Marks::ACCEPT)));
+        program.gather_referents();
+        Ok(program)
+    }
+
+    fn differs(&mut self, place: &Place, here: &str, in_spin: &str) {
+        self.warnings.push(difference(place, here, in_spin));
     }
 
     fn announce(&mut self, name: &Name) -> Result<()> {
@@ -141,6 +190,7 @@ impl<'a> Builder<'a> {
             parameters: Vec::new(),
             priority: 1,
             provided: None,
+            deterministic: false,
             graph: Graph::default(),
             dead_at_start: Vec::new(),
         });
@@ -170,7 +220,7 @@ impl<'a> Builder<'a> {
                 if declarator.initial.is_some() {
                     return Err(declarator.name.error("a parameter takes no initial value"));
                 }
-                let (variable, _) = self.declare(declaration, declarator)?;
+                let (variable, _) = self.declare(declaration, declarator, Role::Parameter)?;
                 let slots = self.slots_of(variable, &declarator.place)?;
                 self.program.proctypes[id].parameters.extend(slots);
             }
@@ -180,6 +230,7 @@ impl<'a> Builder<'a> {
             written.provided.as_ref().map(|provided| self.value(provided)).transpose()?;
         let proctype = &mut self.program.proctypes[id];
         (proctype.graph, proctype.provided) = (graph, provided);
+        proctype.deterministic = written.deterministic;
         self.scopes.pop();
         self.owner = None;
         Ok(())

@@ -4,12 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::super::program::{
     Action, Builtin, Field, Fill, Graph, Marks, Operator, Receive, Region, Run, Send, Slot, Type,
-    Value,
+    Value, Variable,
 };
 use super::super::syntax::tree::{
     Block, Body, Declaration, Declarator, Expr, ExprKind, Initialiser, Name, Sequence, Statement,
     StatementKind, TypeName,
 };
+use super::declarations::Role;
 use super::flow::{Context, Flow, NodeId, Shape};
 use super::{Builder, Scope};
 use crate::ltl::text::{Error, Place, Result};
@@ -69,6 +70,12 @@ impl Builder<'_> {
 
     /// `xr` and `xs` are promises that the reduction does without.
     fn exclusive(&mut self, channels: &[Expr]) -> Result<()> {
+        if let (Some(first), false) =
+            (channels.first(), std::mem::replace(&mut self.has_exclusive, true))
+        {
+            let here = "`xr` and `xs` are not checked, and no verdict relies on them";
+            self.differs(&first.place, here, "relies on them, and reports one that is broken");
+        }
         channels.iter().try_for_each(|channel| self.channel(channel).map(drop))
     }
 
@@ -97,6 +104,7 @@ impl Builder<'_> {
 
     fn action(&mut self, statement: &Statement) -> Result<Action> {
         Ok(match &statement.kind {
+            _ if self.in_trace => self.event(statement)?,
             StatementKind::Condition(value) => match self.run(value, None)? {
                 Some(run) => run,
                 None => Action::Guard(self.value(value)?),
@@ -200,7 +208,7 @@ impl BodyBuilder<'_, '_> {
         self.names.charge(1, place)?;
         self.names.labels.extend(statement.labels.iter().map(|label| label.text.clone()));
         self.flow.set_place(gap.entry, place);
-        if !expands_to_loop(statement) {
+        if !self.expands_to_loop(statement) {
             self.flow.attach(gap.entry, &statement.labels)?;
         }
         let gap = Gap { next: self.join(statement, gap.next), ..gap };
@@ -247,7 +255,7 @@ impl BodyBuilder<'_, '_> {
                 let counter = self.members(variable, collection)?;
                 self.counted(counter, body, gap, statement)?;
             }
-            StatementKind::Select { variable, from, to } => {
+            StatementKind::Select { variable, from, to, .. } => {
                 self.select(variable, [from, to], gap, statement)?
             }
             _ => {
@@ -269,7 +277,7 @@ impl BodyBuilder<'_, '_> {
             return next;
         }
         // Spin tries an escape at the end of a loop, and not at the end of another choice.
-        let is_loop = matches!(statement.kind, Do(_)) || expands_to_loop(statement);
+        let is_loop = matches!(statement.kind, Do(_)) || self.expands_to_loop(statement);
         let escape = self.context.escape.filter(|_| is_loop);
         let join = self.flow.node(Context { escape, ..self.context }, &statement.place);
         self.flow.fill(join, Shape::Join(next));
@@ -277,15 +285,16 @@ impl BodyBuilder<'_, '_> {
     }
 
     fn jump(&mut self, statement: &Statement, target: NodeId, gap: Gap, position: Position) {
-        let names = &self.names;
-        let is_observed = |label: &Name| {
-            let owner = names.owner.map(|owner| names.program.proctypes[owner].name.clone());
-            Marks::of_label(&label.text) != Marks::default()
-                || owner.is_some_and(|owner| {
-                    names.mentions.labels.contains(&(owner, label.text.clone()))
-                })
-        };
-        if position == Position::Opening || statement.labels.iter().any(is_observed) {
+        let is_marked = |label: &Name| Marks::of_label(&label.text) != Marks::default();
+        let mut is_step = position == Position::Opening || statement.labels.iter().any(is_marked);
+        if let (Some(owner), false) = (self.names.owner, is_step) {
+            for label in &statement.labels {
+                let key = (self.names.program.proctypes[owner].name.clone(), label.text.clone());
+                is_step |= self.names.mentions.labels.contains(&key);
+                self.names.jump_labels.insert(key);
+            }
+        }
+        if is_step {
             self.flow.step(gap.entry, Action::SKIP, &statement.place, target);
         } else {
             self.flow.fill(gap.entry, Shape::Jump(target));
@@ -302,12 +311,19 @@ impl BodyBuilder<'_, '_> {
                 initial: declarator.initial.clone().filter(|_| run.is_none()),
                 ..declarator.clone()
             };
-            let (variable, mut initialisers) = self.names.declare(declaration, &plain)?;
-            let action = match self.names.program.variables[variable].kind.clone() {
-                _ if self.names.storage().queues.len() > queues => {
-                    self.names.storage().initialisers.append(&mut initialisers);
-                    continue;
-                }
+            let (variable, mut initialisers) =
+                self.names.declare(declaration, &plain, Role::Variable)?;
+            let Variable { kind, queue, .. } = &self.names.program.variables[variable];
+            if queue.is_some() {
+                continue;
+            }
+            let kind = kind.clone();
+            // A structure has its initial values from the start, for a jump past its declaration.
+            if kind.depth() > 0 {
+                self.names.storage().initialisers.extend(initialisers.iter().cloned());
+            }
+            let action = match kind {
+                _ if self.names.storage().queues.len() > queues => Action::SKIP,
                 Type::Scalar(scalar) => {
                     let slot = Slot { variable, offset: 0, indices: Vec::new(), scalar };
                     match run {
@@ -354,7 +370,7 @@ impl BodyBuilder<'_, '_> {
             Block::Plain => {}
             Block::Inline => self.context.inline = self.flow.inline_call(outer.inline),
             Block::Atomic => {
-                let first = body.first().filter(|first| !expands_to_loop(first));
+                let first = body.first().filter(|first| !self.expands_to_loop(first));
                 if let Some(label) = first.and_then(|first| first.labels.first()) {
                     return Err(label
                         .error("a label cannot stand first inside an `atomic`")
@@ -443,7 +459,7 @@ impl BodyBuilder<'_, '_> {
         let declarator = Declarator { name, length: None, bits: None, initial: None, place };
         let declaration =
             Declaration { hidden: false, type_name: TypeName::Short, variables: Vec::new() };
-        let (counter, _) = self.names.declare(&declaration, &declarator)?;
+        let (counter, _) = self.names.declare(&declaration, &declarator, Role::Variable)?;
         let slot = self.names.slots_of(counter, &declarator.place)?.remove(0);
         let test = below(&slot, Value::Fill(Fill::Length, channel.into()));
         Ok(Counter { slot, first, test, prelude })
@@ -481,10 +497,10 @@ impl BodyBuilder<'_, '_> {
         variable: &Expr,
         [from, to]: [&Expr; 2],
         gap: Gap,
-        Statement { labels, place, .. }: &Statement,
+        statement @ Statement { labels, place, .. }: &Statement,
     ) -> Result<()> {
         let slot = self.names.slot(variable)?;
-        if let Some(values) = few_values(from, to) {
+        if let Some(values) = self.few_values(statement) {
             self.names.charge(values.clone().count(), place)?;
             let options = values.map(|value| {
                 let entry = self.node(place);
@@ -511,6 +527,28 @@ impl BodyBuilder<'_, '_> {
         self.flow.step(leave, Action::SKIP, place, gap.next);
         Ok(())
     }
+
+    /// The values of a `select` that is one step. Spin finds those in the text, outside inlines.
+    fn few_values(&self, statement: &Statement) -> Option<RangeInclusive<i32>> {
+        let StatementKind::Select { variable, from, to, bare: true } = &statement.kind else {
+            return None;
+        };
+        let (&ExprKind::Number(from @ 0..), &ExprKind::Number(to)) = (&*from.kind, &*to.kind)
+        else {
+            return None;
+        };
+        let is_found = self.context.inline == 0 && !variable.plain_name()?.contains('_');
+        let is_narrow = (0..=WIDEST_SINGLE_SELECT).contains(&(i64::from(to) - i64::from(from)));
+        (is_found && is_narrow).then_some(from..=to)
+    }
+
+    /// Spin puts the labels of such a statement on the loop, after the counter's first value is set.
+    fn expands_to_loop(&self, statement: &Statement) -> bool {
+        match &statement.kind {
+            StatementKind::Select { .. } => self.few_values(statement).is_none(),
+            kind => matches!(kind, StatementKind::For { .. } | StatementKind::ForIn { .. }),
+        }
+    }
 }
 
 /// What drives a `for` loop.
@@ -520,22 +558,6 @@ struct Counter {
     test: Value,
     /// The steps that open each turn.
     prelude: Vec<Action>,
-}
-
-/// The values of a `select` that is one step.
-fn few_values(from: &Expr, to: &Expr) -> Option<RangeInclusive<i32>> {
-    let (&ExprKind::Number(from @ 0..), &ExprKind::Number(to)) = (&*from.kind, &*to.kind) else {
-        return None;
-    };
-    (0..=WIDEST_SINGLE_SELECT).contains(&(i64::from(to) - i64::from(from))).then_some(from..=to)
-}
-
-/// Spin puts the labels of such a statement on the loop, after the counter's first value is set.
-fn expands_to_loop(statement: &Statement) -> bool {
-    match &statement.kind {
-        StatementKind::Select { from, to, .. } => few_values(from, to).is_none(),
-        kind => matches!(kind, StatementKind::For { .. } | StatementKind::ForIn { .. }),
-    }
 }
 
 fn increment(slot: Slot) -> Action {

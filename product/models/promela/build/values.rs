@@ -1,9 +1,10 @@
 //! Names and expressions.
 
+use super::super::differences::difference;
 use super::super::limits;
 use super::super::program::{
-    Builtin, Field, Fill, Index, Initial, Instance, Marks, Meaning, ProcessFact, ProctypeId,
-    Receive, Scalar, Slot, Type, Value, VariableId,
+    Builtin, Field, Fill, Index, Initial, Instance, Marks, Meaning, Operator, ProcessFact,
+    ProctypeId, Receive, Scalar, Slot, Type, Value, VariableId,
 };
 use super::super::syntax::tree::{self, Expr, ExprKind, Name, Segment};
 use super::{Binding, Builder};
@@ -59,7 +60,8 @@ impl Builder<'_> {
             },
             ExprKind::Not(operand) => self.negation(operand)?,
             ExprKind::Binary(operator, a, b) => {
-                Value::binary(*operator, self.value(a)?, self.value(b)?)
+                let operands = [self.value(a)?, self.value(b)?];
+                self.binary(*operator, operands, expr)?
             }
             ExprKind::All(operands) => junction(self.values(operands)?, false),
             ExprKind::Any(operands) => junction(self.values(operands)?, true),
@@ -70,9 +72,15 @@ impl Builder<'_> {
                 }
             }
             ExprKind::Fill(fill, channel) => Value::Fill(*fill, self.channel(channel)?.into()),
-            ExprKind::Process(fact, pid) => Value::Process(*fact, self.value(pid)?.into()),
+            ExprKind::Process(fact, pid) => {
+                if *fact == ProcessFact::Location {
+                    let here = "`pc_value` is equal for equal places of one proctype, and no more";
+                    self.differs(&expr.place, here, "gives its own state numbers");
+                }
+                Value::Process(*fact, self.value(pid)?.into())
+            }
             ExprKind::Eval(value) => self.value(value)?,
-            ExprKind::Poll(poll) => self.poll(poll)?,
+            ExprKind::Poll(poll) => Value::Poll(self.pattern(poll)?.into()),
             ExprKind::At(process, label) => {
                 let instance = self.instance(process)?;
                 self.remote_labels.push((instance.proctype, label.clone()));
@@ -90,6 +98,25 @@ impl Builder<'_> {
                 );
             }
         })
+    }
+
+    fn binary(&mut self, operator: Operator, [a, b]: [Value; 2], expr: &Expr) -> Result<Value> {
+        let numbers_place = |place: &Value, number: &Value| {
+            matches!(place, Value::Process(ProcessFact::Location, _))
+                && number.constant().is_some_and(|number| number != 0)
+        };
+        if operator.opposite().is_some() && (numbers_place(&a, &b) || numbers_place(&b, &a)) {
+            return Err(expr
+                .error("comparing `pc_value` with one of Spin's state numbers is not supported")
+                .note("label the statement, and write `P[pid]@label`"));
+        }
+        if matches!(operator, Operator::ShiftLeft | Operator::ShiftRight)
+            && b.constant().is_some_and(|count| !(0..32).contains(&count))
+        {
+            let here = "the count of this shift is taken modulo 32";
+            self.differs(&expr.place, here, "leaves the result to the C compiler");
+        }
+        Ok(Value::binary(operator, a, b))
     }
 
     pub(super) fn values(&mut self, exprs: &[Expr]) -> Result<Vec<Value>> {
@@ -198,9 +225,29 @@ impl Builder<'_> {
             (_, Some(Binding::Constant(value))) => Value::Constant(value),
             ("true" | "skip", _) => Value::TRUE,
             ("false", _) => Value::Constant(0),
-            ("timeout", _) => Value::Builtin(Builtin::Timeout),
-            ("np_", _) => Value::Builtin(Builtin::Marked(Marks::PROGRESS)).negated(),
-            ("_nr_pr", _) => Value::Builtin(Builtin::ProcessCount),
+            ("timeout", _) => {
+                if self.in_property {
+                    let here = "`timeout` in a property is true wherever nothing else can move";
+                    self.differs(&expr.place, here, "can miss it");
+                }
+                Value::Builtin(Builtin::Timeout)
+            }
+            ("np_", _) => {
+                if self.in_property && !self.label_kinds().has(Marks::ACCEPT) {
+                    let here = "`np_` is true wherever no process is at a progress label";
+                    self.differs(&expr.place, here, "gets it wrong if there is no accept label");
+                }
+                Value::Builtin(Builtin::Marked(Marks::PROGRESS)).negated()
+            }
+            ("_nr_pr", _) => {
+                let here = "`_nr_pr` counts the model's processes, also under a property";
+                let warning = difference(&expr.place, here, "counts the claim as one more");
+                match self.in_property {
+                    true => self.warnings.push(warning),
+                    false => self.under_claims.push(warning),
+                }
+                Value::Builtin(Builtin::ProcessCount)
+            }
             ("_last", _) => Value::Builtin(Builtin::Last),
             ("_pid" | "_priority", _) if self.owner.is_none() => {
                 return Err(expr.error(format!("`{name}` has a value only inside a process")));
@@ -223,12 +270,12 @@ impl Builder<'_> {
     }
 
     /// A poll stores nothing, so a variable in it matches anything.
-    fn poll(&mut self, written: &tree::Receive) -> Result<Value> {
+    pub(super) fn pattern(&mut self, written: &tree::Receive) -> Result<Receive> {
         let mut poll = self.receive(written)?;
         for field in poll.fields.iter_mut().filter(|field| matches!(field, Field::Store(_))) {
             *field = Field::Ignore;
         }
-        Ok(Value::Poll(poll.into()))
+        Ok(poll)
     }
 
     /// The scalars of the variable that `expr` names, if it names one.

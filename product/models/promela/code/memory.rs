@@ -27,9 +27,12 @@ pub(crate) const LISTENING: Address = Address::fixed(36);
 pub(crate) const SENDS: Address = Address::fixed(40);
 pub(crate) const RECEIVES: Address = Address::fixed(44);
 
+/// If a deterministic process offers the rendezvous beside another option, one more than the site.
+pub(crate) const AMBIGUITY: Address = Address::fixed(48);
+
 /// The processes of the source state that may take a rendezvous, up to one that listens to nothing.
 pub(crate) mod listener {
-    pub(crate) const TABLE: u32 = 48;
+    pub(crate) const TABLE: u32 = 56;
     pub(crate) const CHANNELS: u32 = 0;
     pub(crate) const PID: u32 = 4;
     /// From the start of the state.

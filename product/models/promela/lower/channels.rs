@@ -3,7 +3,7 @@
 use super::super::code::memory::{self, location, queue};
 use super::super::code::{Address, Label, Note, Operand, Register};
 use super::super::layout::queue_size;
-use super::super::program::{Field, Format, FormatId, Operator, Receive, Scalar, Send, Value};
+use super::super::program::{End, Field, Format, FormatId, Operator, Receive, Scalar, Send, Value};
 use super::{Lowering, Problem};
 
 /// The queue that a channel refers to.
@@ -14,11 +14,26 @@ pub(super) struct Located {
     format: Operand,
 }
 
-/// A message in a queue, or the one on offer in a rendezvous.
+/// A message in a queue, or one that lies in cells from this address on, as that of a rendezvous.
 #[derive(Clone, Copy)]
 pub(super) enum Message<'f> {
     Queued(Address, &'f Format),
-    Offered,
+    Cells(u32),
+}
+
+impl Message<'_> {
+    /// Where each field lies, of which one in cells has `count`.
+    fn places(self, count: usize) -> Vec<(Address, Scalar)> {
+        match self {
+            Self::Queued(start, format) => {
+                format.fields().map(|(offset, scalar)| (start.plus(offset), scalar)).collect()
+            }
+            Self::Cells(start) => {
+                let offsets = (start..).step_by(4).take(count);
+                offsets.map(|offset| (Address::fixed(offset), Scalar::INT)).collect()
+            }
+        }
+    }
 }
 
 impl<'a> Lowering<'a> {
@@ -166,17 +181,8 @@ impl<'a> Lowering<'a> {
         wanted: fn(&Field) -> bool,
         mut visit: impl FnMut(&mut Self, &Field, Operand),
     ) {
-        let places: Vec<_> = match message {
-            Message::Queued(start, format) => {
-                format.fields().map(|(offset, scalar)| (start.plus(offset), scalar)).collect()
-            }
-            Message::Offered => {
-                let offsets = (self.layout.map.message..).step_by(4).take(pattern.len());
-                offsets.map(|offset| (Address::fixed(offset), Scalar::INT)).collect()
-            }
-        };
         for (field, (address, scalar)) in
-            pattern.iter().zip(places).filter(|(field, _)| wanted(field))
+            pattern.iter().zip(message.places(pattern.len())).filter(|(field, _)| wanted(field))
         {
             self.scoped(|this| {
                 let value = this.asm.load(scalar, address);
@@ -222,6 +228,21 @@ impl<'a> Lowering<'a> {
                 }
             },
         );
+    }
+
+    /// Shows the event trace, at each of the `ends`, the message that `receive` takes.
+    pub(super) fn pass_message(
+        &mut self,
+        ends: &[End],
+        message: Message<'_>,
+        channel: Operand,
+        receive: &Receive,
+    ) {
+        if self.program.trace.is_some() {
+            let places = message.places(receive.fields.len()).into_iter();
+            let fields: Vec<_> = places.map(|(at, scalar)| self.asm.load(scalar, at)).collect();
+            ends.iter().for_each(|&end| self.event(end, channel, &fields));
+        }
     }
 
     /// The message that a receive would take from a queue that is not empty.
@@ -278,7 +299,11 @@ impl<'a> Lowering<'a> {
             } else {
                 this.message(&queue, format, 0)
             };
-            this.take_fields(Message::Queued(message, format), queue.id, &receive.fields);
+            let taken = Message::Queued(message, format);
+            if !receive.keeps {
+                this.pass_message(&[End::Receiving], taken, queue.id, receive);
+            }
+            this.take_fields(taken, queue.id, &receive.fields);
             if !receive.keeps {
                 this.remove(&queue, format, length, message);
             }
@@ -343,6 +368,7 @@ impl<'a> Lowering<'a> {
                 this.asm.note(Note::Value, value, 0);
                 this.asm.store(scalar, message.plus(offset), value);
             }
+            this.event(End::Sending, queue.id, values);
         });
         let longer = self.asm.add(length, 1);
         self.asm.store(self.layout.length, queue.address, longer);

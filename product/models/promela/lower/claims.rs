@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::super::code::memory::{RECEIVES, SENDS};
 use super::super::code::{Address, Operand, RoutineId};
-use super::super::program::{Operator, ProctypeId};
-use super::super::reduce::{End, Independence, Use};
+use super::super::program::{End, Operator, ProctypeId};
+use super::super::reduce::{Independence, Use};
 use super::{Lowering, NOTHING};
 use crate::ltl::text::Result;
 

@@ -8,6 +8,7 @@ mod claims;
 mod processes;
 mod statements;
 mod steps;
+mod trace;
 mod values;
 
 use self::assembler::Assembler;
@@ -16,7 +17,7 @@ use super::code::memory::{location, queue};
 use super::code::{Address, Label, Note, Operand, Register, Routine, RoutineId, Width};
 use super::layout::Layout;
 use super::limits;
-use super::program::{LocationId, Operator, ProcessFact, ProctypeId, Program, Region, Value};
+use super::program::{End, LocationId, Operator, ProcessFact, ProctypeId, Program, Region, Value};
 use super::reduce::Independence;
 use crate::ltl::text::{Error, Place, Result};
 use crate::product::model::Truth;
@@ -64,6 +65,10 @@ pub(super) struct Site {
 #[derive(Clone, Copy)]
 pub(super) enum Problem {
     Assertion,
+    Nondeterminism,
+    UnexpectedEvent,
+    AmbiguousEvent,
+    ForbiddenEvents,
     Index { length: u32 },
     Division,
     NoChannel,
@@ -95,6 +100,8 @@ struct Lowering<'a> {
     instructions: usize,
     /// Offers the rendezvous in the cells to each listener.
     handshake: RoutineId,
+    /// Moves the event trace, for each end of a channel.
+    events: [RoutineId; 2],
 
     asm: Assembler,
     here: Here,
@@ -124,6 +131,7 @@ pub(super) fn lower(
         sites: Vec::new(),
         instructions: 0,
         handshake: NOTHING,
+        events: [NOTHING; 2],
         asm: Assembler::default(),
         here: Here::ARGUMENTS,
         place: None,
@@ -139,6 +147,12 @@ pub(super) fn lower(
             ));
         }
         lowering.handshake = lowering.routine(Lowering::handshake)?;
+    }
+    if let Some(trace) = &program.trace {
+        for end in [End::Sending, End::Receiving] {
+            lowering.events[end as usize] =
+                lowering.routine(|this| this.follow_event(trace, end))?;
+        }
     }
     let vacant = Entry {
         frame_size: 0,
@@ -291,6 +305,18 @@ impl Lowering<'_> {
                 let value = this.value(probe);
                 let holds = this.asm.binary(Operator::Unequal, value, 0);
                 this.asm.store(Width::Byte, result, holds);
+                this.asm.place(done);
+            });
+        }
+        let shown =
+            (self.layout.map.coverage + self.layout.statements as u32..).map(Address::fixed);
+        for (shown, referent) in shown.zip(&self.program.referents) {
+            self.scoped(|this| {
+                let (before, done) = (this.asm.load(Width::Byte, shown), this.asm.label());
+                this.asm.branch(Operator::Unequal, before, 0, done);
+                this.on_fault = (done, false);
+                let present = this.is_present(referent);
+                this.asm.store(Width::Byte, shown, present);
                 this.asm.place(done);
             });
         }

@@ -4,7 +4,7 @@ use super::super::code::memory::{DEPTH, header, location};
 use super::super::code::{Address, Label, Operand, Register, Width};
 use super::super::limits;
 use super::super::program::{
-    Instance, LocationId, Marks, Operator, ProcessFact, ProctypeId, Run, Storage, Value,
+    Instance, LocationId, Marks, Operator, ProcessFact, ProctypeId, Referent, Run, Storage, Value,
 };
 use super::{Here, Lowering, Problem};
 
@@ -117,29 +117,52 @@ impl Lowering<'_> {
     }
 
     pub(super) fn at_label(&mut self, instance: &Instance, label: &str) -> Operand {
-        self.with_instance(instance, |this, _, pc| {
-            this.program.proctypes[instance.proctype].graph.labels[label].iter().fold(
-                0.into(),
-                |any, &location| {
-                    let there = this.asm.binary(
-                        Operator::Equal,
-                        pc,
-                        this.layout.pc_of(instance.proctype, location),
-                    );
-                    this.asm.binary(Operator::Or, any, there)
-                },
-            )
+        self.with_instance(instance, |this, _, pc| this.is_labelled(pc, instance.proctype, label))
+    }
+
+    fn is_labelled(&mut self, pc: Operand, owner: ProctypeId, label: &str) -> Operand {
+        let locations = &self.program.proctypes[owner].graph.labels[label].locations;
+        locations.iter().fold(0.into(), |any, &location| {
+            let there = self.asm.binary(Operator::Equal, pc, self.layout.pc_of(owner, location));
+            self.asm.binary(Operator::Or, any, there)
+        })
+    }
+
+    /// 1 if `found` jumps for some process, and else 0.
+    fn any_process(&mut self, found: impl FnOnce(&mut Self, Cursor, Label)) -> Operand {
+        self.or_zero(|this, absent| {
+            this.first_process(absent, found);
+            1.into()
         })
     }
 
     pub(super) fn any_marked(&mut self, marks: Marks) -> Operand {
-        self.or_zero(|this, absent| {
-            this.first_process(absent, |this, cursor, present| {
-                let own = this.asm.get(cursor.row.plus(location::MARKS));
-                this.asm.branch(Operator::And, own, u32::from(marks.0), present);
-            });
-            1.into()
-        })
+        let mut any = self.any_process(|this, cursor, present| {
+            let own = this.asm.get(cursor.row.plus(location::MARKS));
+            this.asm.branch(Operator::And, own, u32::from(marks.0), present);
+        });
+        if let Some(offset) = self.layout.passed_accept.filter(|_| marks == Marks::ACCEPT) {
+            let passed = self.asm.load(Width::Byte, self.here.state.plus(offset));
+            any = self.asm.binary(Operator::Or, any, passed);
+        }
+        let traced = self.trace_marked(marks);
+        self.asm.binary(Operator::Or, any, traced)
+    }
+
+    pub(super) fn is_present(&mut self, referent: &Referent) -> Operand {
+        match referent {
+            Referent::Instance(instance) => self.with_instance(instance, |_, _, _| 1.into()),
+            Referent::Process(pid) => {
+                let pid = self.value(pid);
+                self.any_process(|this, cursor, present| {
+                    this.asm.branch(Operator::Equal, cursor.pid, pid, present);
+                })
+            }
+            Referent::Label(owner, label) => self.any_process(|this, cursor, present| {
+                let there = this.is_labelled(cursor.pc, *owner, label);
+                this.asm.branch(Operator::Unequal, there, 0, present);
+            }),
+        }
     }
 
     pub(super) fn process_fact(&mut self, fact: ProcessFact, pid: &Value) -> Operand {

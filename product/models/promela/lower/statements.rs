@@ -3,7 +3,7 @@
 use super::super::code::memory::{CHANNEL, header};
 use super::super::code::{Address, Label, Note, Operand, Width};
 use super::super::program::{
-    Action, Location, Operator, Proctype, ProctypeId, Region, Transition, TransitionId,
+    Action, End, Location, Marks, Operator, Proctype, ProctypeId, Region, Transition, TransitionId,
 };
 use super::channels::Message;
 use super::{Lowering, Problem};
@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
         self.asm.note(Note::Statement, number, self.here.pid);
         self.cover(statement);
         self.scoped(|this| match &transition.action {
-            Action::Guard(_) | Action::Else | Action::Join => {}
+            Action::Guard(_) | Action::Else | Action::Join | Action::Event(..) => {}
             Action::Assign(slot, value) => this.assign(slot, value),
             Action::Declare(variable, initialisers) => {
                 this.zero(*variable);
@@ -125,7 +125,9 @@ impl<'a> Lowering<'a> {
             Action::Send(send) => this.send(send),
             Action::Receive(receive) if offered => {
                 let channel = this.asm.get(CHANNEL);
-                this.take_fields(Message::Offered, channel, &receive.fields);
+                let message = Message::Cells(this.layout.map.message);
+                this.pass_message(&[End::Sending, End::Receiving], message, channel, receive);
+                this.take_fields(message, channel, &receive.fields);
             }
             Action::Receive(receive) => this.receive(receive),
             Action::Run(run) => this.run(run),
@@ -148,9 +150,44 @@ impl<'a> Lowering<'a> {
             self.set_location(owner, transition.target);
             transition.dead.iter().for_each(|&variable| self.zero(variable));
         }
+        if transition.keeps_control {
+            self.note_accept(&self.program.proctypes[owner].graph.locations[transition.target]);
+        }
         if let Some(last) = self.layout.last {
             self.asm.store(Width::Byte, self.here.state.plus(last), self.here.pid);
         }
+    }
+
+    /// Notes in the state that the step passes an accept label, if `at` has one.
+    pub(super) fn note_accept(&mut self, at: &Location) {
+        if let Some(offset) = self.layout.passed_accept.filter(|_| at.marks.has(Marks::ACCEPT)) {
+            self.asm.store(Width::Byte, self.here.state.plus(offset), 1);
+        }
+    }
+
+    /// If the process is deterministic and an `earlier` option was executable, one more than the
+    /// site of that problem, and else 0.
+    pub(super) fn ambiguity(&mut self, statement: Statement<'a>, earlier: Operand) -> Operand {
+        if !self.program.proctypes[statement.owner].deterministic {
+            return 0.into();
+        }
+        self.place = Some(&statement.transition.place);
+        let is_ambiguous = self.asm.binary(Operator::Unequal, earlier, 0);
+        let site = self.site(Problem::Nondeterminism);
+        self.asm.binary(Operator::Multiply, is_ambiguous, site + 1)
+    }
+
+    /// Makes the open record a failed assertion, unless the [`ambiguity`](Self::ambiguity) is 0.
+    pub(super) fn assert_unambiguous(&mut self, ambiguity: Operand) {
+        if ambiguity == 0.into() {
+            return;
+        }
+        let done = self.asm.label();
+        self.asm.branch(Operator::Equal, ambiguity, 0, done);
+        let site = self.asm.subtract(ambiguity, 1);
+        self.asm.note(Note::Problem, site, 0);
+        self.set_outcome(Outcome::AssertionFailed);
+        self.asm.place(done);
     }
 
     pub(super) fn set_outcome(&mut self, outcome: Outcome) {

@@ -7,7 +7,7 @@
 use foldhash::HashSet;
 
 use super::super::code::memory::{
-    CHANNEL, FIELDS, LIMIT, LISTENING, OUT, SENDER, SENDING, WORDS, header, listener,
+    AMBIGUITY, CHANNEL, FIELDS, LIMIT, LISTENING, OUT, SENDER, SENDING, WORDS, header, listener,
 };
 use super::super::code::{Address, Label, Note, Op, Operand, Register, RoutineId, Width};
 use super::super::limits;
@@ -72,6 +72,10 @@ impl<'a> Lowering<'a> {
         if self.program.may_be_rendezvous(channel) { self.possible_channels(channel) } else { 0 }
     }
 
+    fn has_deterministic(&self) -> bool {
+        self.program.proctypes.iter().any(|proctype| proctype.deterministic)
+    }
+
     fn sequel(&self, Statement { owner, transition, .. }: Statement<'_>) -> Sequel {
         let proctype = &self.program.proctypes[owner];
         let next = &proctype.graph.locations[transition.target];
@@ -104,14 +108,18 @@ impl<'a> Lowering<'a> {
         };
         on_fault(self, fired);
         self.provided(proctype, location, fired);
-        let any = self.each_option(location, |this, id, _, blocked| {
+        let any = self.each_option(location, |this, id, earlier, blocked| {
             let (statement, done) = (this.statement(owner, id), this.asm.label());
+            let ambiguity = this.ambiguity(statement, earlier);
             on_fault(this, done);
             let mut is_buffered = true;
             if let Action::Send(send) = &statement.transition.action
                 && this.program.may_be_rendezvous(&send.channel)
                 && statement.transition.region != Region::DStep
             {
+                if this.has_deterministic() {
+                    this.asm.put(AMBIGUITY, ambiguity);
+                }
                 is_buffered = this.offer(statement, send, done, blocked);
             } else if let Action::Receive(receive) = &statement.transition.action
                 && this
@@ -125,6 +133,7 @@ impl<'a> Lowering<'a> {
             if is_buffered {
                 this.guard(statement, blocked);
                 this.open_record(parties);
+                this.assert_unambiguous(ambiguity);
                 this.finish_step(statement, false, inside);
             }
             this.here = source;
@@ -386,7 +395,7 @@ impl<'a> Lowering<'a> {
         // The process's own moves report what goes wrong before there is a message to look at.
         self.on_fault = (end, false);
         self.provided(&self.program.proctypes[owner], location, end);
-        self.each_option(location, |this, id, _, blocked| {
+        self.each_option(location, |this, id, earlier, blocked| {
             let statement = this.statement(owner, id);
             let receive = match &statement.transition.action {
                 Action::Receive(receive)
@@ -405,8 +414,12 @@ impl<'a> Lowering<'a> {
             this.on_fault = (fault, true);
             let fields = this.asm.get(FIELDS);
             this.fail_if(Operator::Unequal, fields, given, Problem::Fields { given });
-            this.match_fields(Message::Offered, &receive.fields, blocked);
+            this.match_fields(Message::Cells(this.layout.map.message), &receive.fields, blocked);
             this.open_record(parties);
+            if this.has_deterministic() {
+                let both = [this.asm.get(AMBIGUITY), this.ambiguity(statement, earlier)];
+                both.into_iter().for_each(|ambiguity| this.assert_unambiguous(ambiguity));
+            }
             let sending = this.asm.get(SENDING);
             this.asm.note(Note::Statement, sending, parties[0]);
             this.finish_step(statement, true, inside);

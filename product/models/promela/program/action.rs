@@ -21,6 +21,14 @@ pub(crate) enum Action {
     Receive(Receive),
     Run(Run),
     Die,
+    /// In an event trace, the messages that it takes at one end of a channel.
+    Event(End, Receive),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum End {
+    Sending,
+    Receiving,
 }
 
 pub(crate) struct Send {
@@ -70,7 +78,7 @@ impl Action {
     pub(crate) fn never_blocks(&self) -> bool {
         match self {
             Self::Guard(value) => value.constant().is_some_and(|value| value != 0),
-            Self::Send(_) | Self::Receive(_) | Self::Die => false,
+            Self::Send(_) | Self::Receive(_) | Self::Die | Self::Event(..) => false,
             _ => true,
         }
     }
@@ -85,7 +93,7 @@ impl Action {
             Self::Print(_, values) => values.iter().collect(),
             Self::SetPriority { pid, priority } => vec![pid, priority],
             Self::Send(send) => send.values.iter().chain([&send.channel]).collect(),
-            Self::Receive(receive) => {
+            Self::Receive(receive) | Self::Event(_, receive) => {
                 receive.fields.iter().flat_map(Field::values).chain([&receive.channel]).collect()
             }
             Self::Run(run) => {
@@ -95,21 +103,26 @@ impl Action {
         }
     }
 
-    /// The variables that it assigns to, in whole or in part.
-    pub(crate) fn writes(&self) -> Vec<VariableId> {
+    /// The scalars that it assigns to one by one.
+    pub(crate) fn stores(&self) -> Vec<&Slot> {
         match self {
-            Self::Assign(slot, _) | Self::Run(Run { result: Some(slot), .. }) => {
-                vec![slot.variable]
-            }
-            Self::Declare(variable, _) => vec![*variable],
+            Self::Assign(slot, _) | Self::Run(Run { result: Some(slot), .. }) => vec![slot],
             Self::Receive(receive) => {
                 let stored = receive.fields.iter().filter_map(|field| match field {
-                    Field::Store(slot) => Some(slot.variable),
+                    Field::Store(slot) => Some(slot),
                     _ => None,
                 });
                 stored.collect()
             }
             _ => Vec::new(),
+        }
+    }
+
+    /// The variables that it assigns to, in whole or in part.
+    pub(crate) fn writes(&self) -> Vec<VariableId> {
+        match self {
+            Self::Declare(variable, _) => vec![*variable],
+            _ => self.stores().into_iter().map(|slot| slot.variable).collect(),
         }
     }
 }

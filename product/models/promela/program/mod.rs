@@ -1,6 +1,7 @@
 //! A model with its names resolved: variables, and a graph of locations for each proctype.
 
 mod action;
+mod referent;
 mod types;
 mod value;
 
@@ -8,7 +9,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub(super) use self::action::{Action, Field, Receive, Run, Send};
+pub(super) use self::action::{Action, End, Field, Receive, Run, Send};
+pub(super) use self::referent::Referent;
 pub(super) use self::types::{Initial, Meaning, Member, Scalar, Structure, Type};
 pub(super) use self::value::{Builtin, Fill, Index, Instance, Operator, ProcessFact, Slot, Value};
 use crate::ltl::text::{Place, abridged};
@@ -52,7 +54,13 @@ pub(crate) struct Program {
     pub formats: Vec<Format>,
     /// The names in each set of mtypes, from the value 1 on.
     pub mtypes: Vec<Vec<Arc<str>>>,
+    pub trace: Option<EventTrace>,
     pub probes: Vec<Value>,
+    /// What the probes speak of, and for each probe the positions of its own among those.
+    pub referents: Vec<Referent>,
+    pub probe_referents: Vec<Vec<usize>>,
+    /// A state tells whether the step to it passed an accept label without stopping there.
+    pub notes_accepts: bool,
     pub has_priorities: bool,
     pub has_rendezvous: bool,
     pub has_last: bool,
@@ -114,9 +122,19 @@ pub(crate) struct Proctype {
     /// The priority of its active instances.
     pub priority: i32,
     pub provided: Option<Value>,
+    /// It asserts that it never has two executable options.
+    pub deterministic: bool,
     pub graph: Graph,
     /// The locals that are reset as soon as a process is created.
     pub dead_at_start: Vec<VariableId>,
+}
+
+/// An assertion about the order of the sends and receives on some channels.
+pub(crate) struct EventTrace {
+    pub place: Place,
+    /// It is a `notrace`, which must not reach its end.
+    pub negated: bool,
+    pub graph: Graph,
 }
 
 #[derive(Default)]
@@ -124,7 +142,16 @@ pub(crate) struct Graph {
     /// A process starts at the first.
     pub locations: Vec<Location>,
     pub transitions: Vec<Transition>,
-    pub labels: HashMap<Arc<str>, Vec<LocationId>>,
+    pub labels: HashMap<Arc<str>, Label>,
+}
+
+/// All the labels of one name, of which each call of an inline has its own.
+pub(crate) struct Label {
+    pub place: Place,
+    /// A label that opens an option has none, unless a `goto` leads to it.
+    pub locations: Vec<LocationId>,
+    /// The transitions that open the labelled statement, in order.
+    pub statements: Vec<TransitionId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -162,6 +189,8 @@ pub(crate) struct Location {
     /// The escapes from the outermost in, then the location's own options. Only the first tier
     /// that has an executable option counts.
     pub tiers: Vec<Vec<Offer>>,
+    /// An `unless` opens one of its options or blocks, and another escape applies too.
+    pub ranks_escapes: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -174,6 +203,19 @@ pub(crate) struct Offer {
 impl Location {
     pub(crate) fn transitions(&self) -> impl Iterator<Item = TransitionId> {
         self.tiers.iter().flatten().map(|offer| offer.transition)
+    }
+
+    /// Each option, with those that it yields to.
+    pub(crate) fn options_with_rivals(
+        &self,
+    ) -> impl Iterator<Item = (TransitionId, impl Iterator<Item = TransitionId>)> {
+        self.tiers.iter().enumerate().flat_map(move |(rank, tier)| {
+            tier.iter().enumerate().map(move |(position, offer)| {
+                let stronger = self.tiers[..rank].iter().flatten();
+                let rivals = stronger.chain(&tier[offer.yields_from..position]);
+                (offer.transition, rivals.map(|rival| rival.transition))
+            })
+        })
     }
 
     /// Whether at most one option is ever executable, namely the first whose guard holds.
@@ -198,8 +240,10 @@ impl Graph {
         at.transitions().map(|id| &self.transitions[id])
     }
 
-    pub(crate) fn can_block(&self, at: &Location) -> bool {
-        !self.options(at).any(|transition| transition.action.never_blocks())
+    /// The locations with such a label that a step can pass without stopping.
+    pub(crate) fn passed(&self, marks: Marks) -> impl Iterator<Item = &Location> {
+        let onward = self.transitions.iter().filter(|step| step.keeps_control);
+        onward.map(|step| &self.locations[step.target]).filter(move |at| at.marks.has(marks))
     }
 
     /// For each location, those with a transition to it.
@@ -233,11 +277,21 @@ impl Program {
             .map(|step| &step.action)
     }
 
-    /// The expressions that are not part of a statement.
+    /// The graphs of the proctypes and of the event trace.
+    pub(crate) fn graphs(&self) -> impl Iterator<Item = &Graph> {
+        let bodies = self.proctypes.iter().map(|proctype| &proctype.graph);
+        bodies.chain(self.trace.iter().map(|trace| &trace.graph))
+    }
+
+    pub(crate) fn events(&self) -> impl Iterator<Item = &Action> {
+        self.trace.iter().flat_map(|trace| &trace.graph.transitions).map(|step| &step.action)
+    }
+
+    /// The expressions that are not part of a process's statement.
     pub(crate) fn standing_values(&self) -> impl Iterator<Item = &Value> {
         let initial = self.storages().flat_map(|storage| &storage.initialisers).map(|pair| &pair.1);
         let provided = self.proctypes.iter().flat_map(|proctype| &proctype.provided);
-        initial.chain(provided).chain(&self.probes)
+        initial.chain(provided).chain(self.events().flat_map(Action::values)).chain(&self.probes)
     }
 
     /// Calls `visit` on every expression and subexpression, those of the probes included.

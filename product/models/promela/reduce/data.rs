@@ -1,9 +1,9 @@
-//! Values that nothing depends on: variables that are sliced away, dead locals, and `hidden` ones.
+//! Values that nothing depends on: variables that are sliced away, and dead locals.
 
 use fixedbitset::FixedBitSet;
 use foldhash::{HashMap, HashSet};
 
-use super::super::program::{Action, Graph, Proctype, Program, Region, Type, Value, VariableId};
+use super::super::program::{Action, Graph, Proctype, Program, Type, Value, VariableId};
 use super::backwards;
 
 /// Slices away the variables that never matter, and resets each local where it ceases to.
@@ -53,48 +53,6 @@ pub(crate) fn forget_unneeded(program: &mut Program) {
     }
 }
 
-/// The `hidden` variables whose values no step leaves to another. The others are stored after all.
-pub(crate) fn scratch_variables(program: &Program) -> Vec<VariableId> {
-    let hidden: Vec<_> = (0..program.variables.len())
-        .map(VariableId)
-        .filter(|&id| program.variables[id].hidden)
-        .collect();
-    if hidden.is_empty() {
-        return hidden;
-    }
-    let (relevant, mut carried) = (relevant(program), HashSet::default());
-    program
-        .standing_values()
-        .for_each(|value| value.reads(&mut |variable| _ = carried.insert(variable)));
-    for Proctype { graph, provided, .. } in &program.proctypes {
-        // Declaring an array hidden says that what a step reads of it, that step has written.
-        let Some(live) = liveness(graph, &hidden, &relevant, |_, _| true) else {
-            return Vec::new();
-        };
-        let mut rests: Vec<_> = graph
-            .locations
-            .iter()
-            .map(|location| {
-                let may_yield =
-                    graph.can_block(location) || provided.is_some() || program.has_priorities;
-                location.region == Region::Atomic && may_yield
-            })
-            .collect();
-        rests[0] = true;
-        for step in &graph.transitions {
-            let sends = matches!(step.action, Action::Send(_)) && step.region != Region::DStep;
-            rests[step.target.0] |= !step.keeps_control || sends;
-        }
-        let live_at_rest =
-            live.iter().zip(rests).filter(|pair| pair.1).flat_map(|pair| pair.0.ones());
-        carried.extend(live_at_rest.map(|bit| hidden[bit]));
-    }
-    hidden
-        .into_iter()
-        .filter(|variable| !carried.contains(variable) || !relevant[variable.0])
-        .collect()
-}
-
 /// For each location, which of the `tracked` variables may be read before they are replaced.
 fn liveness(
     graph: &Graph,
@@ -129,7 +87,7 @@ fn liveness(
 }
 
 /// The variables that can affect a probe, a message, a run-time error, or which step is taken.
-fn relevant(program: &Program) -> FixedBitSet {
+pub(super) fn relevant(program: &Program) -> FixedBitSet {
     let (mut pending, mut sources) = (Vec::new(), HashMap::<_, Vec<_>>::default());
     let mut demand = |variable, target| match target {
         Some(target) => sources.entry(target).or_default().push(variable),
@@ -141,6 +99,7 @@ fn relevant(program: &Program) -> FixedBitSet {
     }
     let provided = program.proctypes.iter().flat_map(|proctype| &proctype.provided);
     provided
+        .chain(program.events().flat_map(Action::values))
         .chain(&program.probes)
         .for_each(|value| value.reads(&mut |variable| demand(variable, None)));
     let mut relevant = FixedBitSet::with_capacity(program.variables.len());
@@ -152,7 +111,7 @@ fn relevant(program: &Program) -> FixedBitSet {
 }
 
 /// Visits each variable that the action needs, with the variable for whose sake alone it does.
-fn demands(action: &Action, demand: &mut impl FnMut(VariableId, Option<VariableId>)) {
+pub(super) fn demands(action: &Action, demand: &mut impl FnMut(VariableId, Option<VariableId>)) {
     match action {
         Action::Assign(slot, value) => {
             slot.index_values()

@@ -6,8 +6,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::super::program::{
-    Action, Builtin, Fill, Graph, Location, LocationId, Marks, ProcessFact, Proctype, ProctypeId,
-    Program, Region, Transition, Value, VariableId,
+    Action, Builtin, End, Fill, Graph, Location, LocationId, Marks, ProcessFact, Proctype,
+    ProctypeId, Program, Region, Transition, Value, VariableId,
 };
 use super::backwards;
 
@@ -15,12 +15,6 @@ use super::backwards;
 const LARGEST_STEP: usize = 512;
 /// A proctype with more uses of channels than this claims them all.
 const MOST_USES: usize = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum End {
-    Sending,
-    Receiving,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Use<'a> {
@@ -54,6 +48,8 @@ impl<'a> Independence<'a> {
             .any(|probe| probe.any(|part| *part == Value::Builtin(Builtin::Timeout)));
         if program.has_priorities
             || program.has_last
+            || program.trace.is_some()
+            || program.notes_accepts
             || probes_timeout
             || program.mentions(sees_every_step)
         {
@@ -95,12 +91,14 @@ fn observations<'a>(value: &'a Value, uses: &mut Vec<Use<'a>>) {
 }
 
 /// For each transition, whether it can make a difference that it is blocked: another option
-/// yields to it, or an `atomic` would stop at it.
-fn blocking_shows(graph: &Graph) -> Vec<bool> {
+/// yields to it, an `atomic` would stop at it, or it must not be executable beside another.
+fn blocking_shows(Proctype { graph, deterministic, .. }: &Proctype) -> Vec<bool> {
     let mut shows = vec![false; graph.transitions.len()];
     for location in &graph.locations {
         for (rank, tier) in location.tiers.iter().enumerate() {
-            let is_decisive = location.region != Region::Open || rank + 1 < location.tiers.len();
+            let is_decisive = location.region != Region::Open
+                || rank + 1 < location.tiers.len()
+                || (*deterministic && tier.len() > 1);
             let mut yielded_to = usize::MAX;
             for (position, offer) in tier.iter().enumerate().rev() {
                 shows[offer.transition.0] |= is_decisive || yielded_to <= position;
@@ -154,7 +152,7 @@ fn claims(proctype: &Proctype) -> Vec<Option<Vec<Use<'_>>>> {
     let graph = &proctype.graph;
     let (mut distinct, mut bits) = (Vec::new(), HashMap::default());
     let mut own_bits = Vec::new();
-    for (transition, shows) in graph.transitions.iter().zip(blocking_shows(graph)) {
+    for (transition, shows) in graph.transitions.iter().zip(blocking_shows(proctype)) {
         let mut uses = uses(&transition.action, shows);
         proctype.provided.iter().for_each(|provided| observations(provided, &mut uses));
         let own = uses.into_iter().map(|claim| {
@@ -203,7 +201,7 @@ impl<'a> Sharing<'a> {
         program.walk(&mut |value| match value {
             Value::Remote(_, slot) => _ = shared.insert(slot.variable),
             Value::At(instance, label) => {
-                let locations = &program.proctypes[instance.proctype].graph.labels[label];
+                let locations = &program.proctypes[instance.proctype].graph.labels[label].locations;
                 watched.extend(locations.iter().map(|&location| (instance.proctype, location)));
             }
             Value::Builtin(Builtin::Marked(marks)) => watched_marks.0 |= marks.0,
@@ -229,10 +227,10 @@ impl<'a> Sharing<'a> {
             .standing_values()
             .for_each(|value| value.reads(&mut |variable| touch(variable, None)));
         let mut receivers_show = false;
-        for (id, Proctype { graph, .. }) in program.proctypes.iter().enumerate() {
+        for (id, proctype) in program.proctypes.iter().enumerate() {
             let sole_user = (instances[id] <= 1).then_some(id);
             for (Transition { action, .. }, shows) in
-                graph.transitions.iter().zip(blocking_shows(graph))
+                proctype.graph.transitions.iter().zip(blocking_shows(proctype))
             {
                 action
                     .values()

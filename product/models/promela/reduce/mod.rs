@@ -2,11 +2,14 @@
 
 mod data;
 mod independence;
+mod ranges;
+mod scratch;
 
 use fixedbitset::FixedBitSet;
 
-pub(super) use self::data::{forget_unneeded, scratch_variables};
-pub(super) use self::independence::{End, Independence, Use};
+pub(super) use self::data::forget_unneeded;
+pub(super) use self::independence::{Independence, Use};
+pub(super) use self::scratch::scratch_variables;
 use super::program::{Graph, LocationId, TransitionId};
 
 /// An analysis that would need more bits than this is left out, and nothing is reduced by it.

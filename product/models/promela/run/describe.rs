@@ -4,9 +4,11 @@ use super::super::code::Note;
 use super::super::code::interpreter::Event;
 use super::super::limits;
 use super::super::lower::Problem;
-use super::super::program::{Action, Meaning, Proctype, Transition, Value, quotation};
+use super::super::program::{
+    Action, Graph, Location, Meaning, Proctype, Transition, Value, quotation,
+};
 use super::walker::Trace;
-use super::{Compiled, Process, inspect, process_name};
+use super::{Compiled, inspect, process_name};
 use crate::ltl::text::{Error, abridged};
 use crate::product::model::{Description, Statement, Transfer};
 use crate::product::successors::Outcome;
@@ -126,6 +128,12 @@ impl Compiled {
             Problem::Assertion => {
                 format!("`{}` fails", site.place.as_ref().map(quotation).unwrap_or_default())
             }
+            Problem::Nondeterminism => {
+                "a `D_proctype` can execute this option and an earlier one".to_owned()
+            }
+            Problem::UnexpectedEvent => "the `trace` does not allow this event here".to_owned(),
+            Problem::AmbiguousEvent => "two options of the event trace match".to_owned(),
+            Problem::ForbiddenEvents => "the events match the whole `notrace`".to_owned(),
             Problem::Index { length } => {
                 format!("the index {blamed} is outside an array of {length}")
             }
@@ -251,13 +259,12 @@ fn text_of(executed: &[Executed<'_>]) -> String {
 }
 
 /// Where a process stands, and the statements that it waits to execute.
-pub(super) fn wait(process: &Process<'_>) -> Statement {
-    let options: Vec<_> =
-        process.proctype.graph.options(process.location).take(LONGEST_TEXT).collect();
-    let place = if let [only] = options[..] { &only.place } else { &process.location.place };
+pub(super) fn wait(name: String, graph: &Graph, location: &Location) -> Statement {
+    let options: Vec<_> = graph.options(location).take(LONGEST_TEXT).collect();
+    let place = if let [only] = options[..] { &only.place } else { &location.place };
     let texts: Vec<_> = options.iter().map(|option| quotation(&option.place)).collect();
     Statement {
-        process: Some(process.name()),
+        process: Some(name),
         place: Some(place.clone()),
         text: abridged(&texts.join(" :: "), LONGEST_TEXT).into_owned(),
     }

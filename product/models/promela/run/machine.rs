@@ -142,6 +142,15 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Clears from the source that the step to it passed an accept label.
+    #[inline(always)]
+    pub(super) fn forget_accept(&mut self) {
+        if let Some(offset) = self.model.layout.passed_accept {
+            bytemuck::cast_slice_mut::<_, u8>(&mut self.memory)
+                [8 * self.source + offset as usize] = 0;
+        }
+    }
+
     fn list_listeners(&mut self) {
         let cells: &mut [u32] = bytemuck::cast_slice_mut(&mut self.memory);
         let (mut row, mut listening) = (listener::TABLE, 0);
@@ -320,9 +329,14 @@ impl<'a> Machine<'a> {
     pub(super) fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
         let Compiled { layout, code, probes_timeout, .. } = self.model;
         let mut times_out = false;
-        if *probes_timeout {
+        let bytes: &[u8] = bytemuck::cast_slice(state);
+        if *probes_timeout || layout.passed_accept.is_some_and(|at| bytes[at as usize] != 0) {
             self.load(state);
             times_out = self.all_moves()?;
+            // A state with no step repeats for ever, but the step to it does not.
+            if !self.has_records() {
+                self.forget_accept();
+            }
         } else {
             self.copy_in(state, layout.fixed_words.map_or(state.len(), |words| words as usize));
         }
@@ -376,7 +390,7 @@ impl Drop for Machine<'_> {
     fn drop(&mut self) {
         let own: &[u8] =
             &bytemuck::cast_slice(&self.memory)[self.model.layout.map.coverage as usize..];
-        let mut executed = self.model.executed.lock().unwrap_or_else(PoisonError::into_inner);
-        executed.iter_mut().zip(own).for_each(|(all, own)| *all |= own);
+        let mut covered = self.model.covered.lock().unwrap_or_else(PoisonError::into_inner);
+        covered.iter_mut().zip(own).for_each(|(all, own)| *all |= own);
     }
 }

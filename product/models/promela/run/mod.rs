@@ -6,6 +6,7 @@ mod describe;
 mod inspect;
 mod machine;
 mod merge;
+mod observability;
 mod walker;
 
 use std::ops::Range;
@@ -17,15 +18,17 @@ use self::machine::Machine;
 use self::merge::Merger;
 use self::walker::Walker;
 use super::Jit;
+use super::code::interpreter;
 use super::layout::{Home, Layout};
 use super::lower::{self, Code, NOTHING};
 use super::program::{
-    Action, Builtin, Location, LocationId, Marks, Proctype, ProctypeId, Program, Value, quotation,
+    Action, Builtin, EventTrace, Location, LocationId, Marks, Proctype, ProctypeId, Program, Value,
+    quotation,
 };
 use super::reduce::{self, Independence};
-use crate::ltl::text::{Place, Result};
+use crate::ltl::text::{Diagnostic, Place, Result};
 use crate::product::model::{
-    self, Choice, Description, Model, Reduction, Statement, Stepper, Truth,
+    self, Choice, Description, Model, Observability, Reduction, Statement, Stepper, Truth,
 };
 use crate::product::successors::{Outcome, ProcessId, Successors};
 
@@ -40,13 +43,22 @@ pub(super) struct Compiled {
     probes_timeout: bool,
     #[cfg(feature = "jit")]
     compiler: compiler::Compiler,
-    /// For each statement, whether a machine that has been dropped executed it.
-    executed: Mutex<Vec<u8>>,
+    /// The coverage bytes of the machines that have been dropped.
+    covered: Mutex<Vec<u8>>,
+    /// By probe.
+    remarks: Vec<Remarks>,
+}
+
+/// Where a probe is written, and what the user should know of it.
+pub(super) struct Remarks {
+    pub place: Option<Place>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Compiled {
     pub(super) fn new(
         mut program: Program,
+        remarks: Vec<Remarks>,
         reduction: Reduction,
         #[cfg_attr(not(feature = "jit"), allow(unused_variables))] jit: Jit,
     ) -> Result<Self> {
@@ -75,7 +87,8 @@ impl Compiled {
                 .any(|probe| probe.any(|part| *part == Value::Builtin(Builtin::Timeout))),
             #[cfg(feature = "jit")]
             compiler: compiler::Compiler::new(jit),
-            executed: Mutex::new(vec![0; layout.statements]),
+            covered: Mutex::new(vec![0; layout.statements + program.referents.len()]),
+            remarks,
             program,
             layout,
             code,
@@ -83,6 +96,16 @@ impl Compiled {
         let initial = Machine::new(&model).initial_state()?;
         model.initial = initial;
         Ok(model)
+    }
+
+    /// The event trace and its location, unless that is a proper end. As in Spin, any is once all
+    /// processes have gone.
+    fn unfinished_trace(&self, state: &[u64]) -> Option<(&EventTrace, &Location)> {
+        let (trace, (offset, scalar)) = self.program.trace.as_ref().zip(self.layout.trace)?;
+        self.processes(state).next()?;
+        let at = interpreter::load(bytemuck::cast_slice(state), offset as usize, scalar.into());
+        let location = &trace.graph.locations[at as usize];
+        (!location.marks.has(Marks::END)).then_some((trace, location))
     }
 
     /// The live processes of a state, in the order of their pids.
@@ -128,7 +151,7 @@ impl Model for Compiled {
     }
 
     fn unreached(&self) -> Vec<Statement> {
-        let executed = self.executed.lock().unwrap_or_else(PoisonError::into_inner);
+        let executed = self.covered.lock().unwrap_or_else(PoisonError::into_inner);
         let mut statements = Vec::new();
         for (proctype, area) in self.program.proctypes.iter().zip(&self.layout.frames) {
             let steps = || proctype.graph.transitions.iter().zip(&executed[area.first_statement..]);
@@ -147,6 +170,14 @@ impl Model for Compiled {
             }));
         }
         statements
+    }
+
+    fn warnings(&self, probe: usize) -> Vec<Diagnostic> {
+        self.remarks[probe].warnings.clone()
+    }
+
+    fn observability(&self, probe: usize) -> Observability {
+        self.judge_referents(probe)
     }
 }
 
@@ -175,7 +206,8 @@ impl Stepper for Runner<'_> {
     }
 
     fn is_valid_end(&mut self, state: &[u64]) -> Result<bool> {
-        Ok(self.model.processes(state).all(|process| process.location.marks.has(Marks::END)))
+        Ok(self.model.processes(state).all(|process| process.location.marks.has(Marks::END))
+            && self.model.unfinished_trace(state).is_none())
     }
 
     fn unfold(&mut self, state: &[u64], choice: Choice) -> Result<Vec<Choice>> {
@@ -202,6 +234,12 @@ impl Stepper for Runner<'_> {
     fn waiting(&mut self, state: &[u64]) -> Result<Vec<Statement>> {
         let waiting =
             self.model.processes(state).filter(|process| !process.location.marks.has(Marks::END));
-        Ok(waiting.map(|process| describe::wait(&process)).collect())
+        let waiting = waiting.map(|process| {
+            describe::wait(process.name(), &process.proctype.graph, process.location)
+        });
+        let trace = self.model.unfinished_trace(state).map(|(trace, location)| {
+            describe::wait(trace.place.text().to_owned(), &trace.graph, location)
+        });
+        Ok(waiting.chain(trace).collect())
     }
 }

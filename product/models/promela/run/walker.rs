@@ -72,6 +72,7 @@ impl<'a> Walker<'a> {
     #[inline]
     pub(super) fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
         self.machine.load(state);
+        self.machine.forget_accept();
         self.machine.all_moves()?;
         self.finish(out)
     }

@@ -289,9 +289,12 @@ impl<'a> Grammar<'a> {
             fixed("for").ignore_then(members).then(body).map(|((variable, collection), body)| {
                 StatementKind::ForIn { variable, collection, body }
             }),
-            fixed("select")
-                .ignore_then(range)
-                .map(|((variable, from), to)| StatementKind::Select { variable, from, to }),
+            fixed("select").ignore_then(range).map_with(|((variable, from), to), extra| {
+                let span: SimpleSpan = extra.span();
+                let bare =
+                    span.end - span.start == ["select", "(", "v", ":", "0", "..", "1", ")"].len();
+                StatementKind::Select { variable, from, to, bare }
+            }),
         ))
         .boxed()
     }

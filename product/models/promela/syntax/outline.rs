@@ -35,11 +35,9 @@ impl Mentions {
 }
 
 pub(super) fn refuse_unsupported(tokens: &[Token]) -> Result<()> {
-    for (at, token) in tokens.iter().enumerate() {
-        let opens_block = tokens.get(at + 1).is_some_and(|next| next.is("{"));
+    for token in tokens {
         let what = match &*token.text {
             "c_code" | "c_expr" | "c_decl" | "c_state" | "c_track" => "embedded C",
-            "trace" | "notrace" if opens_block => "an event trace",
             "STDIN" => "reading from standard input",
             // Outside a condition, `linux` and `unix` are free to be names.
             name if name.starts_with('_') => {

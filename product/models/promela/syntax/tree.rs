@@ -227,6 +227,8 @@ pub(crate) enum StatementKind {
         variable: Expr,
         from: Expr,
         to: Expr,
+        /// Each of the three is one token.
+        bare: bool,
     },
     /// A call of something that is no inline.
     Call(Name),

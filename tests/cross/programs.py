@@ -86,6 +86,9 @@ class Generator:
         self.like_spin = like_spin
         if "priority" in self.has and like_spin:
             self.has -= {"rendezvous"}
+        # Spin does not check whether a `d_step` is a second executable option.
+        if "D_proctype" in self.has and like_spin:
+            self.has -= {"d_step", "hidden"}
         capacities = [1, 1, 2] * ("buffered" in self.has) + [0, 0] * ("rendezvous" in self.has)
         self.count = self.random.choice([2, 2, 3])
         self.capacities = [self.random.choice(capacities) for _ in range(3) if capacities]

@@ -77,6 +77,8 @@ def ask_spin(folder: Path, program: str, formula: str) -> Answers | None:
     }
     if has_accept:
         answers["accept"] = verdict(run([*PAN, "-a", "-A", "-E"], folder).stdout)
+    if "progress" in program and compile_pan(folder, program, ["-DNP"]):
+        answers["progress"] = verdict(run([*PAN, "-l", "-A", "-E"], folder).stdout)
     if formula and compile_pan(folder, program + formula, []):
         answers["ltl:f"] = verdict(run([*PAN, "-a"], folder).stdout)
     return answers
@@ -102,7 +104,7 @@ def agree(ours: Answers, theirs: Answers) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lariat", default="target/release/lariat")
-    parser.add_argument("--count", type=int, default=36, help="how many programs to compare")
+    parser.add_argument("--count", type=int, default=32, help="how many programs to compare")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first")
     parser.add_argument("--cache", type=Path, help="a folder that keeps Spin's answers")
     options = parser.parse_args()

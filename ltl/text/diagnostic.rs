@@ -1,5 +1,6 @@
 //! Messages about users' input.
 
+use std::collections::HashSet;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,16 @@ impl Diagnostic {
     pub(crate) fn at(mut self, place: Place) -> Self {
         self.place = Some(place);
         self
+    }
+
+    /// Without those that repeat an earlier one's message at the same place.
+    pub(crate) fn distinct(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let key = |it: &Self| {
+            let place = it.place.as_ref().map(|at| (at.source().name().to_owned(), at.span()));
+            (place, it.message.clone())
+        };
+        let mut seen = HashSet::new();
+        all.into_iter().filter(|it| seen.insert(key(it))).collect()
     }
 
     pub(crate) fn label(mut self, label: impl Into<String>) -> Self {

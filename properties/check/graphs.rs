@@ -1,7 +1,7 @@
 //! The graphs that a suite's properties give rise to: the model with their atoms, and a product.
 
+use super::Subject;
 use super::plan::{self, Selection};
-use super::{Subject, session};
 use crate::automata::Translator;
 use crate::ltl::Formula;
 use crate::ltl::text::{Error, Excerpt, Result};
@@ -80,14 +80,18 @@ pub(crate) fn product(
             Error::new("there is no product to draw, since no formula was checked on a model")
         })?;
     let assumed = Formula::all(plan.assumptions.iter().map(|it| it.expanded(&it.formula)));
-    let sought = Formula::all([assumed.clone(), reading.expanded(&reading.formula).negated()]);
+    let sought = Formula::all([assumed, reading.expanded(&reading.formula).negated()]);
     let automaton = Translator::new().deadline(budget.deadline.clone()).buchi(&sought);
     let automaton = automaton.map_err(Error::cut_short)?;
     let recording = result.counterexample.as_ref().and_then(|run| run.recording.as_ref());
     // A run's choices count the steps of the model as it was bound for the search.
     let probes = match recording {
         Some(recording) => recording.probes(),
-        None => session::probes(plan, &assumed).0,
+        None => {
+            let mut probes = Probes::default();
+            probes.add_atoms(&sought, &Excerpt::named("<formula>", "").whole());
+            probes
+        }
     };
     let model = plan.subject.source.bind(probes.all(), Reduction::None)?;
     let legend = match recording {

@@ -1,12 +1,12 @@
-//! All the checks of one model, on one shared graph.
+//! All the checks of one model, on a graph that they share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::{Check, Kind, Plan};
 use super::{Inquiry, Narrator, Question, Stage, dropped, unobservable};
 use crate::automata::Translator;
 use crate::ltl::Formula;
-use crate::ltl::text::{Excerpt, Result};
+use crate::ltl::text::{Diagnostic, Excerpt, Result};
 use crate::product::bindings::Bindings;
 use crate::product::budget::Budget;
 use crate::product::model::{Probe, Reduction, Statement};
@@ -30,32 +30,63 @@ pub(super) fn run(
     budget: &Budget,
     record: &dyn Fn(usize, &CheckResult, Stage),
 ) -> Result<Vec<Statement>> {
-    let finish = |results: &[CheckResult]| {
-        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
-    };
     if let Some(log) = plan.subject.source.as_log() {
-        finish(&super::log::run(plan, log, settings, budget)?);
+        let results = super::log::run(plan, log, settings, budget)?;
+        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
         return Ok(Vec::new());
     }
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumptions = Assumptions::new(assumed.collect());
-    let (probes, own_probes) = probes(plan, assumptions.whole());
+    // An atom that adds a step to the model must not do so for the checks that do not read it.
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (at, check) in plan.checks.iter().enumerate() {
+        let (probes, _) = probes(&[check], assumptions.whole());
+        groups.entry(plan.subject.source.intrusive_atoms(probes.all())?).or_default().push(at);
+    }
+    let mut unreached = None;
+    for (intrusive, positions) in groups {
+        let checks = positions.iter().map(|&at| &plan.checks[at]).collect();
+        let group = Group { checks, intrusive, assumptions: &assumptions };
+        let record = |at: usize, result: &CheckResult, stage| record(positions[at], result, stage);
+        unreached.get_or_insert(run_group(plan, &group, settings, budget, &record)?);
+    }
+    Ok(unreached.unwrap_or_default())
+}
+
+/// Checks that share a graph.
+struct Group<'a> {
+    checks: Vec<&'a Check>,
+    /// The atoms of theirs that add steps to the model.
+    intrusive: Vec<String>,
+    assumptions: &'a Assumptions,
+}
+
+fn run_group(
+    plan: &Plan,
+    group @ Group { assumptions, .. }: &Group,
+    settings: &Settings,
+    budget: &Budget,
+    record: &dyn Fn(usize, &CheckResult, Stage),
+) -> Result<Vec<Statement>> {
+    let finish = |results: &[CheckResult]| {
+        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
+    };
+    let (mut probes, own_probes) = probes(&group.checks, assumptions.whole());
+    // A saved run lists the atoms but not the claims, and is replayed with the same steps.
+    for atom in &group.intrusive {
+        probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<formula>", atom).whole());
+    }
     let bindings = Bindings::new(plan.subject.source, &probes, settings.reduction());
     let model = bindings.model(Reduction::None)?;
     let (probes, fairness) = (&probes, settings.fairness.unwrap_or_default());
     let narrator = Narrator { model, probes, assumed: assumptions.whole(), fairness, budget };
     let mut inquiry = Inquiry {
         searcher: Searcher::new(&bindings, settings.strategy(), budget),
-        setting: Setting {
-            probes,
-            assumptions: &assumptions,
-            fairness,
-            dead_end: model.dead_end(),
-        },
+        setting: Setting { probes, assumptions, fairness, dead_end: model.dead_end() },
         translator: Translator::new().deadline(budget.deadline.clone()),
         deadline: &budget.deadline,
     };
-    let checks = || plan.checks.iter().zip(&own_probes);
+    let checks = || group.checks.iter().copied().zip(&own_probes);
     let questions = checks().map(|(check, own)| violation(check, own, &inquiry)).collect();
     let mut results = Vec::new();
     for ((check, own), solution) in checks().zip(inquiry.ask(questions)?) {
@@ -65,7 +96,8 @@ pub(super) fn run(
             find_possibility(reading, &mut inquiry, narrator, &mut result)?;
         }
         let warnings = read(check, own, probes, assumptions.whole()).into_iter();
-        result.findings.extend(warnings.flat_map(|it| model.warnings(it.0)).map(Finding::from));
+        let warnings = Diagnostic::distinct(warnings.flat_map(|it| model.warnings(it.0)));
+        result.findings.extend(warnings.into_iter().map(Finding::from));
         if settings.vacuity != Some(Vacuity::Off) && result.verdict == Verdict::Holds {
             result.findings.extend(nothing_to_check(check, &result));
         }
@@ -73,7 +105,7 @@ pub(super) fn run(
         record(results.len(), &result, if is_flaw { Stage::Judged } else { Stage::Decided });
         results.push(result);
     }
-    let temporal = plan.checks.iter().zip(&mut results);
+    let temporal = group.checks.iter().zip(&mut results);
     let temporal = temporal.filter(|(check, _)| !matches!(check.kind, Kind::Flaw(_)));
     let mut cases: Vec<_> = temporal
         .map(|(check, result)| vacuity::Case { reading: check.reading(), result })
@@ -90,7 +122,7 @@ pub(super) fn run(
     }
     finish(&results);
     if settings.witness == Some(true) {
-        for (check, result) in plan.checks.iter().zip(&mut results) {
+        for (check, result) in group.checks.iter().zip(&mut results) {
             let mut case = vacuity::Case { reading: check.reading(), result };
             vacuity::witness(&mut case, &mut inquiry, narrator)?;
         }
@@ -122,11 +154,11 @@ fn nothing_to_check(check: &Check, result: &CheckResult) -> Option<Finding> {
     Some(vacuity::about_whole(result, NOTHING_TO_CHECK, message))
 }
 
-/// The probes of all checks, and for each check those that stand for no atom.
-pub(super) fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
+/// The probes of the checks, and for each check those that stand for no atom.
+pub(super) fn probes(checks: &[&Check], assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
     let nowhere = Excerpt::named("<formula>", "").whole();
     let mut probes = Probes::default();
-    if plan.checks.iter().any(|check| !matches!(check.kind, Kind::Flaw(_))) {
+    if checks.iter().any(|check| !matches!(check.kind, Kind::Flaw(_))) {
         probes.add_atoms(assumed, &nowhere);
     }
     let add = |check: &Check| match &check.kind {
@@ -142,7 +174,7 @@ pub(super) fn probes(plan: &Plan, assumed: &Formula) -> (Probes, Vec<Vec<ProbeId
         Kind::Accept => vec![probes.add(ACCEPT, Probe::Accept)],
         Kind::Progress => vec![probes.add(PROGRESS, Probe::Progress)],
     };
-    let own = plan.checks.iter().map(add).collect();
+    let own = checks.iter().copied().map(add).collect();
     (probes, own)
 }
 

@@ -22,10 +22,12 @@ pub(super) fn judge(
     let answers = inquiry.searcher.unobservable(&probes)?;
     let answers: BTreeMap<_, _> = probes.into_iter().zip(answers).collect();
     for (reads, result) in passed {
-        let mut findings = Vec::new();
+        let (mut findings, mut said) = (Vec::new(), BTreeSet::new());
         for probe in reads {
             match &answers[&probe] {
                 Ok(None) => {}
+                // The guards of a claim repeat its atoms.
+                Ok(Some(why)) if !said.insert(&why.message) => {}
                 Ok(Some(why)) => findings.push(finding(why, inquiry.setting.probes.name(probe))),
                 Err(limit) => undecided(result, limit.to_string()),
             }

@@ -3,7 +3,9 @@
 mod assertions;
 #[path = "../common/mod.rs"]
 mod common;
+mod differences;
 mod hidden;
+mod labels;
 mod reductions;
 mod refusals;
 mod reports;

@@ -53,6 +53,21 @@ const RULES: &[(&str, &str, &str)] = &[
         "Mend the atom's spelling, or let a process rest at its label.",
     ),
     (
+        "differs-from-spin",
+        "Spin runs this part of the model in another way.",
+        "Write it so that both agree, if the model is also checked with Spin.",
+    ),
+    (
+        "unseen-label",
+        "A process asks for a label that another can pass without being seen there.",
+        "Put the label before the choice or the block, or set a variable there.",
+    ),
+    (
+        "ambiguous-process",
+        "A remote reference reads only the oldest of several processes.",
+        "Give the pid of the process that is meant.",
+    ),
+    (
         "nothing-to-check",
         "The model has nothing that could violate this check.",
         "Add the label or the claim's end that is missing, or leave the check out.",

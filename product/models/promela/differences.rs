@@ -18,18 +18,6 @@ pub(super) fn difference(place: &Place, here: impl Into<String>, in_spin: &str) 
     Diagnostic::warning("differs-from-spin", here).at(place.clone()).note(format!("Spin {in_spin}"))
 }
 
-/// One warning for each place, which the calls of an inline share, in the order of the text.
-pub(super) fn distinct(mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let key = |warning: &Diagnostic| {
-        let place =
-            warning.place.as_ref().map(|at| (at.source().name().to_owned(), at.span().start));
-        (place, warning.message.clone())
-    };
-    warnings.sort_by_cached_key(key);
-    warnings.dedup_by_key(|warning| key(warning));
-    warnings
-}
-
 /// The labels on jumps that only the model's own properties name.
 pub(super) fn of_jumps(program: &Program, named: &Labels) -> Vec<Diagnostic> {
     let labels = program.proctypes.iter().flat_map(|proctype| {
@@ -37,7 +25,9 @@ pub(super) fn of_jumps(program: &Program, named: &Labels) -> Vec<Diagnostic> {
         proctype.graph.labels.iter().filter(move |pair| is_named(pair.0))
     });
     let here = "this jump is a step only for the properties that name its label";
-    labels.map(|(_, label)| difference(&label.place, here, "makes it one in every check")).collect()
+    let mut places: Vec<_> = labels.map(|(_, label)| &label.place).collect();
+    places.sort_by_key(|place| (place.source().name(), place.span().start));
+    places.into_iter().map(|place| difference(place, here, "makes it one in every check")).collect()
 }
 
 /// Those that show in the variables and the graphs of a program.

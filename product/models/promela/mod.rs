@@ -63,7 +63,7 @@ pub(crate) struct Promela {
     /// The labels on jumps that are not among those, and the labels that each claim names.
     optional_steps: Labels,
     claim_labels: Vec<Labels>,
-    differences: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
     accept_warnings: Vec<Diagnostic>,
     jit: Jit,
 }
@@ -73,7 +73,7 @@ impl Promela {
         let syntax = Syntax::read(&source, options)?;
         let mut builder = Builder::new(&syntax.units, &syntax.mentions)?;
         let names = builder.global_names().cloned().collect();
-        let (labels, mut differences) = (builder.label_kinds(), take(&mut builder.warnings));
+        let (labels, mut warnings) = (builder.label_kinds(), take(&mut builder.warnings));
         let mut mentions = Mentions { labels: builder.take_named_labels()?, ..syntax.mentions };
         let (claims, claim_labels) = claims(&syntax)
             .map(|claim| Ok((builder.claim(claim)?.automaton, builder.take_named_labels()?)))
@@ -91,11 +91,10 @@ impl Promela {
             let error = Error::new(format!("{} starts no process", source.name()));
             return Err(error.note("a model needs `init` or an `active proctype`"));
         }
-        differences.extend(differences::of_program(&program));
-        differences
+        warnings.extend(differences::of_program(&program));
+        warnings
             .extend(differences::of_jumps(&program, &(&optional_steps & &syntax.mentions.labels)));
-        differences
-            .extend(syntax.formulas.iter().filter_map(|pair| differences::of_formula(&pair.1)));
+        warnings.extend(syntax.formulas.iter().filter_map(|pair| differences::of_formula(&pair.1)));
         Ok(Self {
             syntax,
             names,
@@ -104,8 +103,8 @@ impl Promela {
             mentions,
             optional_steps,
             claim_labels,
-            differences: differences::distinct(differences),
-            accept_warnings: differences::distinct(differences::of_accept_labels(&program)),
+            warnings: Diagnostic::distinct(warnings),
+            accept_warnings: differences::of_accept_labels(&program),
             jit: options.jit,
         })
     }
@@ -163,7 +162,7 @@ impl ModelSource for Promela {
     }
 
     fn warnings(&self) -> Vec<Diagnostic> {
-        [&self.syntax.warnings[..], &self.differences].concat()
+        [&self.syntax.warnings[..], &self.warnings].concat()
     }
 
     fn strongest_reduction(&self) -> Reduction {

@@ -58,7 +58,7 @@ pub(super) fn run(
 ) -> Result<Vec<CheckResult>> {
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
     let assumed: Vec<_> = assumed.collect();
-    let (probes, _) = &probes(plan, &Formula::all(assumed.clone()));
+    let (probes, _) = &probes(&Vec::from_iter(&plan.checks), &Formula::all(assumed.clone()));
     let mut rows = log.rows(probes.all(), settings.columns)?;
     let translator = Translator::new().effort(Effort::Low).deadline(budget.deadline.clone());
     let watcher = |formula: &Formula, goals: &[Formula]| {

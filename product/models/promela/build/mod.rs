@@ -62,9 +62,9 @@ pub(super) struct Builder<'a> {
     has_exclusive: bool,
     /// The labels of the jumps that are steps only where a remote reference names them.
     pub jump_labels: Labels,
-    /// The differences from Spin that have been met since they were last taken.
+    /// Those that have been met since they were last taken.
     pub warnings: Vec<Diagnostic>,
-    /// Those in the processes that show only while a property is checked.
+    /// The warnings about the processes that show only while a property is checked.
     pub under_claims: Vec<Diagnostic>,
 }
 
@@ -116,6 +116,7 @@ impl<'a> Builder<'a> {
                 builder.trace(trace)?;
             }
         }
+        builder.warn_of_unseen_labels();
         builder.in_property = true;
         Ok(builder)
     }
@@ -172,6 +173,23 @@ impl<'a> Builder<'a> {
             passes && program.probes.contains(&Value::Builtin(Builtin::Marked(Marks::ACCEPT)));
         program.gather_referents();
         Ok(program)
+    }
+
+    /// A process that asks whether another is at a label may never find it there.
+    fn warn_of_unseen_labels(&mut self) {
+        let mut unseen = HashMap::default();
+        for (owner, label) in &self.remote_labels {
+            let graph = &self.program.proctypes[*owner].graph;
+            let is_unseen =
+                || graph.labels.contains_key(&label.text) && graph.may_pass_unseen(&label.text);
+            if *unseen.entry((owner, &label.text)).or_insert_with(is_unseen) {
+                let message = format!("a process can pass {label} without being seen there");
+                let warning = Diagnostic::warning("unseen-label", message).at(label.place.clone());
+                self.warnings.push(warning.note(
+                    "the label opens an option or a block, or stands inside an `atomic` or `d_step`",
+                ));
+            }
+        }
     }
 
     fn differs(&mut self, place: &Place, here: &str, in_spin: &str) {

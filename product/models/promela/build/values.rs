@@ -8,7 +8,7 @@ use super::super::program::{
 };
 use super::super::syntax::tree::{self, Expr, ExprKind, Name, Segment};
 use super::{Binding, Builder};
-use crate::ltl::text::{Error, Result};
+use crate::ltl::text::{Diagnostic, Error, Result};
 
 pub(crate) const PREDEFINED: [&str; 10] =
     ["true", "false", "skip", "timeout", "np_", "_", "_pid", "_nr_pr", "_last", "_priority"];
@@ -340,7 +340,17 @@ impl Builder<'_> {
 
     fn instance(&mut self, process: &Segment) -> Result<Instance> {
         let pid = process.index.as_ref().map(|pid| self.value(pid)).transpose()?;
-        Ok(Instance { proctype: self.proctype_named(&process.name)?, pid: pid.map(Box::new) })
+        let (name, proctype) = (&process.name, self.proctype_named(&process.name)?);
+        if pid.is_none() {
+            let started = self.runs.iter().map(|run| &run.0);
+            if self.program.active.iter().chain(started).filter(|&&id| id == proctype).count() > 1 {
+                let message = format!("there are several {name}, and this reads only the oldest");
+                let warning = Diagnostic::warning("ambiguous-process", message);
+                let advice = format!("give a pid, as in `{}[1]`", name.text);
+                self.warnings.push(warning.at(name.place.clone()).note(advice));
+            }
+        }
+        Ok(Instance { proctype, pid: pid.map(Box::new) })
     }
 
     fn remote(&mut self, process: &Segment, path: &[Segment], expr: &Expr) -> Result<Value> {

@@ -50,7 +50,7 @@ impl Program {
 
 impl Graph {
     /// Whether the labelled statement can be executed by a process that does not rest at the label.
-    fn may_pass_unseen(&self, label: &str) -> bool {
+    pub(crate) fn may_pass_unseen(&self, label: &str) -> bool {
         let label = &self.labels[label];
         self.locations.iter().enumerate().any(|(at, location)| {
             let shows =

@@ -7,6 +7,8 @@ pub(super) type Range = (i64, i64);
 
 const ANY: Range = (i32::MIN as i64, i32::MAX as i64);
 const TRUTH: Range = (0, 1);
+/// Bounds on further expressions are not kept.
+const MOST_RANGES: usize = 64;
 
 /// Each expression is kept as [`simplified`](Self::simplified) gave it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -85,7 +87,7 @@ impl Ranges {
         let after = (before.0.max(bounds.0), before.1.min(bounds.1));
         if after != before {
             self.retain(|known| *known != value);
-            self.0.push((value, after));
+            self.0.extend((self.0.len() < MOST_RANGES).then_some((value, after)));
         }
         (after.0 <= after.1).then_some(())
     }

@@ -6,7 +6,7 @@ mod write;
 
 use std::ops::Range;
 
-pub(crate) use self::read::{is_hoa, read};
+pub(crate) use self::read::{is_hoa, read_all, read_one};
 use super::automaton::Imported;
 use super::graph::{Acceptance, Graph, Transition, unite};
 use super::guard::{Guard, Guards};

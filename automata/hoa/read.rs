@@ -15,8 +15,26 @@ pub(crate) fn is_hoa(source: &Arc<Source>) -> bool {
 }
 
 /// Reads a file that holds one automaton without universal branching.
-pub(crate) fn read(source: &Arc<Source>) -> Result<Document> {
-    let lexer = Lexer::new(source)?;
+pub(crate) fn read_one(source: &Arc<Source>) -> Result<Document> {
+    match document(source, Lexer::new(source)?)? {
+        (document, Lexer { token: Token::End, .. }) => Ok(document),
+        (_, rest) => Err(rest.error("a model is one automaton, and a second starts here")),
+    }
+}
+
+/// Reads a stream of one or more such automata.
+pub(crate) fn read_all(source: &Arc<Source>) -> Result<Vec<Document>> {
+    let (mut documents, mut lexer) = (Vec::new(), Lexer::new(source)?);
+    while documents.is_empty() || lexer.token != Token::End {
+        let read = document(source, lexer)?;
+        documents.push(read.0);
+        lexer = read.1;
+    }
+    Ok(documents)
+}
+
+/// Reads the automaton at which `lexer` stands, and hands the lexer back after it.
+fn document<'a>(source: &'a Arc<Source>, lexer: Lexer<'a>) -> Result<(Document, Lexer<'a>)> {
     let document = Document {
         name: None,
         atoms: vec![],
@@ -36,7 +54,7 @@ pub(crate) fn read(source: &Arc<Source>) -> Result<Document> {
     reader.body()?;
     let too_large = |_| Error::at(source.place(0..0), "the labels are too large to store");
     reader.document.guards.work.check().map_err(too_large)?;
-    Ok(reader.document)
+    Ok((reader.document, reader.lexer))
 }
 
 struct Reader<'a> {
@@ -205,9 +223,8 @@ impl Reader<'_> {
             return Err(self.lexer.expected("an edge, `State:` or `--END--`"));
         }
         match self.lexer.token {
-            Token::End => Ok(()),
-            Token::Header("HOA") => Err(self.lexer.error("the file holds more than one automaton")),
-            _ => Err(self.lexer.expected("nothing after `--END--`")),
+            Token::End | Token::Header("HOA") => Ok(()),
+            _ => Err(self.lexer.expected("nothing or another automaton after `--END--`")),
         }
     }
 

@@ -62,6 +62,10 @@ fn drawing(listing: &Listing, names: &[&str], out: &mut Sink) -> Result<(), Limi
     for some in items.chunks(16) {
         out(&format!("  atoms={}\n", dot::quoted(&some.join(", "))))?;
     }
+    // With atoms, an edge may be labelled for the action of the state that it leads to.
+    if !items.is_empty() {
+        out("  edge_atoms=false\n")?;
+    }
     out("  node [shape=box, style=rounded, fontname=Helvetica]\n")?;
     out("  edge [fontname=Helvetica, fontsize=10]\n  start [shape=point]\n")?;
     let lasts = listing.lasting();
@@ -69,7 +73,7 @@ fn drawing(listing: &Listing, names: &[&str], out: &mut Sink) -> Result<(), Limi
     initial.clone().try_for_each(|state| out(&format!("  start -> {state}\n")))?;
     let attribute =
         |key, text: &str| format!("{key}={}", dot::quoted(&abridged(text, LONGEST_TEXT)));
-    for (state, (letter, edges)) in listing.states.iter().enumerate().filter(|it| lasts[it.0]) {
+    for (state, (letter, _)) in listing.states.iter().enumerate().filter(|it| lasts[it.0]) {
         let held = items.iter().zip(&listing.letters[*letter as usize]).filter(|(_, held)| **held);
         let label = held.fold(format!("{state}:"), |label, (item, _)| label + "\n" + item);
         let tooltip = listing.descriptions.get(state).map(|it| attribute(", tooltip", it));
@@ -78,8 +82,8 @@ fn drawing(listing: &Listing, names: &[&str], out: &mut Sink) -> Result<(), Limi
             dot::quoted(&label),
             tooltip.unwrap_or_default()
         ))?;
-        if edges.is_empty() {
-            out(&format!("  {state} -> {state} [style=dashed]\n"))?;
+        if listing.ends.binary_search(&state).is_ok() {
+            out(&format!("  {state} [peripheries=2]\n"))?;
         }
         for (target, action) in listing.edges(state).iter().filter(|it| lasts[it.0 as usize]) {
             out(&match listing.actions[*action as usize].as_str() {

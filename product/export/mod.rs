@@ -38,6 +38,8 @@ struct Listing {
     /// The variables of each state, in a small graph.
     descriptions: Vec<String>,
     stutters: bool,
+    /// The states without steps that are no deadlocks, in order.
+    ends: Vec<usize>,
 }
 
 /// `model` is unreduced. Its states are numbered breadth first.
@@ -89,6 +91,9 @@ fn list(
         listing.states.push((letters[&record.valuation], first..listing.edges.len()));
         if format != Format::Hoa {
             let state = graph.state(id);
+            if first == listing.edges.len() && graph.stepper().is_valid_end(&state)? {
+                listing.ends.push(id.0 as usize);
+            }
             for (choice, (_, action)) in (0..).zip(&mut listing.edges[first..]) {
                 let told = graph.stepper().describe(Some(&state), Choice(choice))?;
                 *action = *actions.entry(caption(told.statement)).or_insert_with_key(|text| {

@@ -65,14 +65,17 @@ impl Sought {
     }
 }
 
-/// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, and `500`
-/// for `500.0`. `node1` and `node2` are not, nor are `locked` and `unlocked`.
+/// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, `500` for
+/// `500.0`, and `send` for `send(1)`. `node1` and `node2` are not, nor are `locked` and `unlocked`.
 pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
     let (written, taken) = (written.trim(), taken.trim());
     if let Some(left) = Scalar::number(written)
         && let Some(right) = Scalar::number(taken)
     {
         return left.order(&right).is_ok_and(|order| order.is_some_and(|it| it.is_eq()));
+    }
+    if taken.strip_prefix(written).is_some_and(|data| data.starts_with('(') || data.starts_with(" !")) {
+        return true;
     }
     let digits = |text| str::chars(text).filter(char::is_ascii_digit);
     if written.len().max(taken.len()) > LONGEST_TYPED || !digits(written).eq(digits(taken)) {

@@ -5,6 +5,7 @@ mod cells;
 mod common;
 #[path = "../../examples/courier/courier.rs"]
 mod courier;
+mod drawings;
 mod export;
 mod graphs;
 mod logs;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Edge, LabelId, Listed, Node, StateGraph, Vocabulary};
+use super::{Edge, LabelId, Listed, Node, StateGraph, Vocabulary, action};
 use crate::ltl::atom::Scalar;
 use crate::ltl::text::{Error, Result, Source};
 use crate::product::model::DeadEnd;
@@ -57,6 +57,7 @@ pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Resu
         labels: Box::new(labels),
         nodes: vec![Node::default(); highest as usize + 1],
         titles: Vec::new(),
+        shown: Vec::new(),
         edges,
         actions,
         initial: vec![initial],
@@ -87,23 +88,12 @@ fn labels(actions: &[String]) -> (Vocabulary, Listed) {
     (vocabulary.with_spellings(), labels)
 }
 
-/// The whole label, each action of a multi-action `a(1)|b`, and the name of each without its data.
+/// A multi-action is written `a(1)|b`.
 fn atoms(label: &str) -> Vec<&str> {
-    let mut atoms = vec![label];
-    let mut depth = 0;
-    let is_bar = |c| {
-        depth += i32::from(matches!(c, '(' | '{' | '[')) - i32::from(matches!(c, ')' | '}' | ']'));
-        c == '|' && depth == 0
-    };
-    // A statement such as `a || b` is no multi-action.
-    let parts = if label.contains("||") { vec![label] } else { label.split(is_bar).collect() };
-    for part in parts.into_iter().map(str::trim) {
-        let name = part.split(['(', '!', '?']).next().unwrap_or(part).trim_end();
-        atoms.extend([part, name]);
-        atoms.extend(INTERNAL.iter().filter(|_| INTERNAL.contains(&part)));
+    let mut atoms = action::atoms(label, &['|']);
+    if INTERNAL.contains(&label) {
+        atoms = INTERNAL.into();
     }
-    atoms.retain(|atom| !atom.is_empty());
-    atoms.dedup();
     atoms
 }
 
@@ -155,17 +145,5 @@ impl<'s> Line<'s> {
                 .error(format!("there is no state {state}"))
                 .note(format!("the first line announces {states}, which are numbered from 0"))),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_action_is_known_with_and_without_its_data() {
-        assert_eq!(atoms("SEND !1 !TRUE"), ["SEND !1 !TRUE", "SEND"]);
-        assert_eq!(atoms("put(a|b)|get"), ["put(a|b)|get", "put(a|b)", "put", "get"]);
-        assert_eq!(atoms("i"), ["i", "tau"]);
     }
 }

@@ -3,6 +3,7 @@
 //! A state is a node and a letter, which is a value for each probe. If the node has a label, the
 //! letter is one that the label allows. If its labels are on its edges, a run takes an edge as
 //! soon as it enters the node: the state is then the edge's letter, on the way to its target.
+//! If both have labels, those of the edges count when a probe reads them, and include the node's.
 
 use hashbrown::HashMap;
 
@@ -35,11 +36,14 @@ struct State {
     node: u32,
     letter: u32,
     is_on_the_way: bool,
+    /// On the way from a node with a label, that node's number and 1. Otherwise 0.
+    origin: u32,
 }
 
 impl State {
     fn words(self) -> [u64; 2] {
-        [u64::from(self.node) << 1 | u64::from(self.is_on_the_way), self.letter.into()]
+        let place = u64::from(self.node) << 1 | u64::from(self.is_on_the_way);
+        [place, u64::from(self.origin) << 32 | u64::from(self.letter)]
     }
 
     fn of(words: &[u64]) -> Self {
@@ -48,6 +52,7 @@ impl State {
             node: (word(0) >> 1) as u32,
             letter: word(1) as u32,
             is_on_the_way: word(0) & 1 == 1,
+            origin: (word(1) >> 32) as u32,
         }
     }
 }
@@ -81,8 +86,8 @@ impl<'g> Bound<'g> {
         })?;
         let mut numbers: HashMap<Vec<Truth>, u32> = HashMap::new();
         let mut letter = vec![Truth::False; probes.len()];
-        let mut spare = MOST_VALUATIONS + labels.count();
-        for label in 0..labels.count() as u32 {
+        let mut spare = MOST_VALUATIONS + labels.count(&read);
+        for label in 0..labels.count(&read) as u32 {
             let mut allowed = Vec::new();
             labels.valuations(LabelId(label), &read, &mut |values| {
                 spare = spare.checked_sub(1).ok_or_else(too_open)?;
@@ -118,16 +123,20 @@ impl<'g> Bound<'g> {
         emit: &mut impl FnMut(State, Option<&'g Edge>),
     ) {
         if self.allowed.is_empty() {
-            return emit(State { node, letter: 0, is_on_the_way: false }, by);
+            return emit(State { node, letter: 0, is_on_the_way: false, origin: 0 }, by);
         }
-        let mut spell = |node, label: Option<LabelId>, is_on_the_way, edge| {
+        let mut spell = |node, label: Option<LabelId>, is_on_the_way, origin, edge| {
             for &letter in &self.allowed[label.unwrap_or(self.graph.silence).0 as usize] {
-                emit(State { node, letter, is_on_the_way }, edge);
+                emit(State { node, letter, is_on_the_way, origin }, edge);
             }
         };
-        match (self.graph.nodes[node as usize].label, self.edges(node)) {
-            (label @ Some(_), _) | (label, []) => spell(node, label, false, by),
-            (None, edges) => edges.iter().for_each(|it| spell(it.to, it.label, true, Some(it))),
+        let (own, edges) = (self.graph.nodes[node as usize].label, self.edges(node));
+        let is_needed = |label: LabelId| (label.0 as usize) < self.allowed.len();
+        if edges.first().is_some_and(|edge| edge.label.is_some_and(is_needed)) {
+            let origin = own.map_or(0, |_| node + 1);
+            edges.iter().for_each(|edge| spell(edge.to, edge.label, true, origin, Some(edge)));
+        } else {
+            spell(node, own, false, 0, by);
         }
     }
 
@@ -208,8 +217,19 @@ impl Stepper for &Bound<'_> {
     }
 
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, Value)>> {
-        let node = State::of(state).node;
-        let title = self.graph.titles.get(node as usize).cloned();
-        Ok(vec![("state".to_owned(), title.unwrap_or(node.into()))])
+        let State { node, origin, .. } = State::of(state);
+        let node = origin.checked_sub(1).unwrap_or(node);
+        let StateGraph { nodes, labels, shown, vocabulary, titles, .. } = self.graph;
+        let Some(label) = nodes[node as usize].label.filter(|_| !shown.is_empty()) else {
+            let title = titles.get(node as usize).cloned();
+            return Ok(vec![("state".to_owned(), title.unwrap_or(node.into()))]);
+        };
+        let mut variables = Vec::new();
+        labels.valuations(label, shown, &mut |values| {
+            let names = shown.iter().map(|slot| vocabulary.names[slot.0].clone());
+            variables = names.zip(values.iter().map(|value| value.shown())).collect();
+            Ok(())
+        })?;
+        Ok(variables)
     }
 }

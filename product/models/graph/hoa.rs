@@ -20,7 +20,7 @@ struct Guarded {
 }
 
 pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Result<StateGraph> {
-    let mut document = hoa::read(&source)?;
+    let mut document = hoa::read_one(&source)?;
     if document.acceptance != Condition::Infinitely(Vec::new()) {
         return Err(Error::at(document.acceptance_place, "a model must accept all of its runs")
             .note("write `Acceptance: 0 t`, and give any fairness as an assumption"));
@@ -62,6 +62,7 @@ pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Resu
         silence,
         nodes,
         titles: titles.map(title).collect(),
+        shown: Vec::new(),
         edges,
         actions: Vec::new(),
         initial: document.starts.iter().map(|&start| start as u32).collect(),
@@ -71,7 +72,7 @@ pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Resu
 }
 
 impl Labels for Guarded {
-    fn count(&self) -> usize {
+    fn count(&self, _: &[Slot]) -> usize {
         self.labels.len()
     }
 

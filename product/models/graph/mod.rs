@@ -1,5 +1,6 @@
 //! State graphs that are listed in a file.
 
+mod action;
 pub(super) mod aut;
 mod bound;
 pub(super) mod dot;
@@ -19,7 +20,8 @@ struct LabelId(u32);
 
 /// What the labels of one format say about the graph's variables.
 trait Labels: Send + Sync {
-    fn count(&self) -> usize;
+    /// How many labels, from the first, a run needs to give values to the variables `read`.
+    fn count(&self, read: &[Slot]) -> usize;
 
     /// Whether some label gives the variable a text.
     fn has_text(&self, _variable: Slot) -> bool {
@@ -42,7 +44,7 @@ struct Listed(Vec<Vec<(Slot, Scalar<'static>)>>);
 
 #[derive(Clone, Default)]
 struct Node {
-    /// With none, the labels are on its edges.
+    /// It counts unless the node's edges have labels that a run needs.
     label: Option<LabelId>,
     /// Where it stands in the text.
     offset: Option<u32>,
@@ -76,6 +78,8 @@ pub(super) struct StateGraph {
     nodes: Vec<Node>,
     /// What runs call each node, if not its number.
     titles: Vec<Value>,
+    /// The variables that runs show in place of a title.
+    shown: Vec<Slot>,
     /// In the order of `from`.
     edges: Vec<Edge>,
     actions: Vec<String>,
@@ -104,7 +108,7 @@ impl Vocabulary {
 }
 
 impl Labels for Listed {
-    fn count(&self) -> usize {
+    fn count(&self, _: &[Slot]) -> usize {
         self.0.len()
     }
 
@@ -118,13 +122,20 @@ impl Labels for Listed {
         read: &[Slot],
         visit: &mut dyn FnMut(&[Scalar]) -> Result<()>,
     ) -> Result<()> {
-        let given = &self.0[label.0 as usize];
-        let value = |slot: &Slot| {
-            let found = given.iter().find(|(own, _)| own == slot);
-            found.map_or(Scalar::Missing, |(_, value)| value.borrowed())
-        };
-        visit(&read.iter().map(value).collect::<Vec<_>>())
+        visit(&values(self.0[label.0 as usize].iter(), read))
     }
+}
+
+/// The first value that is `given` for each of the variables `read`.
+fn values<'g>(
+    given: impl Iterator<Item = &'g (Slot, Scalar<'static>)> + Clone,
+    read: &[Slot],
+) -> Vec<Scalar<'g>> {
+    let value = |slot: &Slot| {
+        let found = given.clone().find(|(own, _)| own == slot);
+        found.map_or(Scalar::Missing, |(_, value)| value.borrowed())
+    };
+    read.iter().map(value).collect()
 }
 
 impl Listed {

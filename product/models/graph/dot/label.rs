@@ -2,11 +2,15 @@
 
 use crate::ltl::atom::{Scalar, canonical};
 use crate::ltl::print::quoted;
+use crate::product::models::graph::action::parts;
 
 /// Items that say nothing.
-const BLANKS: [&str; 6] = ["", "-", "1", "true", "∅", "ε"];
+const BLANKS: [&str; 6] = ["", "-", "1", "true", "and", "∅", "ε"];
 
-type Fact = (String, Scalar<'static>);
+/// Words that make a choice or a condition of a list of atoms.
+const CONNECTIVES: [&str; 5] = ["or", "xor", "nor", "implies", "iff"];
+
+pub(super) type Fact = (String, Scalar<'static>);
 
 /// The text that Graphviz shows for a label of the node `name`.
 pub(super) fn shown(label: &str, name: &str) -> String {
@@ -15,25 +19,56 @@ pub(super) fn shown(label: &str, name: &str) -> String {
         match if c == '\\' { characters.next() } else { None } {
             Some('n' | 'l' | 'r') => text.push('\n'),
             Some('N') => text.push_str(name),
+            // `/\ ` is a conjunction, whatever Graphviz makes of it.
+            Some(' ') if text.ends_with('/') => text.push_str("\\ "),
             escaped => text.push(escaped.unwrap_or(c)),
         }
     }
-    let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
-    entities.iter().fold(text, |text, (entity, plain)| text.replace(entity, plain))
+    html_escape::decode_html_entities(&text).into_owned()
 }
 
 /// The error is the item that is no atom, negated atom or value.
 pub(super) fn facts(label: &str) -> Result<Vec<Fact>, String> {
     let mut facts = Vec::new();
-    for item in items(without_caption(label)) {
-        if item.split_whitespace().all(|word| is_name(word.trim_start_matches(['!', '¬', '~']))) {
-            let words = item.split_whitespace().filter(|word| !BLANKS.contains(word));
-            facts.extend(words.filter_map(fact));
-        } else if !BLANKS.contains(&item) {
-            facts.push(fact(item).ok_or_else(|| item.to_owned())?);
+    for item in items(without_caption(label)).filter(|item| !BLANKS.contains(item)) {
+        match words(item) {
+            Some(words) => facts.extend(words),
+            None => facts.push(fact(item).ok_or_else(|| item.to_owned())?),
         }
     }
     Ok(facts)
+}
+
+/// What `req !ack and not busy` says. `None` for an item that is more than such words.
+fn words(item: &str) -> Option<Vec<Fact>> {
+    let (mut facts, mut rest) = (Vec::new(), item);
+    while !rest.is_empty() {
+        let (truth, positive) = signed(rest);
+        let (word, after) = positive.split_once(char::is_whitespace).unwrap_or((positive, ""));
+        let is = |other: &str| word.eq_ignore_ascii_case(other);
+        if !is_name(word) || (word != item && CONNECTIVES.into_iter().any(is)) {
+            return None;
+        }
+        if !BLANKS.contains(&word) {
+            facts.push((word.to_owned(), Scalar::Truth(truth)));
+        }
+        rest = after.trim_start();
+    }
+    Some(facts)
+}
+
+/// Whether the negations at the start of `text` cancel out, and what follows them.
+fn signed(mut text: &str) -> (bool, &str) {
+    let mut truth = true;
+    loop {
+        let spelled = text.split_at_checked(3).filter(|(word, rest)| {
+            word.eq_ignore_ascii_case("not") && rest.starts_with([' ', '\t', '('])
+        });
+        match text.strip_prefix(['!', '¬', '~']).or(spelled.map(|(_, rest)| rest)) {
+            Some(rest) => (truth, text) = (!truth, rest.trim_start()),
+            None => return (truth, text),
+        }
+    }
 }
 
 /// `atom` as a label must spell it.
@@ -42,7 +77,7 @@ pub(crate) fn label_item(atom: &str) -> String {
     if reads_back && !atom.contains(['"', '(', '[']) { atom.to_owned() } else { quoted(atom) }
 }
 
-fn is_name(word: &str) -> bool {
+pub(super) fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
@@ -61,7 +96,11 @@ fn without_caption(label: &str) -> &str {
 
 fn items(label: &str) -> impl Iterator<Item = &str> {
     let (mut depth, mut is_quoted, mut is_escaped) = (0, false, false);
+    let mut is_after_slash = false;
     let separates = move |c: char| {
+        if std::mem::replace(&mut is_after_slash, c == '/') && c == '\\' && !is_quoted {
+            return depth == 0;
+        }
         match c {
             _ if is_escaped => is_escaped = false,
             '\\' => is_escaped = is_quoted,
@@ -73,13 +112,15 @@ fn items(label: &str) -> impl Iterator<Item = &str> {
         }
         false
     };
-    label.split(separates).map(str::trim)
+    // The slash of `/\` is left at the end of an item.
+    label.split(separates).map(|item| item.trim_end_matches('/').trim())
 }
 
 fn fact(item: &str) -> Option<Fact> {
-    if let Some(rest) = item.strip_prefix(['!', '¬', '~']) {
-        let rest = rest.trim_start();
-        return Some((atom(rest)?, Scalar::Truth(false)));
+    if let (truth, rest) = signed(item)
+        && rest.len() < item.len()
+    {
+        return Some((atom(rest)?, Scalar::Truth(truth)));
     }
     let is_variable = |left: &str| !left.contains(['<', '>', '!', '"']);
     let Some((variable, value)) = item.split_once('=').filter(|(left, _)| is_variable(left)) else {
@@ -101,9 +142,9 @@ fn atom(text: &str) -> Option<String> {
     if is_name(text) {
         return Some(text.to_owned());
     }
-    // A choice between atoms would be taken for one atom.
-    let is_choice = !text.starts_with('"') && text.contains(['|', '∨']);
-    canonical(text).filter(|_| !is_choice)
+    // Several atoms under an operator, as in `a | b` or `(a & b)`, would be taken for one.
+    let is_several = |spelling: &String| parts(spelling, &['|', '&']).len() > 1;
+    canonical(text).filter(|spelling| text.starts_with('"') || !is_several(spelling))
 }
 
 #[cfg(test)]
@@ -117,7 +158,13 @@ mod tests {
         for label in ["{req, ¬ack}\nn=2", "s0: req !ack; n == 2", "Busy now:\nreq && !ack & n=2"] {
             assert_eq!(facts(label).unwrap(), expected, "{label}");
         }
-        assert_eq!(facts("a | b"), Err("a | b".to_owned()));
+        for label in ["req and NOT ack /\\ n = 2", "!!req, not(ack), n = 2", "req ! ack, n = 2"] {
+            assert_eq!(facts(label).unwrap(), expected, "{label}");
+        }
+        assert_eq!(facts(&shown("req&and;&#172;ack&amp;n=2", "")).unwrap(), expected);
+        for label in ["a | b", "a or b", "a \\/ b", "!(a && b)", "(a & b)"] {
+            assert_eq!(facts(label), Err(label.to_owned()));
+        }
     }
 
     #[test]

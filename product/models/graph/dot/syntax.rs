@@ -1,204 +1,222 @@
-//! Parsing DOT through graphviz-rust.
-//!
-//! That crate keeps no places, and its grammar lacks some of Graphviz's language: keywords in any
-//! letter case, accents in names, `"a" + "b"`, and braces without `subgraph`. So it is given a
-//! token a line, with a number in place of each name.
+//! The grammar of DOT.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use graphviz_rust::dot_structures::{Graph, Id};
+use chumsky::prelude::*;
 
-use crate::ltl::text::{Error, Place, Result, Source, Span};
+use crate::ltl::text::{Error, Place, Result, Source};
 
 const MOST_BYTES: usize = 32 << 20;
+const MOST_NESTED: usize = 100;
 
-/// The parser's time on a malformed file doubles with each level.
-const MOST_NESTED: usize = 8;
+const KEYWORDS: [(&str, Kind); 6] = [
+    ("strict", Kind::Strict),
+    ("graph", Kind::Graph),
+    ("digraph", Kind::Digraph),
+    ("subgraph", Kind::Subgraph),
+    ("node", Kind::Node),
+    ("edge", Kind::Edge),
+];
 
-const KEYWORDS: [&str; 6] = ["strict", "graph", "digraph", "subgraph", "node", "edge"];
-const MARKS: [&str; 10] = ["->", "--", "{", "}", "[", "]", "=", ";", ",", ":"];
-
-#[derive(Clone)]
-enum Token {
-    Fixed(&'static str),
-    Name(String),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Word,
+    /// One string, or several with `+` between them.
+    Quoted,
     Html,
-    /// An opening brace that starts an edge. The grammar takes one only after an arrow.
-    Tails,
+    Strict,
+    Graph,
+    Digraph,
+    Subgraph,
+    Node,
+    Edge,
+    Arrow,
+    Mark(u8),
+    /// A string or a comment that runs to the end of the file.
+    Unclosed,
+    Stray,
 }
 
-/// The names in a parsed graph.
-pub(super) struct Tokens {
-    source: Arc<Source>,
-    list: Vec<(Token, Span)>,
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token {
+    pub kind: Kind,
+    pub start: u32,
+    end: u32,
 }
 
-pub(super) fn parse(source: &Arc<Source>) -> Result<(Graph, Tokens)> {
-    if source.text().len() > MOST_BYTES {
-        return Err(Error::new(format!("{} is larger than DOT's limit of 32 MiB", source.name()))
-            .note("HOA suits a large graph"));
-    }
-    let mut tokens = Tokens { source: Arc::clone(source), list: Vec::new() };
-    tokens.cut()?;
-    tokens.mark_tails()?;
-    match graphviz_rust::parse(&tokens.spelled()) {
-        Ok(graph) => Ok((graph, tokens)),
-        Err(message) => {
-            let line = message.split_once("--> ").and_then(|(_, rest)| rest.split(':').next());
-            let token = line.and_then(|line| line.parse::<usize>().ok()?.checked_sub(1));
-            let end = source.text().trim_end().len();
-            Err(match token.and_then(|at| tokens.list.get(at)) {
-                Some((_, span)) => Error::at(source.place(span.clone()), "this is not DOT")
-                    .note("a graph has the form `digraph { a [label=\"p, q\"]; a -> b }`"),
-                None => Error::at(source.place(end..end), "the graph ends too early"),
-            })
-        }
-    }
+/// Each key with its value.
+pub(super) type Attributes = Vec<(Token, Token)>;
+
+pub(super) struct Graph {
+    pub name: Option<Token>,
+    pub body: Vec<Statement>,
 }
 
-impl Tokens {
-    fn entry(&self, id: &Id) -> Option<&(Token, Span)> {
-        let Id::Plain(number) = id else { return None };
-        self.list.get(number.parse::<usize>().ok()?)
+pub(super) enum Statement {
+    /// Attributes of the graph, or the defaults of nodes or edges, by the keyword's kind.
+    Defaults(Kind, Attributes),
+    /// One vertex, or several with arrows between them.
+    Chain(Vec<Vertex>, Attributes),
+}
+
+pub(super) enum Vertex {
+    Node(Token),
+    /// Graphviz takes `a, b` wherever it takes `a`.
+    Nodes(Vec<Token>),
+    Subgraph(Graph),
+}
+
+impl Token {
+    pub(super) fn place(self, source: &Arc<Source>) -> Place {
+        source.place(self.start as usize..self.end as usize)
     }
 
-    /// `None` for the stand-in before [`Token::Tails`]. HTML is as it was written.
-    pub(super) fn text(&self, id: &Id) -> Option<&str> {
-        match self.entry(id)? {
-            (Token::Name(text), _) => Some(text),
-            (_, span) => Some(&self.source.text()[span.clone()]),
+    /// The name or value that the token stands for. HTML is as it was written.
+    pub(super) fn text(self, source: &Source) -> Cow<'_, str> {
+        let written = &source.text()[self.start as usize..self.end as usize];
+        if self.kind != Kind::Quoted {
+            return written.into();
         }
-    }
-
-    pub(super) fn is_html(&self, id: &Id) -> bool {
-        matches!(self.entry(id), Some((Token::Html, _)))
-    }
-
-    pub(super) fn place(&self, id: &Id) -> Place {
-        self.source.place(self.entry(id).map_or(0..0, |(_, span)| span.clone()))
-    }
-
-    fn cut(&mut self) -> Result<()> {
-        let source = Arc::clone(&self.source);
-        let (all, mut at, mut joins) = (source.text(), 0, false);
-        while let Some(first) = all[at..].chars().next() {
-            let rest = &all[at..];
-            let error = |message| Error::at(source.place(at..at + 1), message);
-            let unclosed = || error("this is never closed");
-            let mark = MARKS.iter().find(|mark| rest.starts_with(**mark));
-            let (token, length) = match (first, mark) {
-                (_, Some(mark)) => (Some(Token::Fixed(mark)), mark.len()),
-                _ if first.is_whitespace() => (None, first.len_utf8()),
-                _ if first == '#' || rest.starts_with("//") => {
-                    (None, rest.find(['\n', '\r']).unwrap_or(rest.len()))
-                }
-                _ if rest.starts_with("/*") => {
-                    (None, rest[2..].find("*/").ok_or_else(unclosed)? + 4)
-                }
-                ('+', _) if rest[1..].trim_start().starts_with('"') => {
-                    joins = true;
-                    (None, 1)
-                }
-                ('"', _) => string(rest).ok_or_else(unclosed)?,
-                ('<', _) => (Some(Token::Html), html(rest).ok_or_else(unclosed)?),
-                ('“' | '”' | '„', _) => return Err(error("DOT needs straight quotes")),
-                _ => word(rest).ok_or_else(|| error("this character needs quotes around it"))?,
-            };
-            match (token, self.list.last_mut()) {
-                (Some(Token::Name(more)), Some((Token::Name(text), _))) if joins => {
-                    text.push_str(&more);
-                    joins = false;
-                }
-                (token, _) => self.list.extend(token.map(|token| (token, at..at + length))),
-            }
-            at += length;
-        }
-        Ok(())
-    }
-
-    fn is(&self, at: Option<usize>, fixed: &str) -> bool {
-        matches!(at.and_then(|at| self.list.get(at)), Some((Token::Fixed(own), _)) if *own == fixed)
-    }
-
-    fn is_bare_brace(&self, at: usize) -> bool {
-        let is_headed = |back| {
-            ["graph", "digraph", "subgraph"].iter().any(|word| self.is(at.checked_sub(back), word))
-        };
-        let follows_name = at > 0 && matches!(self.list[at - 1].0, Token::Name(_));
-        self.is(Some(at), "{") && !is_headed(1) && !(follows_name && is_headed(2))
-    }
-
-    fn mark_tails(&mut self) -> Result<()> {
-        let mut open = Vec::new();
-        for at in 0..self.list.len() {
-            if self.is(Some(at), "{") {
-                open.push(at);
-            } else if self.is(Some(at), "}")
-                && let Some(start) = open.pop().filter(|&start| self.is_bare_brace(start))
-                && self.is(Some(at + 1), "->")
-                && !self.is(start.checked_sub(1), "->")
-            {
-                self.list[start].0 = Token::Tails;
-            }
-            if open.len() > MOST_NESTED + 1 {
-                let message = format!("subgraphs are nested beyond the limit of {MOST_NESTED}");
-                return Err(Error::at(self.source.place(self.list[at].1.clone()), message));
-            }
-        }
-        Ok(())
-    }
-
-    fn spelled(&self) -> String {
-        let mut text = String::new();
-        for (at, (token, _)) in self.list.iter().enumerate() {
-            match token {
-                Token::Fixed(_) if self.is_bare_brace(at) => text += "subgraph {",
-                Token::Fixed(fixed) => text += fixed,
-                Token::Name(_) | Token::Html => text += &at.to_string(),
-                Token::Tails => text += "nothing -> subgraph {",
-            }
-            text.push('\n');
-        }
-        text
+        let inner = &written[1..written.len() - 1];
+        if inner.contains(['\\', '"']) { unquoted(inner).into() } else { inner.into() }
     }
 }
 
 /// Only `\"` and a continued line are the language's escapes. The others belong to labels.
-fn string(rest: &str) -> Option<(Option<Token>, usize)> {
-    let (mut text, mut characters) = (String::new(), rest.char_indices().skip(1).peekable());
-    loop {
-        match characters.next()? {
-            (at, '"') => return Some((Some(Token::Name(text)), at + 1)),
-            (_, '\\') => match characters.next()?.1 {
-                '"' => text.push('"'),
-                '\n' => {}
-                '\r' => drop(characters.next_if(|(_, next)| *next == '\n')),
-                other => text.extend(['\\', other]),
-            },
-            (_, other) => text.push(other),
+fn unquoted(inner: &str) -> String {
+    let (mut text, mut characters) = (String::new(), inner.chars().peekable());
+    while let Some(c) = characters.next() {
+        match (c, if c == '\\' { characters.next() } else { None }) {
+            (_, Some('"')) => text.push('"'),
+            (_, Some('\n')) => {}
+            (_, Some('\r')) => drop(characters.next_if_eq(&'\n')),
+            (_, Some(other)) => text.extend(['\\', other]),
+            // One string ends here, and the next starts after the `+`.
+            ('"', None) => drop(characters.find(|&next| next == '"')),
+            (_, None) => text.push(c),
         }
     }
+    text
 }
 
-fn html(rest: &str) -> Option<usize> {
-    let mut depth = 0;
-    let closes = |byte: u8| {
-        depth += i32::from(byte == b'<') - i32::from(byte == b'>');
-        depth == 0
-    };
-    rest.bytes().position(closes).map(|last| last + 1)
+fn lexer<'a>() -> impl Parser<'a, &'a str, Vec<Token>> {
+    let block = any().and_is(just("*/").not()).repeated().delimited_by(just("/*"), just("*/"));
+    let line = just("//").or(just("#")).ignore_then(none_of("\r\n").repeated());
+    let blank = choice((text::whitespace().at_least(1), line, block)).repeated();
+
+    let is_letter =
+        |c: char| c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
+    let is_typographic = |c: char| matches!(c, '“' | '”' | '„');
+    let letter = any().filter(move |&c: &char| is_letter(c) && !is_typographic(c));
+    let digit = any().filter(|&c: &char| c.is_ascii_digit() || c == '.');
+    let numeral = just('-').or_not().then(digit).then(letter.or(just('.')).repeated());
+    let word = letter.repeated().at_least(1).to_slice().map(|word: &str| {
+        let keyword = KEYWORDS.iter().find(|(keyword, _)| keyword.eq_ignore_ascii_case(word));
+        keyword.map_or(Kind::Word, |(_, kind)| *kind)
+    });
+    let character = none_of("\\\"").or(just('\\').ignore_then(any()));
+    let string = character.repeated().delimited_by(just('"'), just('"'));
+    let html = just('<').then(custom(|input| {
+        let mut depth = 1;
+        while depth > 0 {
+            let c = input.next().ok_or_else(EmptyErr::default)?;
+            depth += i32::from(c == '<') - i32::from(c == '>');
+        }
+        Ok(())
+    }));
+    let kind = choice((
+        one_of("{}[]=;,:").map(|mark: char| Kind::Mark(mark as u8)),
+        just("->").to(Kind::Arrow),
+        numeral.to(Kind::Word),
+        word,
+        string.separated_by(just('+').padded()).at_least(1).to(Kind::Quoted),
+        html.to(Kind::Html),
+        choice((just("\""), just("<"), just("/*"))).then(any().repeated()).to(Kind::Unclosed),
+        any().to(Kind::Stray),
+    ));
+    let token = kind.map_with(|kind, extra| {
+        let span: SimpleSpan = extra.span();
+        Token { kind, start: span.start as u32, end: span.end as u32 }
+    });
+    blank.ignore_then(token.then_ignore(blank).repeated().collect())
 }
 
-fn word(rest: &str) -> Option<(Option<Token>, usize)> {
-    let sign = usize::from(rest.starts_with('-'));
-    let is_numeral = rest[sign..].starts_with(|c: char| c.is_ascii_digit() || c == '.');
-    let belongs = |c: char| match c {
-        '.' => is_numeral,
-        _ => c == '_' || c.is_ascii_alphanumeric() || !(c.is_ascii() || c.is_whitespace()),
+type Rule<'a, T> = Boxed<'a, 'a, &'a [Token], T, extra::Err<Cheap>>;
+
+fn grammar<'a>() -> Rule<'a, Graph> {
+    let token = |kind| any().filter(move |token: &Token| token.kind == kind);
+    let mark = move |mark| token(Kind::Mark(mark));
+    let name = any().filter(|it: &Token| matches!(it.kind, Kind::Word | Kind::Quoted | Kind::Html));
+    let pair = name.then_ignore(mark(b'=')).then(name);
+    let list = pair.then_ignore(mark(b',').or(mark(b';')).or_not()).repeated().collect();
+    let list: Rule<Attributes> = list.delimited_by(mark(b'['), mark(b']')).boxed();
+    let attributes = list.clone().foldl(list.repeated(), |all, more| [all, more].concat()).boxed();
+    let body = recursive(|body| {
+        let title = token(Kind::Subgraph).ignore_then(name.or_not()).or_not().map(Option::flatten);
+        let subgraph = title.then(body).map(|(name, body)| Vertex::Subgraph(Graph { name, body }));
+        let node = name.then_ignore(mark(b':').then(name).repeated().at_most(2));
+        let nodes = node.separated_by(mark(b',')).at_least(1).collect().map(Vertex::Nodes);
+        let single = node.then_ignore(mark(b',').not()).map(Vertex::Node);
+        let vertex = choice((single, nodes, subgraph)).boxed();
+        let chain = vertex.separated_by(token(Kind::Arrow)).at_least(1).collect();
+        let keyword = choice((token(Kind::Graph), token(Kind::Node), token(Kind::Edge)));
+        let statement = choice((
+            pair.map(|pair| Statement::Defaults(Kind::Graph, vec![pair])),
+            (chain.then(attributes.clone().or_not()))
+                .map(|(chain, given)| Statement::Chain(chain, given.unwrap_or_default())),
+            keyword.then(attributes).map(|(keyword, given)| Statement::Defaults(keyword.kind, given)),
+        ));
+        let statements = statement.then_ignore(mark(b';').repeated()).repeated().collect();
+        statements.delimited_by(mark(b'{'), mark(b'}')).boxed()
+    });
+    let title = token(Kind::Strict).or_not().then(token(Kind::Digraph)).ignore_then(name.or_not());
+    let graph = title.then(body).then_ignore(mark(b';').or_not());
+    graph.map(|(name, body)| Graph { name, body }).boxed()
+}
+
+pub(super) fn parse(source: &Arc<Source>) -> Result<Graph> {
+    if source.text().len() > MOST_BYTES {
+        return Err(Error::new(format!("{} is larger than DOT's limit of 32 MiB", source.name()))
+            .note("HOA suits a large graph"));
+    }
+    let tokens = lexer().parse(source.text()).into_output().expect("every character is a token");
+    let mut depth = 0_usize;
+    for token in &tokens {
+        depth += usize::from(token.kind == Kind::Mark(b'{'));
+        depth = depth.saturating_sub((token.kind == Kind::Mark(b'}')).into());
+        if depth > MOST_NESTED + 1 {
+            let message = format!("subgraphs are nested beyond the limit of {MOST_NESTED}");
+            return Err(Error::at(token.place(source), message));
+        }
+    }
+    grammar().parse(&tokens).into_result().map_err(|errors| {
+        let at = errors.iter().map(|error| error.span().start).max().unwrap_or(0);
+        explain(source, &tokens, at)
+    })
+}
+
+/// Says why the token numbered `at` cannot follow those before it.
+fn explain(source: &Arc<Source>, tokens: &[Token], at: usize) -> Error {
+    let Some(token) = tokens.get(at) else {
+        let end = source.text().trim_end().len();
+        return Error::at(source.place(end..end), "the graph ends too early");
     };
-    let length = rest[sign..].find(|c| !belongs(c)).map_or(rest.len(), |length| sign + length);
-    let word = &rest[..length];
-    let keyword = KEYWORDS.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(word));
-    let token = keyword.map_or_else(|| Token::Name(word.to_owned()), Token::Fixed);
-    (length > sign && (is_numeral || sign == 0)).then_some((Some(token), length))
+    let (place, start) = (token.place(source), token.start as usize);
+    let is_first = tokens[..at].iter().all(|before| before.kind == Kind::Strict);
+    let arrows = "a model is a `digraph`, with `->` for its steps";
+    match (token.kind, place.text()) {
+        (Kind::Graph, _) if is_first => Error::at(place, "this is an undirected graph").note(arrows),
+        (Kind::Stray, _) if source.text()[start..].starts_with("--") => {
+            Error::at(place, "this edge is undirected").note(arrows)
+        }
+        (Kind::Stray, "“" | "”" | "„") => Error::at(place, "DOT needs straight quotes"),
+        (Kind::Stray, _) => Error::at(place, "this character needs quotes around it"),
+        (Kind::Unclosed, _) => Error::at(source.place(start..start + 1), "this is never closed"),
+        (Kind::Digraph | Kind::Strict, _) if !is_first => {
+            Error::at(place, "a model is one graph, and a second starts here")
+        }
+        _ => Error::at(place, "this is not DOT")
+            .note("a graph has the form `digraph { a [label=\"p, q\"]; a -> b }`"),
+    }
 }

@@ -1,0 +1,48 @@
+//! The atoms that the label of a transition gives.
+
+/// The parts of `text` between the `separators` that stand outside brackets and quotes.
+pub(super) fn parts<'t>(text: &'t str, separators: &[char]) -> Vec<&'t str> {
+    let are_quotes_paired = text.matches('"').count().is_multiple_of(2);
+    let (mut depth, mut is_quoted) = (0_usize, false);
+    let separates = |c| {
+        match c {
+            '"' => is_quoted = !is_quoted && are_quotes_paired,
+            '(' | '{' | '[' if !is_quoted => depth += 1,
+            ')' | '}' | ']' if !is_quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        !is_quoted && depth == 0 && separators.contains(&c)
+    };
+    text.split(separates).map(str::trim).collect()
+}
+
+/// The whole label, each action that `joints` join in it, and the name of each without its data.
+pub(super) fn atoms<'l>(label: &'l str, joints: &[char]) -> Vec<&'l str> {
+    let mut actions = parts(label, joints);
+    // A statement such as `a || b` or `n++` is no multi-action.
+    if actions.contains(&"") {
+        actions = vec![label];
+    }
+    let mut atoms = vec![label];
+    for action in actions {
+        let name = action.split(['(', '!', '?']).next().unwrap_or(action);
+        atoms.extend([action, name.split(" [").next().unwrap_or(name).trim_end()]);
+    }
+    atoms.retain(|atom| !atom.is_empty());
+    atoms.dedup();
+    atoms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_action_is_known_with_and_without_its_data() {
+        let atoms = |label| atoms(label, &['|']);
+        assert_eq!(atoms("SEND !1 !TRUE"), ["SEND !1 !TRUE", "SEND"]);
+        assert_eq!(atoms("put(a||b)|get"), ["put(a||b)|get", "put(a||b)", "put", "get"]);
+        assert_eq!(atoms("say(\":-(\")|stop")[2..], ["say", "stop"]);
+        assert_eq!(atoms("a || b"), ["a || b"]);
+    }
+}

@@ -62,9 +62,7 @@ pub fn promela(text: &str) {
 /// Reads a never claim on its own, and beside a model.
 pub fn claim(text: &str) {
     let source = Source::new("claim.pml", text);
-    if let Some(automaton) = shown(never::read(&source)) {
-        reduce(automaton);
-    }
+    shown(never::read(&source)).into_iter().flatten().for_each(reduce);
     if !leaves_its_folder(text) {
         load(MODEL, Options { never: Some(source), ..Options::default() });
     }
@@ -72,10 +70,8 @@ pub fn claim(text: &str) {
 
 /// Reads HOA as an automaton, and as a model.
 pub fn hoa(text: &str) {
-    let read = hoa::read(&Source::new("", text)).and_then(hoa::Document::into_automaton);
-    if let Some(automaton) = shown(read) {
-        reduce(automaton);
-    }
+    let documents = shown(hoa::read_all(&Source::new("", text))).into_iter().flatten();
+    documents.filter_map(|document| shown(document.into_automaton())).for_each(reduce);
     graph(text, "hoa");
 }
 
@@ -108,7 +104,7 @@ fn translator() -> Translator {
 
 fn reduce(imported: Imported) {
     if let Ok(text) = translator().buchi_from(imported).and_then(|buchi| buchi.to_hoa()) {
-        hoa::read(&Source::new("", text)).unwrap();
+        hoa::read_one(&Source::new("", text)).unwrap();
     }
 }
 

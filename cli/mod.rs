@@ -37,7 +37,7 @@ const PANICKED: u8 = 101;
 #[command(after_help = "\
 Examples:
   lariat check model.pml
-  lariat translate 'G(req -> F ack)' --format svg -o automaton.svg
+  lariat translate 'G(req -> F ack)' -o automaton.svg
   lariat -f '[](req -> <>ack)'    (stands in for ltl2ba and `spin -f`; also -F FILE)")]
 struct Arguments {
     #[command(subcommand)]

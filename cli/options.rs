@@ -1,9 +1,11 @@
 //! Flags that several commands share.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::supervisor;
 use crate::automata::limits::Deadline;
+use crate::ltl::text::{Error, Result};
 pub(super) use crate::properties::quantity::{bytes, count, duration};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -11,6 +13,25 @@ pub(super) enum ReportFormat {
     #[default]
     Text,
     Json,
+}
+
+/// The extensions that promise a format. Each is the format's own name, but for `gv`.
+const FORMAT_EXTENSIONS: [&str; 12] =
+    ["aut", "dot", "gv", "hoa", "json", "never", "svg", "html", "jpeg", "jpg", "pdf", "png"];
+
+/// The format that the name of an output asks for, if any. It is an error if that is no `F`.
+pub(super) fn format_of<F: clap::ValueEnum>(file: Option<&Path>) -> Result<Option<F>> {
+    let extension = file.and_then(|file| Some(file.extension()?.to_str()?.to_lowercase()));
+    let Some(extension) = extension.filter(|it| FORMAT_EXTENSIONS.contains(&it.as_str())) else {
+        return Ok(None);
+    };
+    let name = if extension == "gv" { "dot" } else { &extension };
+    F::from_str(name, false).map(Some).map_err(|_| {
+        let values = F::value_variants().iter().filter_map(F::to_possible_value);
+        let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
+        Error::new(format!("this cannot be written as a .{extension} file"))
+            .note(format!("its formats are {}", names.join(", ")))
+    })
 }
 
 /// A deadline that passes after `timeout`, or at Ctrl-C.

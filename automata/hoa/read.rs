@@ -16,7 +16,7 @@ pub(crate) fn is_hoa(source: &Arc<Source>) -> bool {
 
 /// Reads a file that holds one automaton without universal branching.
 pub(crate) fn read_one(source: &Arc<Source>) -> Result<Document> {
-    match document(source, Lexer::new(source)?)? {
+    match document(source, Lexer::new(source)?, most_states(source))? {
         (document, Lexer { token: Token::End, .. }) => Ok(document),
         (_, rest) => Err(rest.error("a model is one automaton, and a second starts here")),
     }
@@ -24,17 +24,28 @@ pub(crate) fn read_one(source: &Arc<Source>) -> Result<Document> {
 
 /// Reads a stream of one or more such automata.
 pub(crate) fn read_all(source: &Arc<Source>) -> Result<Vec<Document>> {
-    let (mut documents, mut lexer) = (Vec::new(), Lexer::new(source)?);
+    let (mut documents, mut lexer, mut spare) =
+        (Vec::new(), Lexer::new(source)?, most_states(source));
     while documents.is_empty() || lexer.token != Token::End {
-        let read = document(source, lexer)?;
+        let read = document(source, lexer, spare)?;
+        spare -= read.0.states.len();
         documents.push(read.0);
         lexer = read.1;
     }
     Ok(documents)
 }
 
+/// A number beyond the size of the file would only make the table of states huge.
+fn most_states(source: &Source) -> usize {
+    source.text().len().max(1 << 16)
+}
+
 /// Reads the automaton at which `lexer` stands, and hands the lexer back after it.
-fn document<'a>(source: &'a Arc<Source>, lexer: Lexer<'a>) -> Result<(Document, Lexer<'a>)> {
+fn document<'a>(
+    source: &'a Arc<Source>,
+    lexer: Lexer<'a>,
+    most_states: usize,
+) -> Result<(Document, Lexer<'a>)> {
     let document = Document {
         name: None,
         atoms: vec![],
@@ -45,8 +56,6 @@ fn document<'a>(source: &'a Arc<Source>, lexer: Lexer<'a>) -> Result<(Document, 
         states: vec![],
         edges: vec![],
     };
-    // A number beyond the size of the file would only make the table of states huge.
-    let most_states = source.text().len().max(1 << 16);
     let (aliases, labels) = Default::default();
     let mut reader =
         Reader { lexer, document, aliases, labels, most_states, most_atoms: most_states, sets: 0 };

@@ -88,7 +88,7 @@ fn expression_length(text: &str) -> usize {
     end
 }
 
-fn claim<'a>(text: &'a str) -> Rule<'a, Vec<Statement>> {
+fn claims<'a>(text: &'a str) -> Rule<'a, Vec<Vec<Statement>>> {
     let expression = custom(move |input| {
         let before = input.cursor();
         let start = SimpleSpan::into_range(input.span_since(&before)).start;
@@ -122,18 +122,14 @@ fn claim<'a>(text: &'a str) -> Rule<'a, Vec<Statement>> {
     let statement = (labels.then(choices).then_ignore(separators.clone()))
         .map(|(labels, (repeats, options))| Statement { labels, repeats, options });
     let opening = blank().then(keyword("never")).then(label.or_not()).then(mark("{"));
-    statement
-        .repeated()
-        .at_least(1)
-        .collect()
-        .delimited_by(opening, mark("}").then(separators))
-        .boxed()
+    let body = statement.repeated().at_least(1).collect();
+    body.delimited_by(opening, mark("}").then(separators)).repeated().at_least(1).collect().boxed()
 }
 
-/// Reads a file that holds one claim. Macros stay atoms.
-pub(crate) fn read(source: &Arc<Source>) -> Result<Imported> {
+/// Reads a file that holds one or more claims. Macros stay atoms.
+pub(crate) fn read(source: &Arc<Source>) -> Result<Vec<Imported>> {
     let text = source.text();
-    let statements = claim(text).parse(text).into_result().map_err(|faults| {
+    let claims = claims(text).parse(text).into_result().map_err(|faults| {
         let at = faults.first().map_or(0, |fault| fault.span().start);
         Error::at(
             source.place(at..at + 1),
@@ -142,6 +138,11 @@ pub(crate) fn read(source: &Arc<Source>) -> Result<Imported> {
         .note("a claim must be `never { ... }` around labelled `if` or `do` statements")
         .note("each option must be one condition, then at most a `goto` or `break`")
     })?;
+    claims.iter().map(|statements| automaton(source, statements)).collect()
+}
+
+fn automaton(source: &Arc<Source>, statements: &[Statement]) -> Result<Imported> {
+    let text = source.text();
     let mut labels = HashMap::new();
     for (state, statement) in statements.iter().enumerate() {
         for label in &statement.labels {

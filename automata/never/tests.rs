@@ -7,7 +7,7 @@ use crate::ltl::text::{Result, Source};
 use crate::ltl::{Formula, Trace};
 
 fn automaton(claim: &str) -> Result<Buchi> {
-    let imported = read(&Source::new("claim.pml", claim))?;
+    let imported = read(&Source::new("claim.pml", claim))?.remove(0);
     Ok(Translator::new().effort(Effort::None).buchi_from(imported).unwrap())
 }
 

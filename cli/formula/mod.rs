@@ -20,7 +20,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self) -> Result<Status> {
         match self {
-            Self::Translate(arguments) => translate::run(&arguments),
+            Self::Translate(arguments) => translate::run(arguments),
             Self::Eval(arguments) => eval::run(&arguments),
             Self::Simplify(arguments) => simplify::run(&arguments),
         }

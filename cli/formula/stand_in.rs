@@ -9,7 +9,7 @@ use super::{input, translate};
 use crate::automata::{Buchi, Translator};
 use crate::cli::output;
 use crate::ltl::parse::Dialect;
-use crate::ltl::text::{Excerpt, Result};
+use crate::ltl::text::{Excerpt, Result, Source};
 use crate::properties::results::Status;
 
 /// ltl2ba's switches for its diagnostics and for its own reductions, which change nothing here.
@@ -41,17 +41,17 @@ pub(in crate::cli) fn stand_in(words: &[OsString]) -> Option<Result<Status>> {
 }
 
 fn run(arguments: Arguments) -> Result<Status> {
-    let excerpt = match arguments.file {
-        Some(path) => {
-            let source = input::source(&path)?;
-            Excerpt::of(source.place(0..source.text().trim_end().len()))
-        }
-        None => Excerpt::named("<formula>", &arguments.formula.unwrap_or_default()),
+    let source = match arguments.file {
+        Some(path) => input::source(&path)?,
+        None => Source::new("<formula>", arguments.formula.unwrap_or_default()),
     };
+    // Both tools take a double quote for a space, and callers that bypass a shell rely on that.
+    let excerpt = Excerpt::named(source.name(), source.text().replace('"', " ").trim_end());
     let formula = input::formula(&excerpt, Dialect::Spin)?;
     let translator = Translator::new();
     let write = |buchi: Buchi| {
-        buchi.to_ltl2ba_claim(excerpt.text(), translator.is_stutter_invariant(&formula))
+        let one_line = excerpt.text().replace(char::is_whitespace, " ");
+        buchi.to_ltl2ba_claim(&one_line, translator.is_stutter_invariant(&formula))
     };
     match translator.buchi(&formula).and_then(write) {
         Ok(claim) => output::deliver(None, &claim).map(|()| Status::Passed),

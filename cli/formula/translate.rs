@@ -18,7 +18,7 @@ use crate::properties::results::{SCHEMA, Status};
 #[derive(clap::Args)]
 #[command(group = Formulas::group(), after_help = "Examples:
   lariat translate --negate 'G(req -> F ack)' -o claim.pml
-  lariat translate 'G(grant -> O request)' --format svg -o grant.svg
+  lariat translate 'G(grant -> O request)' -o grant.svg
   lariat translate -F properties.ltl --format stats
   lariat translate 'a U b' --algorithm gpvw --steps
   lariat translate --from claim.pml --format hoa")]
@@ -26,12 +26,12 @@ pub(in crate::cli) struct Arguments {
     #[command(flatten)]
     formulas: Formulas,
 
-    /// Start from a never claim or a generalised Büchi automaton in HOA
+    /// Start from never claims, or generalised Büchi automata in HOA
     #[arg(long, value_name = "FILE", group = "input")]
     #[arg(conflicts_with_all = ["plain", "flagged", "files", "negate", "steps", "algorithm"])]
     from: Option<PathBuf>,
 
-    /// What to write [default: never, or hoa for --type tgba]
+    /// What to write [default: as the name of the file says; else never, or hoa for --type tgba]
     #[arg(long, value_enum)]
     format: Option<Format>,
 
@@ -101,7 +101,10 @@ enum Subject {
     Automaton(Box<Imported>),
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
+    if arguments.format.is_none() && !arguments.steps {
+        arguments.format = options::format_of(arguments.output.as_deref())?;
+    }
     let deadline = options::deadline(arguments.timeout);
     let subjects = arguments.subjects()?;
     arguments.check(subjects.len())?;
@@ -154,7 +157,8 @@ impl Arguments {
 
     fn subjects(&self) -> Result<Vec<(Subject, Option<Place>)>> {
         if let Some(path) = &self.from {
-            return Ok(vec![(Subject::Automaton(Box::new(import(path)?)), None)]);
+            let subject = |imported| (Subject::Automaton(Box::new(imported)), None);
+            return Ok(import(path)?.into_iter().map(subject).collect());
         }
         let subject = |formula: Formula| {
             let place = formula.place();
@@ -172,9 +176,9 @@ impl Arguments {
                 Err(Error::new("a never claim cannot have acceptance sets on its edges")
                     .note("use `--type ba`, or another `--format`"))
             }
-            Format::Svg if subjects > 1 => Err(Error::new(format!(
-                "a picture shows one automaton, and there are {subjects} formulas"
-            ))),
+            Format::Svg if subjects > 1 => {
+                Err(Error::new(format!("a picture shows one automaton, and there are {subjects}")))
+            }
             _ => Ok(()),
         }
     }
@@ -236,7 +240,10 @@ impl Arguments {
     }
 }
 
-fn import(path: &Path) -> Result<Imported> {
+fn import(path: &Path) -> Result<Vec<Imported>> {
     let source = input::source(path)?;
-    if hoa::is_hoa(&source) { hoa::read(&source)?.into_automaton() } else { never::read(&source) }
+    if !hoa::is_hoa(&source) {
+        return never::read(&source);
+    }
+    hoa::read_all(&source)?.into_iter().map(hoa::Document::into_automaton).collect()
 }

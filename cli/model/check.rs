@@ -127,6 +127,7 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
         move |limit| flags.deliver(&interim.report(&suite, limit), &deadline)
     };
     arguments.report.claim_files(arguments.shard)?;
+    options::format_of::<Drawing>(arguments.product.as_deref())?;
     supervisor::on_overrun(fallback.clone());
     let mut sources = Vec::new();
     for entry in &entries {
@@ -171,8 +172,15 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
     status
 }
 
+/// The formats of `--product`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Drawing {
+    Dot,
+    Svg,
+}
+
 fn draw(file: &Path, check: &str, dot: String) -> Result<()> {
-    let is_svg = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+    let is_svg = options::format_of(Some(file))? == Some(Drawing::Svg);
     output::write_file(file, &if is_svg { picture::svg(&dot)? } else { dot })?;
     output::remark(&format!("drew the product for {} in {}", text::plain(check), file.display()));
     Ok(())

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::flags::{self, ModelFlags, SearchFlags};
 use super::gauge;
 use crate::cli::render::text::counted;
-use crate::cli::{files, output};
+use crate::cli::{files, options, output};
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::product::budget::{Budget, Stop};
 use crate::product::export;
@@ -24,15 +24,15 @@ use crate::properties::suite::Suite;
 Examples:
   lariat explore model.pml --no-reduce
   lariat explore model.pml -D N=5 --max-memory 2G --format json
-  lariat explore model.pml --format hoa --ltl 'G(req -> F ack)' -o model.hoa")]
+  lariat explore model.pml --ltl 'G(req -> F ack)' -o model.hoa")]
 pub(in crate::cli) struct Arguments {
     /// A model, or a suite that has it
     #[arg(value_name = "MODEL")]
     target: PathBuf,
 
-    /// What to write
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// What to write [default: as the name of the file says; else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
     /// Let the graph carry this formula's atoms, besides those of the properties
     #[arg(long, value_name = "FORMULA")]
@@ -64,11 +64,18 @@ enum Format {
     Aut,
 }
 
+impl Arguments {
+    fn format(&self) -> Result<Format> {
+        let named = || options::format_of(self.output.as_deref()).map(Option::unwrap_or_default);
+        self.format.map_or_else(named, Ok)
+    }
+}
+
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let suite = arguments.model.suite(&arguments.target)?;
     let entry = arguments.model.only(&suite)?;
     let settings = arguments.search.settings().or(suite.settings);
-    if !arguments.ltl.is_empty() && !matches!(arguments.format, Format::Hoa | Format::Dot) {
+    if !arguments.ltl.is_empty() && !matches!(arguments.format()?, Format::Hoa | Format::Dot) {
         return Err(Error::new(
             "`--ltl` needs a graph with atoms: `--format hoa` or `--format dot`",
         ));
@@ -78,7 +85,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let source = flags::open(origin, arguments.search.jit, &budget.deadline)?;
     arguments.output.as_deref().map_or(Ok(()), files::spare_inputs)?;
     let subject = Subject { entry, source: &*source };
-    let format = match arguments.format {
+    let format = match arguments.format()? {
         Format::Text | Format::Json => return count(arguments, subject, &settings, &budget),
         Format::Hoa => export::Format::Hoa,
         Format::Dot => export::Format::Dot,
@@ -119,7 +126,7 @@ fn count(
     let model = source.bind(&[], reduction)?;
     let census = gauge::during(budget, || census(&*model, settings.strategy(), budget))?;
     let note = census.doubt.map(|doubt| format!("there may be more: {doubt}"));
-    let text = if arguments.format == Format::Json {
+    let text = if arguments.format()? == Format::Json {
         output::json(&json!({
             "schema": SCHEMA,
             "states": census.states,
@@ -133,7 +140,7 @@ fn count(
         format!("{states}, {}\n{note}", counted(census.transitions, "transition"))
     };
     output::deliver(arguments.output.as_deref(), &text)?;
-    if reduction != Reduction::None && arguments.format == Format::Text {
+    if reduction != Reduction::None && arguments.format()? == Format::Text {
         output::remark("these are the counts after reduction; `--no-reduce` gives the model's own");
     }
     Ok(if note.is_none() { Status::Passed } else { Status::Unknown })

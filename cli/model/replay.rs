@@ -22,7 +22,7 @@ Examples:
   lariat check model.pml --save runs
   lariat replay runs/deadlock.json --full
   lariat replay runs/served.json mended.pml
-  lariat replay runs/served.json --format svg -o served.svg")]
+  lariat replay runs/served.json -o served.svg")]
 pub(in crate::cli) struct Arguments {
     /// A file written by `check --save`
     run: PathBuf,
@@ -31,9 +31,9 @@ pub(in crate::cli) struct Arguments {
     #[arg(value_name = "MODEL")]
     target: Option<PathBuf>,
 
-    /// What to write
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// What to write [default: as the name of the file says; else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
     /// Show every step
     #[arg(long)]
@@ -51,6 +51,13 @@ enum Format {
     Json,
     /// A timing diagram and a sequence chart
     Svg,
+}
+
+impl Arguments {
+    fn format(&self) -> Result<Format> {
+        let named = || options::format_of(self.output.as_deref()).map(Option::unwrap_or_default);
+        self.format.map_or_else(named, Ok)
+    }
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
@@ -79,7 +86,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         },
     };
     let file = arguments.output.as_deref();
-    match arguments.format {
+    match arguments.format()? {
         Format::Text => {
             let mut out = String::new();
             text::write_run(&mut out, &run, Length::of(arguments.full));

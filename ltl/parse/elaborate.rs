@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use super::grammar::{Shape, Tree};
+use super::grammar::{self, Shape, Tree};
 use super::token::{Kind, Level, Token};
-use super::{Dialect, MAX_DEPTH, misplaced_text, too_deep};
+use super::{Dialect, MAX_DEPTH, brackets, misplaced_text, too_deep};
 use crate::ltl::atom::Atom;
 use crate::ltl::print::Notation;
 use crate::ltl::syntax::{Binary, Bounded, Formula, Junction, Node, Unary};
@@ -16,17 +16,21 @@ const MOST_WARNINGS: usize = 20;
 
 pub(super) fn formula(
     tree: &Tree<'_>,
+    tokens: &[Token<'_>],
     excerpt: &Arc<Excerpt>,
     dialect: Dialect,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Formula> {
     warnings.truncate(MOST_WARNINGS);
-    Elaborator { excerpt, dialect, warnings }.formula(tree)
+    Elaborator { excerpt, tokens, dialect, is_in_c: false, warnings }.formula(tree)
 }
 
 struct Elaborator<'a> {
     excerpt: &'a Arc<Excerpt>,
+    tokens: &'a [Token<'a>],
     dialect: Dialect,
+    /// Whether this is a bracket of a formula in Spin's dialect, and is read as Promela.
+    is_in_c: bool,
     warnings: &'a mut Vec<Diagnostic>,
 }
 
@@ -44,6 +48,12 @@ impl Elaborator<'_> {
     }
 
     fn formula(&mut self, tree: &Tree<'_>) -> Result<Formula> {
+        if self.dialect == Dialect::Spin
+            && tree.is_parenthesised()
+            && let Some(tokens) = brackets::as_c(self.tokens, &tree.outer)
+        {
+            return self.in_c(&tokens);
+        }
         let is_complement =
             |token: &Token<'_>| token.text == "~" && self.dialect == Dialect::Promela;
         let node = match &tree.shape {
@@ -73,6 +83,14 @@ impl Elaborator<'_> {
             _ => self.atom(tree)?,
         };
         self.node(node, tree.span.clone())
+    }
+
+    #[inline(never)]
+    fn in_c(&mut self, tokens: &[Token<'_>]) -> Result<Formula> {
+        let (excerpt, dialect) = (self.excerpt, Dialect::Promela);
+        let tree = grammar::tree(excerpt, tokens, dialect, "formula")?;
+        Elaborator { excerpt, tokens, dialect, is_in_c: true, warnings: self.warnings }
+            .formula(&tree)
     }
 
     fn truth(&self, number: &Token<'_>) -> Result<bool> {
@@ -265,6 +283,9 @@ impl Elaborator<'_> {
         let others = match self.dialect {
             Dialect::Spot => return,
             _ if !(has_direction || tightens) || self.warnings.len() >= MOST_WARNINGS => return,
+            _ if self.is_in_c => {
+                "that is how `spin -f` reads it, and ltl2ba goes from left to right"
+            }
             Dialect::Default if has_direction => "Spin groups it to the left",
             _ if has_direction => "Spot and Lariat's default syntax group it to the right",
             Dialect::Spin => "Spot, `ltl` blocks and Lariat's default syntax bind `&&`, then `||`",

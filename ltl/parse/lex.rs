@@ -32,6 +32,9 @@ pub(in crate::ltl) fn tokens<'a>(
             '"' | '\'' => lexer.quoted(first, Kind::Quoted)?,
             '`' => lexer.quoted(first, Kind::Backquoted)?,
             '{' if dialect == Dialect::Spin => lexer.quoted('}', Kind::Quoted)?,
+            'c' if dialect == Dialect::Spin && lexer.is_at_c_expr() => {
+                lexer.quoted('}', Kind::Quoted)?;
+            }
             '0'..='9' => lexer.number(),
             _ if starts_word(first) => lexer.word(words)?,
             _ => lexer.punctuation(first)?,
@@ -194,6 +197,10 @@ impl<'a> Lexer<'a> {
         Err(Error::at(self.place(1), format!("the closing `{closing}` is missing")))
     }
 
+    fn is_at_c_expr(&self) -> bool {
+        self.rest().strip_prefix("c_expr").is_some_and(|rest| rest.trim_start().starts_with('{'))
+    }
+
     fn number(&mut self) {
         let text = self.rest();
         let digits = |from: usize| from + leading(&text[from..], |c| c.is_ascii_digit()).len();
@@ -285,7 +292,10 @@ impl<'a> Lexer<'a> {
         }
         let after = &self.rest()[word.len()..];
         let is_indexed = after.starts_with('[') && !after.starts_with("[]");
-        let is_usual_name = declared || word == "next" || word == "release";
+        // Spin's tools know few of these words, and their callers use the others as names.
+        let is_usual_name = declared
+            || matches!(word, "next" | "release")
+            || (self.dialect == Dialect::Spin && !matches!(word, "U" | "V" | "X"));
         let lacks_operand = matches!(operator, Kind::Binary(_)) || !starts_operand(after);
         let is_name = is_indexed || continues_predicate(after) || (is_usual_name && lacks_operand);
         let kind = if is_name && self.dialect != Dialect::Spot { Kind::Name } else { operator };

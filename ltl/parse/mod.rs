@@ -3,6 +3,7 @@
 //! [`lex`] decides which words are operators, [`grammar`] builds one tree for temporal and C-like
 //! operators alike, and [`elaborate`] cuts that tree into a formula and its atoms.
 
+mod brackets;
 mod elaborate;
 pub(super) mod grammar;
 pub(super) mod lex;
@@ -55,7 +56,7 @@ pub(crate) fn read(
     let excerpt = Arc::new(excerpt.clone());
     let (tokens, mut warnings) = lex::tokens(&excerpt, dialect, Words::Operators { declares })?;
     let tree = grammar::tree(&excerpt, &tokens, dialect, "formula")?;
-    let formula = elaborate::formula(&tree, &excerpt, dialect, &mut warnings)?;
+    let formula = elaborate::formula(&tree, &tokens, &excerpt, dialect, &mut warnings)?;
     Ok(Reading { formula, warnings })
 }
 

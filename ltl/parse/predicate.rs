@@ -77,7 +77,7 @@ impl Speller<'_> {
                 let enclosed = context == Level::Suffix
                     || (operator.kind == Kind::Not && context > Level::And);
                 self.text += if enclosed { "(" } else { "" };
-                self.text += if operator.text == "¬" { "!" } else { operator.text };
+                self.text += if matches!(operator.text, "-" | "~") { operator.text } else { "!" };
                 self.tree(operand, Level::Suffix)?;
                 self.text += if enclosed { ")" } else { "" };
             }

@@ -106,6 +106,9 @@ impl Token<'_> {
 
     /// What stands between the quotes, with the escapes of that quote and of `\` undone.
     pub(in crate::ltl) fn unquoted(&self) -> String {
+        if self.text.starts_with("c_expr") {
+            return self.text.to_owned();
+        }
         let inner = &self.text[1..self.text.len() - 1];
         if self.text.starts_with('{') {
             return inner.trim().to_owned();
@@ -186,6 +189,7 @@ pub(super) fn keyword(word: &str, dialect: Dialect) -> Option<Kind> {
         "O" => Kind::Temporal(Unary::Once),
         "H" => Kind::Temporal(Unary::Historically),
         "S" => Kind::Binary(Binary::Since),
+        "not" if dialect == Dialect::Spin => Kind::Not,
         "next" => Kind::Temporal(Unary::Next),
         "eventually" => Kind::Temporal(Unary::Eventually),
         "always" => Kind::Temporal(Unary::Always),

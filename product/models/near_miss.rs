@@ -74,7 +74,10 @@ pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
     {
         return left.order(&right).is_ok_and(|order| order.is_some_and(|it| it.is_eq()));
     }
-    if taken.strip_prefix(written).is_some_and(|data| data.starts_with('(') || data.starts_with(" !")) {
+    if taken
+        .strip_prefix(written)
+        .is_some_and(|data| data.starts_with('(') || data.starts_with(" !"))
+    {
         return true;
     }
     let digits = |text| str::chars(text).filter(char::is_ascii_digit);

@@ -1,5 +1,6 @@
 //! `translate`, `eval`, `simplify` and the stand-in for ltl2ba.
 
+mod callers;
 #[path = "../common/mod.rs"]
 mod common;
 

@@ -94,7 +94,10 @@ fn an_edge_may_stand_for_several_steps_or_carry_a_probability() {
 fn a_name_of_the_nodes_keeps_its_meaning_when_an_edge_has_it_too() {
     let text = r#"digraph { atoms="halt, never"; a [label="n = 1"]; b [label="n = 5, go"]
         a -> b [label="n > 3"]; b -> a [label="go"]; b -> b [label="halt"] }"#;
-    assert_drawing(text, &[("!(n > 3) & X(n > 3 & go)", true), ("G !halt", false), ("G !never", true)]);
+    assert_drawing(
+        text,
+        &[("!(n > 3) & X(n > 3 & go)", true), ("G !halt", false), ("G !never", true)],
+    );
 }
 
 #[test]
@@ -123,8 +126,12 @@ fn arrows_go_where_graphviz_draws_them() {
     let text = "digraph { s [initial=true]; subgraph far { node [label=p]; x }
         subgraph far { y }; { subgraph far { z } }
         s:e:n -> subgraph far {} -> u, v [color=red][style=bold]; }";
-    let cases =
-        [("X p & X X(u | v)", true), ("G(state != x)", false), ("G(state != y)", false), ("G !z", true)];
+    let cases = [
+        ("X p & X X(u | v)", true),
+        ("G(state != x)", false),
+        ("G(state != y)", false),
+        ("G !z", true),
+    ];
     assert_drawing(text, &cases);
     assert_drawing_refused("digraph { a } digraph { b }", "a", "a second starts here");
     assert_drawing_refused("digraph { a -- b }", "a", "undirected");
@@ -141,7 +148,10 @@ fn a_word_beside_a_variable_of_texts_is_a_text() {
 #[test]
 fn a_misspelt_text_does_not_pass() {
     let folder = Folder::new()
-        .with("g.dot", "digraph { a [label=\"mode = calm\"]; b [label=\"mode = panic\"]; a -> b -> a }")
+        .with(
+            "g.dot",
+            "digraph { a [label=\"mode = calm\"]; b [label=\"mode = panic\"]; a -> b -> a }",
+        )
         .with("g.aut", "des (0, 1, 1)\n(0, \"drop(1)\", 0)");
     for (name, formula, offered) in
         [("g.dot", "G(mode != panik)", "panic"), ("g.aut", "G(action != drop)", "drop(1)")]

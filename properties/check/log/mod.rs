@@ -256,7 +256,7 @@ impl Ending<'_> {
             };
             let place = occurrence.place().or_else(|| why.place.clone());
             let found = Diagnostic { severity: Severity::Error, place, ..why.clone() };
-            Some(Finding { subformula: Some(occurrence.to_string()), ..found.into() })
+            Some(Finding { subformula: Some(atom.to_owned()), ..found.into() })
         };
         read.atom_occurrences().into_iter().filter_map(finding).collect()
     }

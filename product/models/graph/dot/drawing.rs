@@ -161,7 +161,8 @@ impl<'s> Drawing<'s> {
                 Vertex::Subgraph(_) => &[],
             };
             let own = if is_alone { look } else { Look::default() };
-            let mut nodes: Vec<_> = tokens.iter().map(|&it| self.mention(it, own, defaults)).collect();
+            let mut nodes: Vec<_> =
+                tokens.iter().map(|&it| self.mention(it, own, defaults)).collect();
             mentioned.extend(&nodes);
             let (mut offset, mut name) = (tokens.first().map(|token| token.start), None);
             if let Vertex::Subgraph(inner) = vertex {
@@ -189,7 +190,8 @@ impl<'s> Drawing<'s> {
         };
         for pair in ends.windows(2) {
             let is_empty = |(nodes, name, _): &(Vec<u32>, Option<Cow<str>>, _)| {
-                nodes.is_empty() && name.as_ref().is_none_or(|it| graph.children[&**it].nodes.is_empty())
+                nodes.is_empty()
+                    && name.as_ref().is_none_or(|it| graph.children[&**it].nodes.is_empty())
             };
             if !pair.iter().any(is_empty) {
                 self.connect(&members(&pair[0]), &members(&pair[1]), pair[1].2, look)?;

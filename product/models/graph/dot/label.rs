@@ -5,7 +5,7 @@ use crate::ltl::print::quoted;
 use crate::product::models::graph::action::parts;
 
 /// Items that say nothing.
-const BLANKS: [&str; 6] = ["", "-", "1", "true", "and", "∅", "ε"];
+const BLANKS: [&str; 7] = ["", "-", "1", "true", "and", "∅", "ε"];
 
 /// Words that make a choice or a condition of a list of atoms.
 const CONNECTIVES: [&str; 5] = ["or", "xor", "nor", "implies", "iff"];

@@ -96,7 +96,8 @@ fn initial(drawing: &Drawing, states: &States, edges: &[Edge]) -> Result<Vec<u32
     let Some((start, first)) = all.clone().next().filter(|_| initial.is_empty()) else {
         return Ok(initial);
     };
-    let unmarked = Error::at(first.first_mention.place(drawing.source), "no initial state is marked");
+    let unmarked =
+        Error::at(first.first_mention.place(drawing.source), "no initial state is marked");
     if !states.may_guess_start() {
         return Err(unmarked.note(HOW_TO_START));
     }

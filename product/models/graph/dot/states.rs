@@ -120,7 +120,11 @@ impl<'d> States<'d> {
         for (name, texts) in [("state", names), ("output", outputs)] {
             if !vocabulary.slots.contains_key(name) && texts.iter().any(Option::is_some) {
                 let slot = vocabulary.add(name);
-                labels.0.iter_mut().zip(typed(&texts)).for_each(|(it, value)| it.push((slot, value)));
+                labels
+                    .0
+                    .iter_mut()
+                    .zip(typed(&texts))
+                    .for_each(|(it, value)| it.push((slot, value)));
             }
         }
         Ok((labels, variables.iter().flatten().map(|name| vocabulary.add(name)).collect()))
@@ -164,12 +168,19 @@ impl<'d> States<'d> {
     }
 
     /// What holds in a state of TLC, which must have the `variables` of those before it.
-    fn of_tlc(&self, at: Token, text: &str, variables: &mut Option<Vec<String>>) -> Result<Vec<Fact>> {
+    fn of_tlc(
+        &self,
+        at: Token,
+        text: &str,
+        variables: &mut Option<Vec<String>>,
+    ) -> Result<Vec<Fact>> {
         let refused = |message| self.refused(at, message);
         let (names, facts) =
             tlc::facts(text).ok_or_else(|| refused("this cannot be read as a state of TLC"))?;
         let known = variables.get_or_insert_with(|| names.clone());
-        if known.len() != names.len() || (*known != names && !names.iter().all(|it| known.contains(it))) {
+        if known.len() != names.len()
+            || (*known != names && !names.iter().all(|it| known.contains(it)))
+        {
             return Err(refused("this state has other variables than the first")
                 .note("run TLC without `-difftrace`, so that it writes whole states"));
         }

@@ -58,7 +58,8 @@ fn steps(label: &str) -> Vec<Step<'_>> {
     }
     let mut steps = Vec::new();
     for line in lines {
-        let is_probability = |text: &str| text.parse().is_ok_and(|it: f64| (0.0..=1.0).contains(&it));
+        let is_probability =
+            |text: &str| text.parse().is_ok_and(|it: f64| (0.0..=1.0).contains(&it));
         let stochastic = line.rsplit_once(':').filter(|(_, last)| is_probability(last));
         let (label, line) = (line, stochastic.map_or(line, |(rest, _)| rest));
         let inputs = parts(line, &['/'])[0];
@@ -130,7 +131,11 @@ fn listed(steps: &[Step], vocabulary: &mut Vocabulary) -> Listed {
     for (name, texts) in columns {
         if !vocabulary.slots.contains_key(name) && texts.iter().any(Option::is_some) {
             let slot = vocabulary.add(name);
-            listed.0.iter_mut().zip(typed(&texts)).for_each(|(step, value)| step.push((slot, value)));
+            listed
+                .0
+                .iter_mut()
+                .zip(typed(&texts))
+                .for_each(|(step, value)| step.push((slot, value)));
         }
     }
     listed

@@ -165,7 +165,9 @@ fn grammar<'a>() -> Rule<'a, Graph> {
             pair.map(|pair| Statement::Defaults(Kind::Graph, vec![pair])),
             (chain.then(attributes.clone().or_not()))
                 .map(|(chain, given)| Statement::Chain(chain, given.unwrap_or_default())),
-            keyword.then(attributes).map(|(keyword, given)| Statement::Defaults(keyword.kind, given)),
+            keyword
+                .then(attributes)
+                .map(|(keyword, given)| Statement::Defaults(keyword.kind, given)),
         ));
         let statements = statement.then_ignore(mark(b';').repeated()).repeated().collect();
         statements.delimited_by(mark(b'{'), mark(b'}')).boxed()
@@ -206,7 +208,9 @@ fn explain(source: &Arc<Source>, tokens: &[Token], at: usize) -> Error {
     let is_first = tokens[..at].iter().all(|before| before.kind == Kind::Strict);
     let arrows = "a model is a `digraph`, with `->` for its steps";
     match (token.kind, place.text()) {
-        (Kind::Graph, _) if is_first => Error::at(place, "this is an undirected graph").note(arrows),
+        (Kind::Graph, _) if is_first => {
+            Error::at(place, "this is an undirected graph").note(arrows)
+        }
         (Kind::Stray, _) if source.text()[start..].starts_with("--") => {
             Error::at(place, "this edge is undirected").note(arrows)
         }

@@ -30,7 +30,8 @@ fn state<'a>() -> impl Parser<'a, &'a str, Vec<(&'a str, Term<'a>)>> {
     let name = letter.repeated().at_least(1).to_slice();
     let term = recursive(|term| {
         let word = just('-').or_not().then(name).to_slice();
-        let whole = word.from_str::<i32>().try_map(|it, _| it.map(i128::from).or(Err(EmptyErr::default())));
+        let whole =
+            word.from_str::<i32>().try_map(|it, _| it.map(i128::from).or(Err(EmptyErr::default())));
         let simple = word.map(|word| match word {
             "TRUE" | "FALSE" => Scalar::Truth(word == "TRUE"),
             _ => word.parse().map_or_else(|_| Scalar::Text(word.to_owned().into()), Scalar::Whole),
@@ -108,7 +109,9 @@ impl Term<'_> {
         let size = match &self.1 {
             Shape::Simple(value) => return facts.push((name, value.clone())),
             &Shape::Interval(first, last) => {
-                facts.extend((first..=last).map(|it| (format!("{name}[{it}]"), Scalar::Truth(true))));
+                facts.extend(
+                    (first..=last).map(|it| (format!("{name}[{it}]"), Scalar::Truth(true))),
+                );
                 Some((first..=last).count())
             }
             Shape::Set(members) => {

@@ -61,9 +61,8 @@ pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Resu
         shown,
         edges,
         actions: actions.iter().map(|action| action.replace('\n', " ")).collect(),
-        // A start that points nowhere is how a model without runs is drawn.
-        dead_end: if initial.is_empty() { DeadEnd::HasNoRun } else { DeadEnd::Stutters },
         initial,
+        dead_end: DeadEnd::Stutters,
     })
 }
 

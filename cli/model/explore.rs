@@ -82,7 +82,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     }
     let budget = flags::budget(&settings);
     let origin = suite.origin(entry).with_formulas(&arguments.ltl);
-    let source = flags::open(origin, arguments.search.jit, &budget.deadline)?;
+    let source = flags::open(origin.clone(), arguments.search.jit, &budget.deadline)?;
+    flags::warn_of_unused_defines(&origin, &*source);
     arguments.output.as_deref().map_or(Ok(()), files::spare_inputs)?;
     let subject = Subject { entry, source: &*source };
     let format = match arguments.format()? {

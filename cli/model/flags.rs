@@ -11,7 +11,7 @@ use crate::ltl::text::{Error, Result};
 use crate::product::budget::Budget;
 use crate::product::model::ModelSource;
 use crate::product::models::promela::Jit;
-use crate::product::models::{Kind, Origin};
+use crate::product::models::{Kind, Origin, UNUSED_DEFINE};
 use crate::product::options::Order;
 use crate::properties::settings::Settings;
 use crate::properties::suite::{DEFAULT_FILE, ModelEntry, Suite};
@@ -19,7 +19,8 @@ use crate::properties::suite::{DEFAULT_FILE, ModelEntry, Suite};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct ModelFlags {
-    /// Define a macro, as for the C preprocessor. Without a value it is 1
+    /// Define a macro, as for the C preprocessor. Without a value it is 1, and `false` leaves
+    /// `#ifdef` off
     #[arg(short = 'D', long = "define", value_name = "NAME=VALUE", value_parser = definition)]
     defines: Vec<(String, String)>,
 
@@ -107,6 +108,12 @@ pub(super) fn open(
     let source = origin.open(jit)?;
     source.files().iter().chain(&origin.never).for_each(|file| files::note_input(file));
     Ok(source)
+}
+
+/// For a command that makes no report, in which these warnings would otherwise stand.
+pub(super) fn warn_of_unused_defines(origin: &Origin, source: &dyn ModelSource) {
+    let warnings = origin.warnings(source);
+    warnings.iter().filter(|it| it.code == Some(UNUSED_DEFINE)).for_each(output::complain);
 }
 
 impl ModelFlags {

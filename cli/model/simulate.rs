@@ -74,7 +74,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     }
     let suite = arguments.model.suite(&arguments.target)?;
     let origin = suite.origin(arguments.model.only(&suite)?);
-    let source = flags::open(origin, Jit::Off, &options::deadline(None))?;
+    let source = flags::open(origin.clone(), Jit::Off, &options::deadline(None))?;
+    flags::warn_of_unused_defines(&origin, &*source);
     let model = source.bind(&[], Reduction::None)?;
     let seed = arguments.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let mut chooser =

@@ -24,7 +24,7 @@ use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
 use crate::automata::limits::Deadline;
 use crate::ltl::atom::Arithmetic;
-use crate::ltl::text::{Error, Excerpt, Result, Source};
+use crate::ltl::text::{Diagnostic, Error, Excerpt, Result, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -41,6 +41,9 @@ pub(crate) enum Kind {
     #[cfg_attr(feature = "cli", value(skip))]
     Rust,
 }
+
+/// The code of the warning about a define that has no effect.
+pub(crate) const UNUSED_DEFINE: &str = "unused-define";
 
 const EXTENSIONS: [(Kind, &[&str]); 7] = [
     (Kind::Promela, &["pml", "prom", "promela", "pr"]),
@@ -111,6 +114,18 @@ impl Origin {
 
     pub(crate) fn kind(&self) -> Kind {
         self.stated_kind().unwrap_or(Kind::Promela)
+    }
+
+    /// The warnings about how `source` was read from here.
+    pub(crate) fn warnings(&self, source: &dyn ModelSource) -> Vec<Diagnostic> {
+        let takes_defines = matches!(self.kind(), Kind::Promela | Kind::Program);
+        let model = self.path.as_ref().map_or("the model".into(), |path| path.to_string_lossy());
+        let unread = self.defines.iter().filter(|_| !takes_defines).map(|(name, value)| {
+            let message = format!("{model} never reads the given `{name}={value}`");
+            Diagnostic::warning(UNUSED_DEFINE, message)
+                .note("only a Promela model or a program takes defines")
+        });
+        unread.chain(source.warnings()).collect()
     }
 
     pub(crate) fn open(&self, jit: Jit) -> Result<Box<dyn ModelSource>> {

@@ -15,6 +15,37 @@ from pathlib import Path
 NAMED_REFUSALS = [
     "embedded C",
     "reading from standard input",
+    "a macro that is built into the C compiler",
+    "a directive that only gcc has",
+    "the digraph",
+    "an operator that a macro completes",
+    "a misspelt operator",
+    "with a dollar sign",
+    "is not a number of 32 bits",
+    "malformed `select`",
+    "`for ... in` takes a whole array or a channel",
+    "`run` must be a statement of its own",
+    "receiving into",
+    "from this variable is not supported",
+    "has more initial values than elements",
+    "to the limit of",
+    "`mtype` inside braces",
+    "is declared twice",
+    "is predefined",
+    "is a label, not a variable",
+    "this is not a channel",
+    "cannot be used as a variable here",
+    "has a value only inside a process",
+    "Spin's own state number",
+    "a remote reference to",
+    "has declared no variable",
+    "an inline's parameters are names",
+    "the inline has two parameters",
+    "a never claim can",
+    "an event trace can only",
+    "only one `trace`",
+    "`pc_value`",
+    "cannot stand inside a predicate",
 ]
 
 # Besides those of the example itself, so that every rule of the grammar is tried.
@@ -56,7 +87,9 @@ def examples() -> list[Path]:
     listed = subprocess.run(["dpkg", "-L", "spin"], capture_output=True, text=True, check=True)
     paths = sorted(Path(line) for line in listed.stdout.splitlines() if line.endswith(".pml"))
     # Embedded C would be refused whatever the mutation is.
-    return [path for path in paths if not re.search(rb"c_(code|expr|decl)|STDIN", path.read_bytes())]
+    return [
+        path for path in paths if not re.search(rb"c_(code|expr|decl)|STDIN", path.read_bytes())
+    ]
 
 
 def mutate(text: str, chance: random.Random) -> str:

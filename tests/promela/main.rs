@@ -3,6 +3,7 @@
 mod assertions;
 #[path = "../common/mod.rs"]
 mod common;
+mod defines;
 mod differences;
 mod hidden;
 mod labels;

@@ -118,6 +118,21 @@ fn parentheses_only_group_the_fields_of_a_receive() {
 }
 
 #[test]
+fn a_formula_may_space_a_remote_reference_and_group_the_fields_of_a_poll() {
+    for (atom, status) in [
+        ("P : w == 4 && P [0] : w == 4", 0),
+        ("(u -> v : P: w) == 5", 1),
+        ("q?[1(2, 3)] && q?[((1, 2, 3))] && q?[1, (eval(1 + 1)(3))] && q?[(2 - 1), _, _]", 0),
+        ("q?[1(2, 4)]", 1),
+    ] {
+        let model = format!("{GLOBALS}active proctype P() {{ byte w = 4; q!1, 2, 3; end: u }}");
+        let output =
+            run("check", &format!("{model} ltl p {{ <> ({atom}) }}"), &["--vacuity", "off"]);
+        assert_eq!(output.status, status, "{output:?}");
+    }
+}
+
+#[test]
 fn a_size_may_be_the_literal_that_a_variable_starts_with() {
     leads_to("byte n = 4; bit flags[n];", "n = 1; for (v in flags) { u++ }", "u == 4");
     leads_to("byte n = 4; active [n] proctype P() { u++ }", "timeout", "u == 4");
@@ -207,6 +222,18 @@ fn the_first_of_several_faults_is_blamed() {
     ] {
         let output = run("check", model, &[]);
         assert!(output.stderr.contains(&format!("--> {place}")), "{output:?}");
+    }
+}
+
+#[test]
+fn a_misspelt_keyword_is_pointed_out() {
+    for (model, note) in [
+        ("init { atmoic { skip } }", "`atmoic` at m.pml:1:8 meant to be `atomic`"),
+        ("init { if :: skip\nfii\n}", "`fii` at m.pml:2:1 meant to be `fi`"),
+        ("activ proctype P() { skip }", "meant to be `active`"),
+    ] {
+        let output = run("check", model, &[]);
+        assert!(output.stderr.contains(note), "{output:?}");
     }
 }
 

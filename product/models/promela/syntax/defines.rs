@@ -10,6 +10,7 @@ use super::lexeme;
 use super::macros::{Context, Macros};
 use super::token::{self, Budget, Gap, Kind, Token};
 use crate::ltl::text::{Diagnostic, Error, Excerpt, Place, Result, Source, abridged, nearest};
+use crate::product::models::UNUSED_DEFINE;
 
 /// A shorter name is within one slip of most other short names.
 const SHORTEST_MISSPELT: usize = 3;
@@ -204,7 +205,7 @@ impl Defines {
 
     fn unread(&self, name: &str, define: &Define, model: &Arc<Source>) -> Result<Diagnostic> {
         let message = format!("{} never reads the given `{}`", model.name(), define.written);
-        let warning = Diagnostic::warning("unused-define", &message).at(model.place(0..0));
+        let warning = Diagnostic::warning(UNUSED_DEFINE, &message).at(model.place(0..0));
         if self.words.contains(name) {
             return Ok(warning.note("the lines and macros that name it are not in use"));
         }
@@ -251,7 +252,7 @@ fn switched_on_by_zero(name: &str, define: &Define, place: &Place) -> Option<Dia
     define.is_one_of(&["0", "no", "off"]).then(|| {
         let message =
             format!("the value in `{}` is never read: the name counts as defined", define.written);
-        Diagnostic::warning("unused-define", message)
+        Diagnostic::warning(UNUSED_DEFINE, message)
             .at(place.clone())
             .note(format!("to switch it off, give `{}=false` or leave it out", abridged(name, 60)))
     })

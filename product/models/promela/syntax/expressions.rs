@@ -159,8 +159,8 @@ fn operand_rules<'a>(
         list(headed.or(group).boxed()).map(|groups| groups.concat()).boxed()
     };
     let group = recursive(|group| parenthesised(fields(any.clone(), group.boxed()))).boxed();
-    let pattern = fields(operand.clone(), group);
-    let poll = table(&[("?", false), ("??", true)]).then(bracketed(pattern.clone()));
+    let pattern = fields(operand.clone(), group.clone());
+    let poll = table(&[("?", false), ("??", true)]).then(bracketed(fields(any.clone(), group)));
     let polled = variable.clone().then(poll.or_not()).map_with(move |(channel, poll), extra| {
         let Some((anywhere, fields)) = poll else { return channel };
         let poll = ExprKind::Poll(Receive { channel, fields, anywhere, keeps: true });

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use super::brackets;
 use super::token::{Kind, Token};
 use super::tree::Name;
-use crate::ltl::text::{Error, Place, Result, abridged};
+use crate::ltl::text::{Error, Place, Result, abridged, nearest};
 
 /// The symbols and keywords, and then the kinds of phrase that a message may ask for.
 #[rustfmt::skip]
@@ -173,11 +173,26 @@ impl<'a> Tokens<'a> {
         };
         self.all.get(mismatch.at).map(lexeme).transpose()?;
         let unpaired = unpaired.filter(|unpaired| unpaired.at <= mismatch.at);
-        Err(match unpaired {
+        let error = match unpaired {
             _ if self.is_in_select(mismatch.at) => self.explain(&mismatch, "malformed `select`: "),
             Some(unpaired) => unpaired.error,
             None => self.explain(&mismatch, ""),
-        })
+        };
+        Err(self.misspelt_keyword(mismatch.at).into_iter().fold(error, Error::note))
+    }
+
+    /// A misspelt keyword passes for a name, so that only the token after it does not fit.
+    fn misspelt_keyword(self, at: usize) -> Option<String> {
+        let word = self.all.iter().take(at).rfind(|token| !token.is(";"))?;
+        let is_unique = self.all.iter().filter(|token| token.text == word.text).count() == 1;
+        if word.kind != Kind::Word || is_keyword(&word.text) || !is_unique {
+            return None;
+        }
+        let keywords =
+            TERMS.iter().filter(|term| term.chars().all(|c| c.is_alphabetic() || c == '_'));
+        let near = nearest(&word.text, keywords.chain(&["init", "ltl"]))?;
+        (!word.is(&near))
+            .then(|| format!("is `{}` at {} meant to be `{near}`?", word.text, word.place))
     }
 
     /// Spin reads a `select` as text and overlooks much in it, so its faults are named as such.

@@ -77,7 +77,7 @@ impl Syntax {
             own_claims -= usize::from(replaced);
             !replaced
         });
-        let formulas = outline::name_formulas(blocks)?;
+        let formulas = outline::name_formulas(blocks, &proctypes)?;
         Ok(Self { units, formulas, mentions, files, warnings, macros, proctypes })
     }
 

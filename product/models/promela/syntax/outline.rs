@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::brackets::closing;
-use super::macros;
 use super::token::{self, Kind, Token};
+use super::{macros, respelling};
 use crate::ltl::text::{Error, Excerpt, Result, Source, abridged};
 
 /// What a model or its atoms name that changes the model's states.
@@ -122,7 +122,10 @@ pub(super) fn take_formulas(tokens: Vec<Token>) -> Result<(Vec<Token>, Vec<Formu
     Ok((rest, blocks))
 }
 
-pub(super) fn name_formulas(blocks: Vec<FormulaBlock>) -> Result<Vec<(String, Excerpt)>> {
+pub(super) fn name_formulas(
+    blocks: Vec<FormulaBlock>,
+    proctypes: &HashSet<Arc<str>>,
+) -> Result<Vec<(String, Excerpt)>> {
     let (mut unnamed, mut taken) = (0.., HashSet::default());
     let named = blocks.into_iter().map(|FormulaBlock { keyword, name, tokens }| {
         let text = match &name {
@@ -133,6 +136,8 @@ pub(super) fn name_formulas(blocks: Vec<FormulaBlock>) -> Result<Vec<(String, Ex
             let message = format!("two `ltl` blocks are named `{}`", abridged(&text, 60));
             return Err(name.unwrap_or(keyword).error(message));
         }
+        let mut tokens = respelling::ungroup_polls(&tokens);
+        respelling::close_up_remote_references(&mut tokens, proctypes);
         Ok((text, token::excerpt(&tokens, keyword.place)))
     });
     named.collect()

@@ -1,5 +1,9 @@
 //! Spin reads the preprocessor's output as text, and cuts some of it into other tokens than C does.
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
 use super::lexeme;
 use super::token::{Gap, Kind, Token};
 use crate::ltl::text::Result;
@@ -33,6 +37,66 @@ pub(super) fn respell(tokens: Vec<Token>) -> Result<Vec<Token>> {
         }
     }
     Ok(output)
+}
+
+/// Takes the blanks out of `P[1] : v`, whose colon a formula would read as that of a conditional.
+pub(super) fn close_up_remote_references(formula: &mut [Token], proctypes: &HashSet<Arc<str>>) {
+    let (mut indexed, mut after_process, mut after_colon) = (Vec::new(), false, false);
+    for token in formula {
+        let is_colon = after_process && token.is(":");
+        if std::mem::replace(&mut after_colon, is_colon) || is_colon {
+            token.gap = Gap::None;
+        }
+        after_process = match &*token.text {
+            "[" => {
+                indexed.push(after_process);
+                false
+            }
+            "]" => indexed.pop().unwrap_or(false),
+            name => proctypes.contains(name),
+        };
+    }
+}
+
+/// Writes `c?[a(b, c)]` and `c?[(a, b, c)]` as `c?[a, b, c]`, the form that formulas know.
+pub(super) fn ungroup_polls(formula: &[Token]) -> Vec<Token> {
+    #[derive(Clone, Copy)]
+    enum Open {
+        Poll,
+        /// A parenthesis that opens a field, at this position of the output.
+        Field(usize),
+        Group,
+        Other,
+    }
+    let (mut output, mut open) = (Vec::with_capacity(formula.len()), Vec::new());
+    let previous = std::iter::once(None).chain(formula.iter().map(Some));
+    for (token, previous) in formula.iter().zip(previous) {
+        let follows = |texts: &[&str]| previous.is_some_and(|it| texts.contains(&&*it.text));
+        let in_poll = !matches!(open.last(), None | Some(Open::Other));
+        let follows_field = follows(&["]", ")"])
+            || previous.is_some_and(|it| it.kind != Kind::Symbol && !lexeme::is_keyword(&it.text));
+        let opens_group = token.is("(") && in_poll && follows_field;
+        if opens_group || token.is(",") {
+            for bracket in open.iter_mut().rev() {
+                let Open::Field(at) = *bracket else { break };
+                (output[at], *bracket) = (None, Open::Group);
+            }
+        }
+        let mut kept = Some(token.clone());
+        match &*token.text {
+            "[" if follows(&["?", "??"]) => open.push(Open::Poll),
+            "(" if in_poll && follows(&["[", ",", "("]) => open.push(Open::Field(output.len())),
+            "(" if opens_group => {
+                open.push(Open::Group);
+                kept = Some(Token { text: ",".into(), ..token.clone() });
+            }
+            "(" | "[" => open.push(Open::Other),
+            ")" | "]" => kept = kept.filter(|_| !matches!(open.pop(), Some(Open::Group))),
+            _ => {}
+        }
+        output.push(kept);
+    }
+    output.into_iter().flatten().collect()
 }
 
 /// As in `:: x = 1fi`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::flags::{self, ModelFlags, SearchFlags};
-use super::{gauge, save, watch};
+use super::{gauge, save, unchecked, watch};
 use crate::cli::render::{picture, text};
 use crate::cli::reports::ReportFlags;
 use crate::cli::{files, options, output, supervisor};
@@ -204,6 +204,10 @@ impl Arguments {
         for model in &mut suite.models {
             model.at_end = self.at_end.or(model.at_end);
             model.never = self.never.clone().or(model.never.take());
+        }
+        if flags::suite_file(&self.target).is_none() && self.only.is_empty() && self.ltl.is_empty()
+        {
+            unchecked::properties(&self.target, &suite)?;
         }
         Ok(suite)
     }

@@ -7,6 +7,7 @@ mod gauge;
 mod replay;
 mod save;
 mod simulate;
+mod unchecked;
 mod watch;
 
 use crate::ltl::text::Result;

@@ -86,12 +86,11 @@ fn check_complete(reports: &[(&Path, Report)]) -> Result<()> {
         };
         let mut samples = splits.values().filter_map(|present| present.values().next());
         return Err(match (samples.next(), samples.next()) {
-            (Some(a), Some(b)) => error.note(format!(
-                "{} and {} do not belong together: the models, the properties, the settings or \
-                 the number of shards differ",
-                a.display(),
-                b.display()
-            )),
+            (Some(a), Some(b)) => {
+                Error::new(format!("{} and {} do not belong together", a.display(), b.display()))
+                    .note("a model's text, the properties, the settings or the split differ")
+                    .note("run all shards again")
+            }
             _ => error,
         });
     }

@@ -174,7 +174,13 @@ fn a_violating_prefix_is_shown_unless_it_breaks_an_assumption() {
         ("GF c", "G(a -> F b)", "false"),
     ];
     static SHOWN: AtomicUsize = AtomicUsize::new(0);
-    for_all(400, 5, |toy: Toy| {
+    for_all(400, 5, |(mut toy, stops): (Toy, bool)| {
+        // A toy that stops for good where `a` fails has many such prefixes.
+        if stops {
+            toy.labels[0] |= 1;
+            toy.links.retain(|link| toy.labels[link.from as usize] & 1 == 1);
+            toy.labels.iter_mut().filter(|label| **label & 1 == 0).for_each(|label| *label &= 3);
+        }
         CASES.iter().all(|case| {
             let [assumed, property, dropped] =
                 [case.0, case.1, case.2].map(|it| it.parse().unwrap());

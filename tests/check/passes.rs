@@ -61,6 +61,15 @@ fn a_model_that_no_check_applies_to_is_named() {
 }
 
 #[test]
+fn properties_that_a_named_model_does_not_get_are_pointed_out() {
+    let suite = "[[model]]\nname = 'small'\npath = 'm.pml'\n\
+        [[property]]\nname = 'p'\nltl = 'G on'\nmodels = ['small']";
+    let folder = model(TOGGLE).with("lariat.toml", suite);
+    assert!(check(&folder, &[]).stderr.contains("in lariat.toml are not checked"));
+    assert_eq!(check(&folder, &["--suite", "lariat.toml"]).status, 2);
+}
+
+#[test]
 fn a_property_that_is_assumed_is_vacuous() {
     let folder = model("byte n; bool a, b; init { do :: n = 3 - n :: a = !a :: b = !b od }");
     let judged = |property: &str, assumptions: &[&str]| {
@@ -114,7 +123,7 @@ fn a_conjunct_that_demands_nothing_is_named() {
         assert_eq!(codes(&result), ["always-true-conjunct"], "{formula}");
         (status, finding["subformula"].clone(), finding["severity"].clone())
     };
-    let slip = "G(a -> F b) & G(b -> F b)";
+    let slip = "G(a -> X !a) & G(b -> F b)";
     assert_eq!(judged(slip, "deny"), (0, json!("G(b -> F b)"), json!("warning")));
     assert_eq!(judged(slip, "strict").0, 3);
     assert_eq!(judged("G !((a & b) | (a & !a))", "deny").1, "a & !a");

@@ -45,13 +45,12 @@ fn a_written_graph_has_the_same_verdicts() {
 }
 
 #[test]
-fn a_model_without_runs_reads_back_as_one() {
+fn a_model_without_runs_passes_neither_itself_nor_as_a_graph() {
     let dead = r#"HOA: v1 Start: 0 AP: 1 "a" Acceptance: 0 t --BODY-- State: [0] 0 --END--"#;
     let folder = Folder::new().with("m.hoa", dead);
     folder.lariat(&["explore", "m.hoa", "--format", "dot", "--ltl", "a", "-o", "g.dot"]);
-    for file in ["m.hoa", "g.dot"] {
-        assert_eq!(check(&folder, &[file], &["G !a"]).status, 3, "{file}");
-    }
+    // Its graph has not even a start.
+    assert_eq!(["m.hoa", "g.dot"].map(|file| check(&folder, &[file], &["G !a"]).status), [3, 2]);
 }
 
 #[test]

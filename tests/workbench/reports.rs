@@ -55,7 +55,7 @@ fn a_missing_repeated_empty_or_foreign_shard_is_refused() {
         (&["3.json", "2.json"], "shard 2/3 is in both"),
         (&["empty.json"], "did not finish"),
         (&["other.json"], "is not a report"),
-        (&["newer.json"], "different suites"),
+        (&["newer.json"], "do not belong together"),
     ] {
         let output = folder.lariat(&[&["merge", "1.json", "2.json"], last].concat());
         assert!(output.status == 2 && output.stderr.contains(words), "{output:?}");

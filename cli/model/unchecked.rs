@@ -1,0 +1,46 @@
+//! The properties that a user may think are checked when a model is named, and that are not.
+
+use std::path::Path;
+
+use crate::cli::output;
+use crate::cli::render::text::plain;
+use crate::ltl::text::{Error, Result};
+use crate::properties::suite::{DEFAULT_FILE, Suite};
+
+/// `suite` has just `model`, and the properties of `--suite` if that was given.
+pub(super) fn properties(model: &Path, suite: &Suite) -> Result<()> {
+    if suite.properties.is_empty() {
+        remark_on_unread_suite(model);
+        return Ok(());
+    }
+    let others = suite.properties.iter().filter(|it| !it.applies_to(&suite.models[0].name));
+    let names: Vec<_> = others.map(|property| property.name.as_str()).collect();
+    if names.len() == suite.properties.len() {
+        let message = format!("none of the suite's properties applies to {}", model.display());
+        return Err(Error::new(message).note("each is limited by its `models`"));
+    }
+    if !names.is_empty() {
+        let names = plain(&names.join("`, `")).into_owned();
+        output::remark(&format!("note: their `models` keep `{names}` from being checked"));
+    }
+    Ok(())
+}
+
+fn remark_on_unread_suite(model: &Path) {
+    let Ok(own) = model.canonicalize() else { return };
+    let has_properties_for_it = |file: &&Path| {
+        let Some(suite) = file.is_file().then(|| Suite::read(file).ok()).flatten() else {
+            return false;
+        };
+        let is_it = |path: &Path| path.canonicalize().is_ok_and(|path| path == own);
+        let mut entries = suite.models.iter().filter(|it| it.path.as_deref().is_some_and(is_it));
+        entries.any(|entry| suite.properties.iter().any(|it| it.applies_to(&entry.name)))
+    };
+    let beside = model.with_file_name(DEFAULT_FILE);
+    if let Some(file) = [&beside, Path::new(DEFAULT_FILE)].into_iter().find(has_properties_for_it) {
+        let file = file.display();
+        output::remark(&format!(
+            "note: the properties in {file} are not checked; `lariat check {file}` checks them"
+        ));
+    }
+}

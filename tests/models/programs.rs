@@ -114,8 +114,7 @@ fn a_second_interrupt_leaves_nothing_running() {
 
 #[test]
 fn a_program_with_no_initial_state_is_refused() {
-    let folder =
-        folder(r#"read -r line; echo '{"id": 1, "protocol": 1, "states": []}'; cat > /dev/null"#);
+    let folder = folder(&script("''").replace(r#"[{"n": 0, "q": []}]"#, "[]"));
     for command in ["check", "explore", "simulate"] {
         assert_refused(&folder.lariat(&[command, "lariat.toml"]), "no initial state");
     }

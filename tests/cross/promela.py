@@ -40,11 +40,11 @@ def ask_lariat(lariat: str, folder: Path) -> Answers | None:
     checked = run([lariat, "check", *flags, "--vacuity", "off"], folder)
     if not checked.stdout:
         return {"error": checked.stderr}
-    verdicts = {
-        result["name"]: result["verdict"] for result in json.loads(checked.stdout)["results"]
-    }
-    if re.search("accept label.*Spin", checked.stdout):
-        verdicts["unseen accept"] = ""
+    verdicts = {}
+    for result in json.loads(checked.stdout)["results"]:
+        verdicts[result["name"]] = result["verdict"]
+        if any(finding["code"] == "differs-from-spin" for finding in result["findings"]):
+            verdicts[f"{result['name']} warns"] = "yes"
     return {"states": str(graph["states"]), **verdicts}
 
 
@@ -97,7 +97,7 @@ def remembered(cache: Path | None, folder: Path, program: str, formula: str) -> 
 
 def agree(ours: Answers, theirs: Answers) -> bool:
     """Spin overlooks some accept labels inside `atomic`, of which Lariat warns."""
-    excused = {"accept"} if ours.get("accept") == "violated" and "unseen accept" in ours else set()
+    excused = {"accept"} if ours.get("accept") == "violated" and "accept warns" in ours else set()
     return all(ours.get(name) == answer for name, answer in theirs.items() if name not in excused)
 
 

@@ -86,13 +86,14 @@ class Generator:
         self.like_spin = like_spin
         if "priority" in self.has and like_spin:
             self.has -= {"rendezvous"}
-        # Spin does not check whether a `d_step` is a second executable option.
+        # As a second executable option, Spin overlooks a `d_step` and counts a send that nobody takes.
         if "D_proctype" in self.has and like_spin:
-            self.has -= {"d_step", "hidden"}
+            self.has -= {"d_step", "hidden", "rendezvous"}
         capacities = [1, 1, 2] * ("buffered" in self.has) + [0, 0] * ("rendezvous" in self.has)
         self.count = self.random.choice([2, 2, 3])
         self.capacities = [self.random.choice(capacities) for _ in range(3) if capacities]
         self.port_capacity = self.random.choice(capacities or [1])
+        self.pids_are_fixed = True
         self.process = Process(0)
         self.processes: list[Process] = []
 
@@ -457,7 +458,8 @@ class Generator:
                     ends += f", {self.random.choice(['port', 'ports[1]', 'local_port'])}"
                     ends += f", {self.random.choice(['s', 'n.p', 'local_port.tag'])}"
                 runs.append(f"run p{index}({self.small()}, {ends})")
-            keyword = "atomic" if self.chance(0.7) or "remote" in self.has else ""
+            self.pids_are_fixed = self.chance(0.7) or "remote" in self.has
+            keyword = "atomic" * self.pids_are_fixed
             before = "chan none;"
             if "structures" in self.has:
                 before += (
@@ -471,6 +473,8 @@ class Generator:
     def atom(self) -> str:
         index = self.random.randrange(self.count)
         beyond_spin = not self.like_spin
+        # Spin compares the place of whichever process has the pid, whatever its type.
+        names_places = beyond_spin or self.pids_are_fixed
         return self.pick(
             (
                 3,
@@ -480,7 +484,7 @@ class Generator:
             ),
             (bool(self.capacities), lambda: f"(len(c{index}) > 0)"),
             ("structures" in self.has, lambda: f"(n.p.v + s.u == {self.small()})"),
-            (1 + 4 * ("labels" in self.has), lambda: f"({self.place(index)})"),
+            (names_places * (1 + 4 * ("labels" in self.has)), lambda: f"({self.place(index)})"),
             (beyond_spin, lambda: f"({self.instance(index)}:x == {self.small()})"),
         )
 

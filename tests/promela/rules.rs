@@ -129,6 +129,17 @@ fn a_sender_rests_at_a_jump_or_a_join_that_ends_its_atomic() {
 }
 
 #[test]
+fn a_jump_is_the_last_part_of_an_atomic_only_if_it_leads_out() {
+    let model = |body| {
+        format!(
+            "chan c = [0] of {{ bit }}; bit b; active proctype r() {{ end: do :: c?_ od }} init {{ {body} }}"
+        )
+    };
+    assert_eq!(states(&model("atomic { if :: b; back: b :: c!0 fi; goto back }")), 2);
+    assert_eq!(states(&model("atomic { if :: c!0 fi; goto out; b = 1 }; out: b")), 3);
+}
+
+#[test]
 fn an_atomic_branches_blocks_and_resumes() {
     sound(
         16,

@@ -51,7 +51,7 @@ struct Node {
     context: Context,
     place: Place,
     marks: Marks,
-    /// For a `d_step` or a jump, the node that is written after it.
+    /// For a `d_step`, the node that is written after it.
     follower: Option<NodeId>,
 }
 
@@ -260,7 +260,7 @@ impl Flow {
             let Node { shape, follower, .. } = &self.nodes[neighbours[node.0].0];
             let follower = match *shape {
                 Shape::Step(step) => Some(self.steps[step.0].next),
-                Shape::Join(next) => Some(next),
+                Shape::Join(next) | Shape::Jump(next) => Some(next),
                 _ => *follower,
             };
             is_atomic(node) && follower.is_none_or(is_atomic)

@@ -298,7 +298,6 @@ impl BodyBuilder<'_, '_> {
             self.flow.step(gap.entry, Action::SKIP, &statement.place, target);
         } else {
             self.flow.fill(gap.entry, Shape::Jump(target));
-            self.flow.set_follower(gap.entry, gap.next);
         }
     }
 

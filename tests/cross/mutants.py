@@ -34,6 +34,8 @@ NAMED_REFUSALS = [
     "is predefined",
     "is a label, not a variable",
     "this is not a channel",
+    "this is a structure",
+    "the model cannot start",
     "cannot be used as a variable here",
     "has a value only inside a process",
     "Spin's own state number",

@@ -135,6 +135,7 @@ fn a_formula_may_space_a_remote_reference_and_group_the_fields_of_a_poll() {
 #[test]
 fn a_size_may_be_the_literal_that_a_variable_starts_with() {
     leads_to("byte n = 4; bit flags[n];", "n = 1; for (v in flags) { u++ }", "u == 4");
+    leads_to("typedef T { byte n = 4; bit flags[n] } T t;", "for (v in t.flags) { u++ }", "u == 4");
     leads_to("byte n = 4; active [n] proctype P() { u++ }", "timeout", "u == 4");
 }
 
@@ -156,6 +157,7 @@ fn an_inline_parameter_can_name_a_field() {
 
 #[test]
 fn rarer_forms_have_the_meaning_that_spin_gives_them() {
+    leads_to("inline count(in) { for (v in in) { u++ } }", "count(row)", "u == 3");
     leads_to("inline bump() { u = 4; return 1 }", "_ = bump()", "u == 4");
     leads_to("mtype:side s; mtype:side = { east, west };", "s = east", "s == 2");
     leads_to("init { u = 4 }", "u", "u == 4");

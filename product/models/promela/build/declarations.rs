@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::super::limits;
 use super::super::program::{
@@ -128,14 +128,23 @@ impl Builder<'_> {
 
     pub(super) fn declare_structure(&mut self, name: &Name, fields: &[Declaration]) -> Result<()> {
         let mut structure = Structure { members: Vec::new(), size: 0, depth: 0 };
-        let mut taken = HashSet::default();
+        // Each field, with the literal that it starts with, which can be a later one's length.
+        let mut fields_so_far = HashMap::<&str, Option<i32>>::default();
         for declaration in fields {
             for declarator in &declaration.variables {
                 let field = &declarator.name;
-                if !taken.insert(&field.text) {
+                if fields_so_far.contains_key(&*field.text) {
                     return Err(field.error(format!("the field {field} is declared twice")));
                 }
-                let (kind, initial) = self.declared_type(&declaration.type_name, declarator)?;
+                let mut declarator = declarator.clone();
+                if let Some(length) = &mut declarator.length
+                    && let Some(&Some(value)) =
+                        length.plain_name().and_then(|it| fields_so_far.get(it))
+                {
+                    *length = Expr::new(ExprKind::Number(value), length.place.clone());
+                }
+                let (kind, initial) = self.declared_type(&declaration.type_name, &declarator)?;
+                fields_so_far.insert(&field.text, literal_start(&declarator, &kind, &initial));
                 let offset = structure.size;
                 structure.size =
                     within_state(offset.saturating_add(kind.size()), &declarator.place)?;

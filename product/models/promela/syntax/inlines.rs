@@ -110,10 +110,19 @@ impl<'a> Expansion<'a> {
             return Err(Error::at(name.place.clone(), message));
         }
         let mut body: Vec<Token> = Vec::with_capacity(inline.body.len());
+        let mut in_for = false;
         for token in inline.body {
+            in_for = token.is("for") || in_for && !token.is("{");
+            let after_variable = body.last().is_some_and(|it| it.kind == Kind::Word || it.is("]"));
+            let is_keyword = in_for && after_variable && token.is("in");
+            in_for &= !is_keyword;
             // Spin replaces a parameter after a dot too, and then refuses what is no field.
             let after_dot = body.last().is_some_and(|last| last.is("."));
-            let argument = inline.parameters.get(&*token.text).map(|&index| arguments[index]);
+            let argument = inline
+                .parameters
+                .get(&*token.text)
+                .filter(|_| !is_keyword)
+                .map(|&index| arguments[index]);
             let argument = argument.filter(|argument| {
                 !after_dot || argument.first().is_some_and(|it| self.fields.contains(&it.text))
             });

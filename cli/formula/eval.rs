@@ -38,7 +38,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         input::formula(&Excerpt::named("<formula>", &arguments.formula), arguments.syntax)?;
     let trace = Trace::read(&Excerpt::named("<trace>", &arguments.trace), Arithmetic::default())?;
     trace.check_values(&formula)?;
-    // One run often serves several formulas, so an unknown name is only a likely slip.
+    trace.check_slips(&formula)?;
+    // One run often serves several formulas, so any other unknown name is only a warning.
     if let Err(unknown) = trace.check_names(&formula) {
         output::complain(&Diagnostic {
             severity: Severity::Warning,

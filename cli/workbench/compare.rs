@@ -7,6 +7,7 @@ use super::diagram::diagram;
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::ltl::Formula;
+use crate::ltl::atom::Numbers;
 use crate::ltl::text::Result;
 use crate::properties::results::{SCHEMA, Status};
 use crate::properties::understanding::{Comparison, Relation, Solver, Word};
@@ -33,9 +34,21 @@ pub(in crate::cli) struct Arguments {
 
 pub(super) fn run(Arguments { a, b, flags }: &Arguments) -> Result<Status> {
     let (a, b) = (flags.formula("<A>", a)?, flags.formula("<B>", b)?);
-    let theory = super::theory_for(&Formula::all([a.clone(), b.clone()]));
+    let both = Formula::all([a.clone(), b.clone()]);
+    let theory = super::theory_for(&both);
     let solver = Solver { theory: &theory, budget: flags.budget() };
     let outcome = Comparison::of(&a, &b, &solver);
+    let is_equivalent = |it: &Comparison| it.relation() == Relation::Equivalent;
+    if outcome.as_ref().is_ok_and(is_equivalent)
+        && both.atoms().iter().any(|atom| atom.contains(['<', '>']))
+    {
+        let real = Solver { theory: &theory.clone().over(Numbers::Real), budget: flags.budget() };
+        if real.are_equivalent(&a, &b) == Ok(false) {
+            output::remark(
+                "note: this takes the variables to be whole numbers; write `3.0` for a real one",
+            );
+        }
+    }
     match (flags.format, &outcome) {
         (ReportFormat::Text, Ok(comparison)) => output::print(&text(&a, &b, comparison))?,
         (ReportFormat::Text, Err(limit)) => output::print(&format!("unknown: {limit}\n"))?,

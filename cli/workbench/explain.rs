@@ -61,7 +61,7 @@ pub(super) fn run(Arguments { formula, flags }: &Arguments) -> Result<Status> {
     let solver = Solver { theory: &theory, budget };
     let formula = &reading.formula;
     let explanation = Explanation {
-        findings: lints::of_formula(&reading, &solver.budget.deadline),
+        findings: lints::of_formula(&reading, None, &solver.budget.deadline),
         accepts: examples(formula, &solver),
         rejects: examples(&formula.negated(), &solver),
         class: classify(formula, &solver),

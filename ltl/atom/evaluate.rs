@@ -96,6 +96,10 @@ impl Expression<Slot> {
                 }
                 Scalar::Truth(are_equal?)
             }
+            Self::IsNull { variable, word } => Scalar::Truth(
+                scope.value(*variable) == Ok(Scalar::Missing)
+                    || scope.is(*variable, word, false) == Ok(true),
+            ),
             Self::Not(operand) => Scalar::Truth(!operand.truth(scope)?),
             Self::Conditional(parts) => {
                 parts[if parts[0].truth(scope)? { 1 } else { 2 }].value(scope)?

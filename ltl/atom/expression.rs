@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use super::scalar::{Operation, Scalar};
 
+/// What JSON, SQL and Python call no value.
+const NULLS: [&str; 3] = ["null", "NULL", "None"];
+
 /// The number that a model gives to one of its variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Slot(pub usize);
@@ -23,6 +26,12 @@ pub(crate) enum Expression<V = String> {
     Same {
         left: V,
         right: V,
+        word: String,
+    },
+    /// What `variable == null` is in a model without such a variable: it has no value, or is
+    /// that word as a text.
+    IsNull {
+        variable: V,
         word: String,
     },
     Not(Box<Self>),
@@ -100,7 +109,8 @@ impl<V> Expression<V> {
         std::iter::from_fn(move || {
             let next = pending.pop()?;
             match next {
-                Self::Constant(_) | Self::Variable(_) | Self::Is { .. } | Self::Same { .. } => {}
+                Self::Constant(_) | Self::Variable(_) => {}
+                Self::Is { .. } | Self::Same { .. } | Self::IsNull { .. } => {}
                 Self::Not(operand) => pending.push(operand),
                 Self::Chain(first, rest) => {
                     pending.extend(rest.iter().rev().map(|(_, operand)| operand).chain([&**first]));
@@ -113,14 +123,17 @@ impl<V> Expression<V> {
 
     /// The variables that it reads, from left to right, without the words that may be texts.
     pub(crate) fn variables(&self) -> impl Iterator<Item = &V> {
-        let own = |part| match part {
-            &Self::Variable(ref variable) | &Self::Is { ref variable, .. } => {
-                [Some(variable), None]
-            }
+        self.parts().flat_map(Self::own_variables).flatten()
+    }
+
+    fn own_variables(&self) -> [Option<&V>; 2] {
+        match self {
+            Self::Variable(variable)
+            | Self::Is { variable, .. }
+            | Self::IsNull { variable, .. } => [Some(variable), None],
             Self::Same { left, right, .. } => [Some(left), Some(right)],
             _ => [None, None],
-        };
-        self.parts().flat_map(own).flatten()
+        }
     }
 
     /// A text that is written where no values could make sense of it: beside another constant, or
@@ -137,6 +150,13 @@ impl<V> Expression<V> {
                 _ => first.as_text().or_else(|| rest.iter().find_map(|(_, it)| it.as_text())),
             },
             _ => None,
+        })
+    }
+
+    /// Whether it has a part such as `0 < x < 5`, which in C is no test of a range.
+    pub(crate) fn has_chained_comparison(&self) -> bool {
+        self.parts().any(|part| {
+            matches!(part, Self::Chain(_, rest) if matches!(rest[..], [(Operator::Compare(_), _), _, ..]))
         })
     }
 
@@ -165,11 +185,17 @@ impl Expression {
                 let (variable, text, is_word) = (slot(variable)?, text.clone(), *is_word);
                 match is_word.then(|| resolve(&text, Role::Word(variable))).flatten() {
                     Some(right) => Expression::Same { left: variable, right, word: text },
+                    None if is_word && NULLS.contains(&&*text) => {
+                        Expression::IsNull { variable, word: text }
+                    }
                     None => Expression::Is { variable, text, is_word },
                 }
             }
             Self::Same { left, right, word } => {
                 Expression::Same { left: slot(left)?, right: slot(right)?, word: word.clone() }
+            }
+            Self::IsNull { variable, word } => {
+                Expression::IsNull { variable: slot(variable)?, word: word.clone() }
             }
             Self::Not(operand) => Expression::Not(Box::new(operand.bind(resolve)?)),
             Self::Chain(first, rest) => {

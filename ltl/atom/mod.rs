@@ -24,6 +24,7 @@ pub(crate) use self::read::canonical;
 pub(super) use self::read::expression;
 pub(crate) use self::scalar::{Arithmetic, Misfit, Scalar};
 use super::parse::grammar::Tree;
+use super::parse::lex::leading_word;
 use super::parse::predicate::spelling;
 use super::parse::token::Kind;
 use super::text::{Excerpt, Result};
@@ -60,6 +61,18 @@ impl Atom {
         match resolve(self, Role::Whole) {
             Some(slot) => Ok(Expression::Variable(slot)),
             None => self.expression().bind(resolve),
+        }
+    }
+
+    /// The text for a language in which a bare word is always a name, and so needs no backquotes.
+    pub(crate) fn with_bare_words(&self) -> String {
+        let piece = |(at, piece): (usize, &str)| match at % 2 == 1 && leading_word(piece) != piece {
+            true => format!("`{piece}`"),
+            false => piece.to_owned(),
+        };
+        match self.matches('`').count().is_multiple_of(2) {
+            true => self.split('`').enumerate().map(piece).collect(),
+            false => self.to_string(),
         }
     }
 

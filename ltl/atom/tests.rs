@@ -40,6 +40,7 @@ fn atoms_compute_as_in_c() {
         "state < \"j\"",
         "gone != 0",
         "gone == gone",
+        "gone == null && n != null && state != None",
         "`a-b (ms)` * 2 == 1",
     ];
     for atom in truths {

@@ -102,8 +102,9 @@ impl Elaborator<'_> {
     }
 
     #[inline(never)] // Keeps its locals out of the recursion's frames.
-    fn atom(&self, tree: &Tree<'_>) -> Result<Node> {
-        let place = || self.excerpt.place(tree.span.clone());
+    fn atom(&mut self, tree: &Tree<'_>) -> Result<Node> {
+        let excerpt = self.excerpt;
+        let place = || excerpt.place(tree.span.clone());
         if self.dialect == Dialect::Spot && !matches!(tree.shape, Shape::Leaf(_)) {
             return Err(Error::at(place(), "in Spot's syntax this atom needs double quotes"));
         }
@@ -133,6 +134,16 @@ impl Elaborator<'_> {
         })?;
         if matches!(tree.shape, Shape::Leaf(_)) {
             return Ok(Node::Atom(atom));
+        }
+        if atom.expression().has_chained_comparison() {
+            let message = "this compares the 0 or 1 of one comparison with what follows";
+            let doubt = Diagnostic::warning("ambiguous-chain", message)
+                .at(place())
+                .note("for a range, write `a < x && x < b`; for C's reading, `(a < x) < b`");
+            match self.dialect {
+                Dialect::Default => return Err(Diagnostic { code: None, ..doubt }.into()),
+                _ => self.warnings.extend((self.warnings.len() < MOST_WARNINGS).then_some(doubt)),
+            }
         }
         // In Promela `'a'` is a number, and a model that takes it for a text refuses it itself.
         let is_character = |text: &str| atom.contains('\'') && text.chars().nth(2).is_none();

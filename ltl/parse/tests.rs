@@ -170,6 +170,7 @@ fn errors_give_the_place_and_the_cause() {
         ("\"a b\" < 100", "write `a b`"),
         ("x > 2 * \"y\"", "is a text here"),
         ("`` > 1", "this name is empty"),
+        ("0 <= x <= 5", "for a range"),
         ("F[3..1] a", "runs backwards"),
         ("F[3] a", "does not take these bounds"),
         ("(F a) == 1", "cannot stand inside a predicate"),

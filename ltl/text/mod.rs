@@ -11,4 +11,4 @@ pub(crate) use diagnostic::{Diagnostic, Result, Severity};
 pub(crate) use digest::Digest;
 pub(crate) use excerpt::Excerpt;
 pub(crate) use source::{Place, Source, Span};
-pub(crate) use suggest::{abridged, nearest};
+pub(crate) use suggest::{abridged, is_slip, nearest};

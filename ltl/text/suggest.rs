@@ -24,6 +24,27 @@ pub(crate) fn nearest(
         .map(|(_, other)| other.as_ref().to_owned())
 }
 
+/// Whether two words differ so little that one is likely a slip for the other. This is stricter
+/// than [`nearest`]: `node1` and `node2` are different things, as are `locked` and `unlocked`.
+pub(crate) fn is_slip(one: &str, other: &str) -> bool {
+    const MOST_EDITS: usize = 2;
+    let digits = |text| str::chars(text).filter(char::is_ascii_digit);
+    if one.len().max(other.len()) > LONGEST_COMPARED || !digits(one).eq(digits(other)) {
+        return false;
+    }
+    let [left, right] = [one, other].map(|text| text.chars().count());
+    if left.abs_diff(right) > MOST_EDITS {
+        return false;
+    }
+    let (one, other) = (one.to_lowercase(), other.to_lowercase());
+    let allowed = match left.max(right) {
+        ..4 => 0,
+        8.. if one.chars().next() == other.chars().next() => MOST_EDITS,
+        _ => 1,
+    };
+    strsim::osa_distance(&one, &other) <= allowed
+}
+
 /// `text`, with its middle left out if it has more than `most` characters.
 pub(crate) fn abridged(text: &str, most: usize) -> Cow<'_, str> {
     if text.chars().nth(most).is_none() {

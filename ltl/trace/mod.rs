@@ -12,7 +12,7 @@ use self::step::{Fact, Step};
 use super::atom::{Arithmetic, Atom, Constraint};
 use super::evaluate::{Lasso, Timeline};
 use super::syntax::Formula;
-use super::text::{Error, Excerpt, Result};
+use super::text::{Error, Excerpt, Place, Result, is_slip};
 
 /// One infinite run: some steps, then a cycle that repeats for ever.
 ///
@@ -120,21 +120,52 @@ impl Trace {
 
     /// Refuses a step that speaks of something that no atom of `known` does.
     pub(crate) fn check_names(&self, known: &Formula) -> Result<()> {
-        let mut names = HashSet::new();
-        for (atom, _) in known.parsed_atoms() {
-            names.extend(atom.expression().names().chain([&**atom]));
+        let names = names(known);
+        match self.strangers(&names).next() {
+            Some((subject, place)) => Err(unknown(subject, place).offering(subject, &names)),
+            None => Ok(()),
         }
-        for (fact, place) in self.steps.iter().flat_map(Step::facts) {
-            let (Fact::Literal(atom, _) | Fact::Value(atom, _)) = fact;
-            let subject = atom.expression().names().next().unwrap_or(atom);
-            if !names.contains(&**atom) && !names.contains(subject) {
-                let message = format!("the trace speaks of `{subject}`, which is no known atom");
-                let error = Error::new(message).offering(subject, &names);
-                return Err(place.iter().cloned().fold(error, Error::or_at));
+    }
+
+    /// The same, but only if its name is nearly one of `formula` that no step speaks of.
+    pub(crate) fn check_slips(&self, formula: &Formula) -> Result<()> {
+        let names = names(formula);
+        let facts = self.steps.iter().flat_map(Step::facts);
+        let spoken: HashSet<_> =
+            facts.flat_map(|(fact, _)| fact.atom().expression().names()).collect();
+        let silent: Vec<_> = names.difference(&spoken).collect();
+        let mut tried = HashSet::new();
+        for (subject, place) in self.strangers(&names).filter(|(subject, _)| tried.insert(*subject))
+        {
+            if let Some(meant) = silent.iter().filter(|name| is_slip(subject, name)).min() {
+                return Err(unknown(subject, place).note(format!("did you mean `{meant}`?")));
             }
         }
         Ok(())
     }
+
+    /// What each fact speaks of and where, if that is none of `names`.
+    fn strangers(&self, names: &HashSet<&str>) -> impl Iterator<Item = (&str, Option<&Place>)> {
+        self.steps.iter().flat_map(Step::facts).filter_map(|(fact, place)| {
+            let atom = fact.atom();
+            let subject = atom.expression().names().next().unwrap_or(atom);
+            (!names.contains(&**atom) && !names.contains(subject))
+                .then_some((subject, place.as_ref()))
+        })
+    }
+}
+
+/// The atoms of `formula`, and the names in them.
+fn names(formula: &Formula) -> HashSet<&str> {
+    formula
+        .parsed_atoms()
+        .flat_map(|(atom, _)| atom.expression().names().chain([&**atom]))
+        .collect()
+}
+
+fn unknown(name: &str, place: Option<&Place>) -> Error {
+    let error = Error::new(format!("the trace speaks of `{name}`, which is no known atom"));
+    place.into_iter().cloned().fold(error, Error::or_at)
 }
 
 impl FromStr for Trace {

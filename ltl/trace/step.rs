@@ -27,6 +27,13 @@ pub(super) struct Step {
     assigned: usize,
 }
 
+impl Fact {
+    pub(super) fn atom(&self) -> &Atom {
+        let (Self::Literal(atom, _) | Self::Value(atom, _)) = self;
+        atom
+    }
+}
+
 impl Step {
     pub(super) fn new(facts: Vec<(Fact, Option<Place>)>) -> Self {
         let (mut constraints, mut known, mut equalities) = (vec![], vec![], vec![]);

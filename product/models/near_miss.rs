@@ -6,12 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
 
 use crate::ltl::atom::{Scalar, Scope, Slot};
-
-/// Longer texts are pasted, not typed.
-const LONGEST_TYPED: usize = 200;
-
-/// The most characters in which a near miss differs, spaces at its ends aside.
-const MOST_EDITS: usize = 2;
+use crate::ltl::text::is_slip;
 
 /// A text that an atom compares a variable with, and what the variable has been so far.
 pub(super) struct Sought {
@@ -66,7 +61,7 @@ impl Sought {
 }
 
 /// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, `500` for
-/// `500.0`, and `send` for `send(1)`. `node1` and `node2` are not, nor are `locked` and `unlocked`.
+/// `500.0`, and `send` for `send(1)`.
 pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
     let (written, taken) = (written.trim(), taken.trim());
     if let Some(left) = Scalar::number(written)
@@ -80,21 +75,7 @@ pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
     {
         return true;
     }
-    let digits = |text| str::chars(text).filter(char::is_ascii_digit);
-    if written.len().max(taken.len()) > LONGEST_TYPED || !digits(written).eq(digits(taken)) {
-        return false;
-    }
-    let [left, right] = [written, taken].map(|text| text.chars().count());
-    if left.abs_diff(right) > MOST_EDITS {
-        return false;
-    }
-    let (written, taken) = (written.to_lowercase(), taken.to_lowercase());
-    let allowed = match left.max(right) {
-        ..4 => 0,
-        8.. if written.chars().next() == taken.chars().next() => MOST_EDITS,
-        _ => 1,
-    };
-    strsim::osa_distance(&written, &taken) <= allowed
+    is_slip(written, taken)
 }
 
 #[cfg(test)]

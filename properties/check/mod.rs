@@ -52,7 +52,9 @@ pub(crate) fn check(
     let (mut first, mut idle) = (0, Vec::new());
     for plan in plans.iter_mut().filter(|plan| !plan.checks.is_empty()) {
         for check in &mut plan.checks {
-            let lints = check.reading().map(|it| lints::of_formula(it, &budget.deadline));
+            let lints = check
+                .reading()
+                .map(|it| lints::of_formula(it, Some(plan.subject.source), &budget.deadline));
             check.lints = lints.unwrap_or_default();
         }
         let record = |at, result: &CheckResult, stage| interim.set(first + at, result, stage);

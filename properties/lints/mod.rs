@@ -19,6 +19,7 @@ use super::understanding::{Budget, Names, Solver, Theory};
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Severity};
+use crate::product::model::ModelSource;
 
 /// The codes that only `test` raises, so that `check` cannot call their waivers stale.
 pub(crate) const SUITE_CODES: [&str; 5] =
@@ -31,9 +32,16 @@ const QUICK_STEPS: u64 = Deadline::STEPS_A_SECOND;
 const QUICK_STATES: usize = 500;
 
 /// The lints that judge one formula, none of them an error. Any that is costly is left out.
-pub(crate) fn of_formula(reading: &Reading, deadline: &Deadline) -> Vec<Finding> {
+pub(crate) fn of_formula(
+    reading: &Reading,
+    model: Option<&dyn ModelSource>,
+    deadline: &Deadline,
+) -> Vec<Finding> {
     let budget = Budget { states: QUICK_STATES, ..Budget::until(deadline.allowing(QUICK_STEPS)) };
-    let theory = Theory::new(reading.definitions.clone(), Names::MayBeEqual);
+    let theory = match model {
+        Some(model) => Theory::on(model, reading),
+        None => Theory::new(reading.definitions.clone(), Names::MayBeEqual),
+    };
     let (mut findings, _) = judge(reading, &Solver { theory: &theory, budget });
     for finding in &mut findings {
         finding.severity = finding.severity.max(Severity::Warning);

@@ -81,7 +81,7 @@ fn no_trace_contradicts_a_lint() {
 
 #[test]
 fn in_a_check_no_lint_is_an_error() {
-    let found = of_formula(&reading("G a & F !a"), &Deadline::default());
+    let found = of_formula(&reading("G a & F !a"), None, &Deadline::default());
     assert!(found.len() == 1 && !found[0].is_error());
 }
 

@@ -11,6 +11,8 @@ use crate::ltl::atom::{Atom, Constraint, Numbers, Scalar, satisfiable};
 use crate::ltl::syntax::{Binary, Junction, Node};
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::ltl::{Formula, Trace};
+use crate::product::model::ModelSource;
+use crate::properties::suite::Reading;
 
 /// The guesses after which a step is taken to be possible, which raises no false alarm.
 const MOST_GUESSES: usize = 2000;
@@ -39,6 +41,17 @@ pub(crate) struct Theory {
 impl Theory {
     pub(crate) fn new(definitions: BTreeMap<String, Formula>, names: Names) -> Self {
         Self { definitions, names, ..Self::default() }
+    }
+
+    /// The theory that holds on a model. A word that it does not declare is a text.
+    pub(crate) fn on(model: &dyn ModelSource, reading: &Reading) -> Self {
+        let formula = reading.expanded(&reading.formula);
+        let mut words = formula.parsed_atoms().filter_map(|(atom, _)| Constraint::on_word(atom));
+        let has_variable =
+            words.any(|it| matches!(it.bound, Scalar::Text(word) if model.declares(&word)));
+        let names = if has_variable { Names::MayBeEqual } else { Names::Differ };
+        let numbers = if model.as_log().is_some() { Numbers::Real } else { Numbers::Whole };
+        Self::new(reading.definitions.clone(), names).over(numbers)
     }
 
     /// The same theory, with variables that range over these numbers.

@@ -21,6 +21,7 @@ use super::suite::Reading;
 use crate::automata::Effort;
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
+use crate::ltl::atom::Numbers;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::product::search::{Answer, Detail, Doubt};
 
@@ -78,7 +79,8 @@ pub(super) fn judge(cases: &mut [Case], inquiry: &mut Inquiry, narrator: Narrato
                 if is_expected && !is_tautology(reading, result, inquiry) =>
             {
                 let (assumptions, deadline) = (inquiry.setting.assumptions, inquiry.deadline);
-                let assumed = as_assumed(reading, result, assumptions.all(), deadline);
+                let assumed =
+                    as_assumed(reading, result, assumptions.all(), Numbers::Whole, deadline);
                 if let Ok(Some(finding)) = assumed {
                     result.findings.push(finding);
                     result.vacuous = Some(false);
@@ -165,10 +167,11 @@ pub(super) fn as_assumed(
     reading: &Reading,
     result: &CheckResult,
     assumptions: &[Formula],
+    numbers: Numbers,
     deadline: &Deadline,
 ) -> Result<Option<Finding>, Limit> {
     let implying =
-        implying_assumptions(assumptions, &reading.expanded(&reading.formula), deadline)?;
+        implying_assumptions(assumptions, &reading.expanded(&reading.formula), numbers, deadline)?;
     Ok(implying.map(|assumptions| {
         let message = "the assumptions alone imply this property, whatever the model does";
         let notes =

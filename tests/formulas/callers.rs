@@ -75,3 +75,24 @@ fn the_format_follows_the_name_of_the_file() {
         assert!(!folder.path(file).exists());
     }
 }
+
+#[test]
+fn a_slip_in_a_trace_gives_no_answer() {
+    let status = |formula, trace| lariat(&["eval", formula, trace]).status;
+    assert_eq!(status("G !error", "eror; cycle{-}"), 2);
+    assert_eq!(status("G !(n > 3)", "cycle{N = 5}"), 2);
+    assert_eq!(status("G(code != \"404\")", "cycle{code = 404}"), 2);
+    assert_eq!(status("G !error", "warning; cycle{-}"), 0);
+}
+
+#[test]
+fn compare_says_when_it_needs_whole_numbers() {
+    let says_so = |a, b| lariat(&["compare", a, b]).stderr.contains("whole numbers");
+    assert!(says_so("n > 3", "n >= 4") && !says_so("n > 3", "!(n <= 3)"));
+}
+
+#[test]
+fn backquotes_name_a_variable_of_promela_too() {
+    let folder = Folder::new().with("m.pml", "byte Fx, G = 2; init { Fx = 2 }");
+    assert_eq!(folder.lariat(&["check", "m.pml", "--ltl", "G(`Fx` != `G`)"]).status, 1);
+}

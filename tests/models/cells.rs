@@ -167,3 +167,47 @@ fn a_suite_reads_its_traces_with_the_arithmetic_of_its_models() {
     assert_eq!(status(&["a.jsonl"], "G(n > 3 & n < 4)", "cycle{n = 3.5}"), 0);
     assert_eq!(status(&[], "G(n != \"3\")", "cycle{n = 3}"), 2);
 }
+
+#[test]
+fn rows_that_are_no_steps_are_not_taken_for_steps() {
+    let joined = "from,to\na,b\n\u{feff}from,to\r\nc,d\n";
+    assert_log("a.csv", joined, &[("from == a & X G from == c", true)]);
+    assert_log_refused("a.csv", "from,to\na,b\nto,from\nc,d\n", "G to != d", "another order");
+    assert_log_refused("a.csv", "day,n\nMo,1\nTu,2\nTotal,3\n", "F n > 2", "a.csv:4: the last row");
+    assert_log("a.csv", "op,n\nsum,1\nadd,2\nsum,3\n", &[("F n > 2", true)]);
+    assert_log_refused("a.csv", "id,say\n#1,a\n#2,b, c\n", "G say != b", "this row has 3");
+}
+
+#[test]
+fn words_for_no_value_and_for_truth_mean_what_they_say() {
+    let cases = [("user != null & X(user == null & X user == None)", true)];
+    assert_log("a.jsonl", "{\"user\": 7}\n{\"user\": null}\n{}", &cases);
+    assert_log("a.csv", "n,user\n1,7\n2,\n3,NULL\n", &cases);
+    assert_log("a.csv", "failed\nTRUE\n", &[("failed != yes", false)]);
+    assert_log_refused("a.jsonl", "{\"t\": -Infinity}", "t", "write `null`");
+}
+
+#[test]
+fn a_formula_that_no_log_could_violate_does_not_pass() {
+    let folder = Folder::new().with("a.csv", "n,mode\n7.5,idle\n");
+    let status = |flags: &[&str], formula| {
+        check(&folder, &[&["a.csv", "--at-end=stutter"], flags].concat(), &[formula]).status
+    };
+    assert_eq!(status(&[], "G(n != 1 | n != 2)"), 3);
+    assert_eq!(status(&[], "G(mode != idle | mode != busy)"), 3);
+    assert_eq!(status(&[], "G(0 < n < 5)"), 2);
+    assert_eq!(status(&[], "G(n <= 3 | n >= 4)"), 0);
+    assert_eq!(status(&["--assume=G(n > 3)"], "G(n >= 4)"), 0);
+}
+
+#[test]
+fn what_is_expected_to_happen_does_not_pass_while_it_is_open() {
+    for (ltl, expect) in [("F fault", "possible"), ("G !fault", "violated")] {
+        let suite = format!(
+            "[[model]]\npath = 'a.csv'\nat_end = 'pass'\n\
+             [[property]]\nname = 'p'\nltl = '{ltl}'\nexpect = '{expect}'"
+        );
+        let folder = Folder::new().with("a.csv", "fault\n0\n").with("lariat.toml", suite);
+        assert_eq!(folder.lariat(&["check"]).status, 4, "{expect}");
+    }
+}

@@ -172,6 +172,12 @@ impl Scope for Cells<'_> {
                 own => Ok(own.trim().to_lowercase() == text.to_lowercase()),
             };
         }
+        if is_word
+            && let Some(truth) = truth_word(text.as_bytes())
+            && truth_word(cell) == Some(truth)
+        {
+            return Ok(true);
+        }
         let may_be_number = is_word && cell.last().is_some_and(u8::is_ascii_digit);
         match may_be_number && matches!(self.value(column), Ok(Scalar::Whole(_) | Scalar::Real(_)))
         {

@@ -82,6 +82,10 @@ impl<'l> Lines<'l> {
         if cause.classify() == Category::Data && text.trim_start().starts_with('{') {
             return error;
         }
+        let rest = text.get(cause.column().saturating_sub(1)..).unwrap_or_default();
+        if ["NaN", "Infinity"].iter().any(|word| rest.starts_with(word)) {
+            return error.note("JSON has no `NaN` or `Infinity`; write `null` for no value");
+        }
         error.note("each line of the log must be one whole JSON object")
     }
 }

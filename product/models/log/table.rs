@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use csv::{ByteRecord, Reader};
 
-use super::cell::{Cells, Decimal};
+use super::cell::{Cells, Decimal, is_value};
 use super::header::{self, Header};
 use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, quotes, ring_position};
 use crate::ltl::atom::{Scalar, Scope, Slot};
@@ -12,6 +12,9 @@ use crate::ltl::text::{Error, Result};
 use crate::product::model::{Observability, Probe, Value};
 use crate::product::models::predicate::{Names, Predicates};
 use crate::product::rows::{Columns, Rows};
+
+/// What spreadsheets put at the start of a row of sums.
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 pub(super) struct Table<'l> {
     log: &'l LogFile,
@@ -24,6 +27,8 @@ pub(super) struct Table<'l> {
     line_end: u8,
     ring: [ByteRecord; RING],
     rows: u64,
+    /// The index and the line of the first row that looks like a row of sums.
+    totals: Option<(u64, u64)>,
 }
 
 /// A stream that seems to end when one record has taken too much of it, and that keeps the text
@@ -81,6 +86,7 @@ impl<'l> Table<'l> {
             line_end: log.line_end(),
             ring: Default::default(),
             rows: 0,
+            totals: None,
         };
         for _ in 0..table.header.records {
             table.read(0)?;
@@ -130,14 +136,41 @@ impl<'l> Table<'l> {
             .note("put a cell that starts with a quote in quotes, and double the quotes inside it"))
     }
 
+    /// Whether the record is the header again, as where files were joined. It is an error if the
+    /// columns have changed places.
+    #[inline]
+    fn repeats_header(&self, record: &ByteRecord, line: u64) -> Result<bool> {
+        let header = &self.header.record;
+        let last = record[record.len() - 1].trim_ascii();
+        if record.len() != header.len() || !header.iter().any(|name| name.trim_ascii() == last) {
+            return Ok(false);
+        }
+        let name =
+            |cell| String::from_utf8_lossy(cell).trim_start_matches('\u{feff}').trim().to_owned();
+        if !self.header.names.contains(&name(&record[0])) {
+            return Ok(false);
+        }
+        let mut names: Vec<_> = record.iter().map(name).collect();
+        if names == self.header.names {
+            return Ok(true);
+        }
+        let mut expected = self.header.names.clone();
+        expected.sort();
+        names.sort();
+        match names == expected {
+            true => Err(self
+                .log
+                .error(line, "this is the header again, with its columns in another order")),
+            false => Ok(false),
+        }
+    }
+
     /// Blank rows, comments and repeated headers are no steps.
     #[inline]
     fn is_step(&self, record: &ByteRecord, line: u64) -> Result<bool> {
         let (bytes, width) = (record.as_slice(), self.header.names.len());
         let is_blank = |cell: &[u8]| cell.iter().all(u8::is_ascii_whitespace);
-        if is_blank(bytes)
-            || (bytes == self.header.record.as_slice() && *record == self.header.record)
-        {
+        if is_blank(bytes) || self.repeats_header(record, line)? {
             return Ok(false);
         }
         if record.len() == width
@@ -149,12 +182,26 @@ impl<'l> Table<'l> {
         if record.len() < width && Some(record.len()) > named {
             return Ok(true);
         }
-        if bytes.starts_with(b"#") {
+        // `#42` starts a row of data.
+        if bytes
+            .strip_prefix(b"#")
+            .is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_digit))
+        {
             return Ok(false);
         }
         let fault = format!("the header has {width} cells, and this row has {}", record.len());
         Err(self.log.error(line, &fault))
     }
+}
+
+/// Whether the row has a word for a sum in its first cell, and nothing else but numbers.
+#[inline]
+fn is_like_totals(record: &ByteRecord) -> bool {
+    let is_first = |word: &&str| record[0].trim_ascii().eq_ignore_ascii_case(word.as_bytes());
+    let is_number = |cell: &[u8]| {
+        cell.trim_ascii().is_empty() || is_value(String::from_utf8_lossy(cell).trim())
+    };
+    TOTALS.iter().any(is_first) && record.iter().skip(1).all(is_number)
 }
 
 impl Rows for Table<'_> {
@@ -166,11 +213,20 @@ impl Rows for Table<'_> {
                 let decided =
                     self.predicates.decide(&Cells { record, decimals: &self.decimals }, out);
                 decided.map_err(|error| self.log.in_row(error, self.rows, line))?;
+                if self.totals.is_none() && is_like_totals(record) {
+                    self.totals = Some((self.rows, line));
+                }
                 self.rows += 1;
                 return Ok(Some(line));
             }
         }
-        Ok(None)
+        match self.totals {
+            Some((index, line)) if index > 1 && index + 1 == self.rows => {
+                let error = self.log.error(line, "the last row looks like the sums of the others");
+                Err(error.note("every row is a step of the run, so remove it if it is none"))
+            }
+            _ => Ok(None),
+        }
     }
 
     fn variables(&self, index: u64) -> Vec<(String, Value)> {

@@ -116,7 +116,8 @@ impl Promela {
             match probe {
                 Probe::Atom { text, place } => {
                     let declared = |name: &str| self.names.contains(name);
-                    atoms.push(self.syntax.atom(text, place, declared, &mut mentions)?);
+                    let text = text.with_bare_words();
+                    atoms.push(self.syntax.atom(&text, place, declared, &mut mentions)?);
                 }
                 Probe::ClaimGuard { claim, .. } => {
                     mentions.labels.extend(self.claim_labels[*claim].iter().cloned());

@@ -9,6 +9,7 @@ use super::session::probes;
 use crate::automata::limits::Limit;
 use crate::automata::{Effort, Translator};
 use crate::ltl::Formula;
+use crate::ltl::atom::Numbers;
 use crate::ltl::evaluate::Lasso;
 use crate::ltl::text::{Diagnostic, Error, Result, Severity};
 use crate::product::budget::Budget;
@@ -104,7 +105,7 @@ pub(super) fn run(
     let is_judged = vacuity != Vacuity::Off && ending.broken_assumption.is_none();
     for (case, result) in cases.iter().zip(&mut results).filter(|(it, _)| !it.is_tautology) {
         if is_judged && result.expect == Expect::Holds && result.passed == Some(true) {
-            match as_assumed(case.reading, result, &assumed, &budget.deadline) {
+            match as_assumed(case.reading, result, &assumed, Numbers::Real, &budget.deadline) {
                 Ok(finding) => result.findings.extend(finding),
                 Err(limit) => undecided(result, limit.to_string()),
             }
@@ -131,8 +132,10 @@ impl<'a> Case<'a> {
             Some((trigger, watcher))
         };
         let triggers = if is_judged { parts::triggers(reading) } else { Vec::new() };
-        let is_tautology =
-            is_judged && own.as_ref().is_ok_and(|it| it.monitor.verdict() == Some(true));
+        // The lint knows how comparisons are related, and the monitor has no limit on size.
+        let is_tautology = is_judged
+            && (check.lints.iter().any(|lint| lint.code == ALWAYS_TRUE)
+                || own.as_ref().is_ok_and(|it| it.monitor.verdict() == Some(true)));
         let triggers = triggers.into_iter().filter_map(watched).collect();
         Ok(Self { check, reading, goals, watcher: own, triggers, is_tautology })
     }
@@ -203,7 +206,9 @@ impl Ending<'_> {
                 None => format!("it is still open at the last row, row {rows}"),
             });
             result.notes.extend(waits);
-            result.passed = (self.at_end == AtEnd::Pass && self.limit.is_none()).then_some(true);
+            // A violation or a possibility that is expected has to be seen.
+            let may_pass = self.at_end == AtEnd::Pass && result.expect == Expect::Holds;
+            result.passed = (may_pass && self.limit.is_none()).then_some(true);
             return;
         };
         result.verdict = if holds { Verdict::Holds } else { Verdict::Violated };

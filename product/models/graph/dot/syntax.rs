@@ -183,6 +183,9 @@ pub(super) fn parse(source: &Arc<Source>) -> Result<Graph> {
             .note("HOA suits a large graph"));
     }
     let tokens = lexer().parse(source.text()).into_output().expect("every character is a token");
+    if tokens.is_empty() {
+        return Err(Error::new(format!("{} holds no graph", source.name())));
+    }
     let mut depth = 0_usize;
     for token in &tokens {
         depth += usize::from(token.kind == Kind::Mark(b'{'));

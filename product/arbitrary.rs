@@ -140,7 +140,7 @@ impl ModelSource for Toy {
         _: super::model::Reduction,
     ) -> Result<Box<dyn Model + 'a>> {
         let atom = |probe: &Probe| match probe {
-            Probe::Atom { text, .. } => Ok(text.to_string()),
+            Probe::Atom { atom, .. } => Ok(atom.to_string()),
             _ => Err(Error::new("a toy has no labels and no claims")),
         };
         Ok(Box::new(Bound { toy: self, atoms: probes.iter().map(atom).collect::<Result<_>>()? }))

@@ -101,8 +101,8 @@ pub(crate) enum ClaimTarget {
 /// A fact about a state that some check reads.
 #[derive(Clone, Debug)]
 pub(crate) enum Probe {
-    /// An atom of a formula, in its canonical spelling, and where it was written.
-    Atom { text: Atom, place: Place },
+    /// An atom of a formula, and where it was written.
+    Atom { atom: Atom, place: Place },
     /// Some process is at an accept label.
     Accept,
     /// Some process is at a progress label.

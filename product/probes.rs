@@ -23,9 +23,9 @@ pub(crate) struct Probes {
 impl Probes {
     /// Adds the atoms of `formula`. One that was written nowhere is blamed on `fallback`.
     pub(crate) fn add_atoms(&mut self, formula: &Formula, fallback: &Place) {
-        for (text, occurrence) in formula.parsed_atoms() {
+        for (atom, occurrence) in formula.parsed_atoms() {
             let place = occurrence.place().unwrap_or_else(|| fallback.clone());
-            self.add(text, Probe::Atom { text: text.clone(), place });
+            self.add(atom, Probe::Atom { atom: atom.clone(), place });
         }
     }
 

@@ -60,7 +60,7 @@ impl Names {
 impl Predicates {
     pub(super) fn bind(probes: &[Probe], names: Names, resolve: &mut Resolve) -> Result<Self> {
         let bind = |probe: &Probe| {
-            let Probe::Atom { text: atom, place } = probe else {
+            let Probe::Atom { atom, place } = probe else {
                 return Ok(Expression::Constant(Scalar::Truth(false)));
             };
             let bound = atom.bind(resolve).map_err(|it| names.unknown(&it, Some(place.clone())))?;
@@ -119,7 +119,7 @@ impl Predicates {
     /// Whether the probe compares a variable with a text that it has never been, and that is
     /// nearly one that it has been, or nearly the name of a variable.
     pub(super) fn observability(&self, probe: usize) -> Observability {
-        let Probe::Atom { text: atom, place } = &self.probes[probe] else {
+        let Probe::Atom { atom, place } = &self.probes[probe] else {
             return Observability::Observable;
         };
         let mut outcome = Observability::Observable;
@@ -152,7 +152,7 @@ impl Predicates {
     /// The same for a log, in which a variable may also never have had a value.
     pub(super) fn observability_in_log(&self, probe: usize, names: &[String]) -> Observability {
         match (self.unset.iter().find(|(at, _)| *at == probe), &self.probes[probe]) {
-            (Some((_, slot)), Probe::Atom { text: atom, place }) => Observability::Unobservable(
+            (Some((_, slot)), Probe::Atom { atom, place }) => Observability::Unobservable(
                 Diagnostic::warning(UNOBSERVABLE, format!("`{atom}` has nothing to compare"))
                     .at(place.clone())
                     .note(format!("no row gives `{}` a value", names[slot.0])),
@@ -164,7 +164,7 @@ impl Predicates {
     /// The error for a name that was let through, and has turned out to be no variable.
     pub(super) fn unknown(&self, name: &str) -> Error {
         let place = self.probes.iter().find_map(|probe| match probe {
-            Probe::Atom { text: atom, place } => {
+            Probe::Atom { atom, place } => {
                 atom.expression().variables().any(|own| own == name).then(|| place.clone())
             }
             _ => None,
@@ -174,7 +174,7 @@ impl Predicates {
 
     #[cold]
     fn refused(&self, at: usize, misfit: &Misfit) -> Error {
-        let Probe::Atom { text: atom, place } = &self.probes[at] else {
+        let Probe::Atom { atom, place } = &self.probes[at] else {
             return Error::new("a label has no value");
         };
         match misfit {

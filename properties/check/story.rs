@@ -128,7 +128,7 @@ impl Narrator<'_> {
     fn walk(&self, path: &Path) -> Result<Replay> {
         let mut replay = replay(self.model, self.probes.all().len(), path, self.budget)?;
         let atom = |probe: &Probe| match probe {
-            Probe::Atom { text, .. } => Some(text.to_string()),
+            Probe::Atom { atom, .. } => Some(atom.to_string()),
             _ => None,
         };
         let atoms = self.probes.all().iter().filter_map(atom).collect();

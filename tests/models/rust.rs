@@ -54,6 +54,14 @@ fn atoms_compare_numbers_strings_and_options() {
 }
 
 #[test]
+fn a_misspelt_text_does_not_pass() {
+    let report = Checker::new(&SHORT).formula("G(phase != slop)").unwrap();
+    assert!(report.results()[0].is_vacuous());
+    assert_eq!(report.results()[0].findings()[0].code(), "unobservable-atom");
+    Checker::new(&SHORT).formula("G(phase != valley)").unwrap().assert_passed();
+}
+
+#[test]
 fn fairness_and_assumptions_rule_out_idling() {
     let verdict = |checker: Checker<_>| checker.formula("F n == 3").unwrap().results()[0].verdict();
     assert_eq!(verdict(Checker::new(&SHORT)), Verdict::Violated);

@@ -191,7 +191,7 @@ impl Header {
 fn wanted(probes: &[Probe]) -> Vec<&str> {
     let mut names = Vec::new();
     for probe in probes {
-        if let Probe::Atom { text: atom, .. } = probe {
+        if let Probe::Atom { atom, .. } = probe {
             names.extend(atom.expression().variables().map(String::as_str).chain([&**atom]));
         }
     }

@@ -114,9 +114,9 @@ impl Promela {
         let (mut atoms, mut mentions) = (Vec::new(), self.mentions.clone());
         for probe in probes {
             match probe {
-                Probe::Atom { text, place } => {
+                Probe::Atom { atom, place } => {
                     let declared = |name: &str| self.names.contains(name);
-                    let text = text.with_bare_words();
+                    let text = atom.with_bare_words();
                     atoms.push(self.syntax.atom(&text, place, declared, &mut mentions)?);
                 }
                 Probe::ClaimGuard { claim, .. } => {

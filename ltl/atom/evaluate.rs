@@ -17,10 +17,14 @@ pub(crate) trait Scope {
         self.value(slot)?.is_true()
     }
 
-    /// The variable as a text, if it can be read as one.
+    /// The bytes of the variable as a text, if it can be read as one.
     #[inline]
-    fn text(&self, slot: Slot) -> Option<Cow<'_, str>> {
-        if let Ok(Scalar::Text(text)) = self.value(slot) { Some(text) } else { None }
+    fn text(&self, slot: Slot) -> Option<Cow<'_, [u8]>> {
+        match self.value(slot) {
+            Ok(Scalar::Text(Cow::Borrowed(text))) => Some(text.as_bytes().into()),
+            Ok(Scalar::Text(Cow::Owned(text))) => Some(text.into_bytes().into()),
+            _ => None,
+        }
     }
 
     /// Whether the variable is this text, which was written as a word or in quotes.
@@ -69,6 +73,9 @@ impl Expression<Slot> {
         match self {
             Self::Variable(slot) => return scope.is_true(*slot),
             Self::Is { variable, text, is_word } => return scope.is(*variable, text, *is_word),
+            Self::Not(operand) if let Self::Is { variable, text, is_word } = &**operand => {
+                return scope.is(*variable, text, *is_word).map(|is| !is);
+            }
             Self::Chain(first, rest) => {
                 if let (
                     Self::Variable(slot),

@@ -38,15 +38,16 @@ impl Sought {
         if self.is_taken() {
             return;
         }
-        if scope.is(self.variable, &self.text, false) == Ok(true) {
-            self.is_taken.store(true, Relaxed);
-        } else if let Some(own) = scope.text(self.variable) {
-            let hash = foldhash::fast::FixedState::default().hash_one(&*own);
-            let judged = &self.judged[hash as usize % self.judged.len()];
-            if judged.load(Relaxed) != hash {
-                self.judge(&own);
-                judged.store(hash, Relaxed);
+        let Some(own) = scope.text(self.variable) else { return };
+        let hash = foldhash::fast::FixedState::default().hash_one(&*own);
+        let judged = &self.judged[hash as usize % self.judged.len()];
+        if judged.load(Relaxed) != hash {
+            if scope.is(self.variable, &self.text, false) == Ok(true) {
+                self.is_taken.store(true, Relaxed);
+            } else {
+                self.judge(&String::from_utf8_lossy(&own));
             }
+            judged.store(hash, Relaxed);
         }
     }
 

@@ -153,8 +153,8 @@ impl Scope for Cells<'_> {
     }
 
     #[inline]
-    fn text(&self, column: Slot) -> Option<Cow<'_, str>> {
-        Some(String::from_utf8_lossy(self.cell(column)))
+    fn text(&self, column: Slot) -> Option<Cow<'_, [u8]>> {
+        Some(self.cell(column).into())
     }
 
     /// As in a spreadsheet, letter case does not count. In quotes, a text may spell a number.

@@ -115,7 +115,9 @@ impl<'l> Table<'l> {
                 };
                 Err(self.log.error(before + 1, fault))
             }
-            _ if self.ring[position].as_slice().contains(&self.line_end) => {
+            _ if (line(&self.reader) > before + 1 || self.line_end == b'\r')
+                && self.ring[position].as_slice().contains(&self.line_end) =>
+            {
                 self.check_quotes(before + 1).map(|()| Some(line(&self.reader)))
             }
             _ => Ok(is_record.then(|| line(&self.reader))),
@@ -170,7 +172,9 @@ impl<'l> Table<'l> {
     fn is_step(&self, record: &ByteRecord, line: u64) -> Result<bool> {
         let (bytes, width) = (record.as_slice(), self.header.names.len());
         let is_blank = |cell: &[u8]| cell.iter().all(u8::is_ascii_whitespace);
-        if is_blank(bytes) || self.repeats_header(record, line)? {
+        // A repeated header may differ by a byte-order mark and a carriage return.
+        let is_as_long = bytes.len().abs_diff(self.header.record.as_slice().len()) <= 4;
+        if is_blank(bytes) || (is_as_long && self.repeats_header(record, line)?) {
             return Ok(false);
         }
         if record.len() == width
@@ -201,7 +205,9 @@ fn is_like_totals(record: &ByteRecord) -> bool {
     let is_number = |cell: &[u8]| {
         cell.trim_ascii().is_empty() || is_value(String::from_utf8_lossy(cell).trim())
     };
-    TOTALS.iter().any(is_first) && record.iter().skip(1).all(is_number)
+    record.as_slice().first().is_some_and(|first| !first.is_ascii_digit())
+        && TOTALS.iter().any(is_first)
+        && record.iter().skip(1).all(is_number)
 }
 
 impl Rows for Table<'_> {
@@ -235,7 +241,7 @@ impl Rows for Table<'_> {
         let value = |column| match cells.value(column) {
             // A word for no value may be a text too, as `NA` is for North America.
             Ok(Scalar::Missing) | Err(_) if !record[column.0].trim_ascii().is_empty() => {
-                cells.text(column).into()
+                String::from_utf8_lossy(&record[column.0]).trim().into()
             }
             value => value.unwrap_or_default().shown(),
         };

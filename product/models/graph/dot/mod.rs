@@ -37,7 +37,7 @@ pub(in crate::product::models) fn read(source: Arc<Source>, path: &Path) -> Resu
     let initial = initial(&drawing, &states, &edges)?;
     let has_html = drawing.arrows.iter().any(|it| it.label.is_some_and(|it| it.kind == Kind::Html));
     let are_captions = drawing.values("edge_atoms").any(|it| drawing.word(Some(it)) == "false");
-    let read = if has_html || are_captions { &[][..] } else { &actions };
+    let read = if has_html || are_captions || !steps::fit(&actions) { &[][..] } else { &actions };
     let mut vocabulary = vocabulary.with_spellings();
     let labels = Combined::new(labels, read, &mut edges, &mut vocabulary);
     for declared in drawing.values("atoms") {

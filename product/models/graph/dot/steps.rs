@@ -13,6 +13,9 @@ use crate::product::models::graph::{Edge, LabelId, Labels, Listed, Vocabulary, v
 /// What joins the actions of one step, as in `SYN+ACK`.
 const JOINTS: [char; 3] = ['|', '+', '&'];
 
+/// Each input of a label repeats the whole label, and the repeats may take this many bytes.
+const MOST_REPEATED: usize = 4 << 20;
+
 /// The labels of the nodes, and after them one for each node and action on an edge from it.
 pub(super) struct Combined {
     nodes: Listed,
@@ -30,6 +33,12 @@ struct Step<'l> {
     label: &'l str,
     input: &'l str,
     output: Option<&'l str>,
+}
+
+/// Whether the steps that these labels stand for are few enough to list.
+pub(super) fn fit(labels: &[String]) -> bool {
+    let all: usize = labels.iter().flat_map(|label| steps(label)).map(|it| it.label.len()).sum();
+    all <= labels.iter().map(String::len).sum::<usize>() + MOST_REPEATED
 }
 
 /// The values of a variable that takes these texts: numbers or truth values if all are.

@@ -151,7 +151,8 @@ fn grammar<'a>() -> Rule<'a, Graph> {
     let pair = name.then_ignore(mark(b'=')).then(name);
     let list = pair.then_ignore(mark(b',').or(mark(b';')).or_not()).repeated().collect();
     let list: Rule<Attributes> = list.delimited_by(mark(b'['), mark(b']')).boxed();
-    let attributes = list.clone().foldl(list.repeated(), |all, more| [all, more].concat()).boxed();
+    let lists = list.repeated().at_least(1).collect::<Vec<_>>();
+    let attributes = lists.map(|lists| lists.concat()).boxed();
     let body = recursive(|body| {
         let title = token(Kind::Subgraph).ignore_then(name.or_not()).or_not().map(Option::flatten);
         let subgraph = title.then(body).map(|(name, body)| Vertex::Subgraph(Graph { name, body }));

@@ -44,7 +44,8 @@ pub(crate) fn check(
     interim: &Interim,
 ) -> Result<Report> {
     let mut plans = plan::plans(suite, subjects, selection)?;
-    let (everything, warnings) = (waivers::Coverage::of(&plans), warnings(&plans, selection));
+    let (everything, warnings) =
+        (waivers::Coverage::of(&plans), warnings(suite, &plans, selection));
     let keep = |(index, count)| shard::keep(suite, &mut plans, index, count);
     let shard = selection.shard.map(keep).transpose()?;
     let blanks = plans.iter().flat_map(|plan| plan.checks.iter().map(|it| plan.blank(it)));
@@ -87,10 +88,10 @@ pub(crate) fn names(
 
 /// What there is to say about the models, whatever their checks find. Several sizes of one
 /// model say the same once.
-fn warnings(plans: &[Plan], selection: &Selection) -> Vec<Finding> {
+fn warnings(suite: &Suite, plans: &[Plan], selection: &Selection) -> Vec<Finding> {
     let mut warnings: Vec<Diagnostic> = Vec::new();
     for plan in plans {
-        let mut own = plan.subject.source.warnings();
+        let mut own = suite.origin(plan.subject.entry).warnings(plan.subject.source);
         if plan.checks.is_empty() && selection.is_everything() {
             let message = format!("nothing is checked on `{}`", plan.subject.entry.name);
             let warning = Diagnostic::warning("unchecked-model", message)

@@ -116,3 +116,13 @@ fn a_value_with_two_readings_is_an_error() {
     refused(&check("#if !LOCK\nu = 1\n#endif", &["LOCK=yes"]), "`LOCK=yes` as 0");
     quiet(&check("#define FAST 2\n#if MODE == FAST\nu = 1\n#endif", &["MODE=FAST"]), 0);
 }
+
+#[test]
+fn a_graph_or_a_log_reads_no_defines() {
+    let folder = Folder::new()
+        .with("g.aut", "des (0, 2, 2)\n(0, \"go\", 1)\n(1, \"stop\", 0)\n")
+        .with("l.csv", "go\nfalse\ntrue\n");
+    for model in ["g.aut", "l.csv"] {
+        warns(&folder.lariat(&["check", model, "--ltl", "F go", "-D", "N=2"]));
+    }
+}

@@ -65,7 +65,9 @@ fn any_other_define_that_nothing_reads_is_a_warning() {
     warns(&check("u = 1", &["COLOUR=3"]));
     warns(&check("u = 1", &["N=3"]));
     warns(&check("#ifdef USE_A\n#ifdef USE_B\n#endif\n#endif\nu = 1", &["USE_B"]));
-    warns(&check("#ifdef LOCK\nu = 1\n#endif", &["LOCK=0"]));
+    for define in ["LOCK=0", "LOCK="] {
+        warns(&check("#ifdef LOCK\nu = 1\n#endif", &[define]));
+    }
     for command in ["explore", "simulate"] {
         let output = run(command, "init { skip }", &["-D", "COLOUR"]);
         assert!(output.status == 0 && output.stderr.contains("unused-define"), "{output:?}");

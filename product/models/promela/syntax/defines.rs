@@ -249,7 +249,7 @@ fn meaning(definition: &[Token]) -> Vec<&str> {
 
 /// C's rule stands, as models and scripts for Spin rely on it.
 fn switched_on_by_zero(name: &str, define: &Define, place: &Place) -> Option<Diagnostic> {
-    define.is_one_of(&["0", "no", "off"]).then(|| {
+    (define.definition.is_empty() || define.is_one_of(&["0", "no", "off"])).then(|| {
         let message =
             format!("the value in `{}` is never read: the name counts as defined", define.written);
         Diagnostic::warning(UNUSED_DEFINE, message)

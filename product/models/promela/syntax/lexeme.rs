@@ -210,7 +210,8 @@ impl<'a> Tokens<'a> {
             Some(token) => format!("`{}`", abridged(&token.text, 40)),
             None => "the end of the text".to_owned(),
         };
-        let wanted = |text: &str| mismatch.expected >> term(text).0 & 1 == 1;
+        // Where the grammar takes `inline`, the user writes a call.
+        let wanted = |text: &str| text != "inline" && mismatch.expected >> term(text).0 & 1 == 1;
         let mut terms: Vec<_> = TERMS.iter().copied().filter(|text| wanted(text)).collect();
         if terms.len() > 4 {
             let closers = [";", ",", ")", "]"];

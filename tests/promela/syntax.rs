@@ -133,6 +133,13 @@ fn a_formula_may_space_a_remote_reference_and_group_the_fields_of_a_poll() {
 }
 
 #[test]
+fn a_minus_after_an_operator_word_is_a_sign() {
+    holds("p", "byte u; init { u++ } ltl p { eventually - u }");
+    violated("p", "byte u; init { u++ } ltl p { always - u }");
+    holds("p", "byte next = 3; init { skip } ltl p { [] (next - 1 == 2) }");
+}
+
+#[test]
 fn a_size_may_be_the_literal_that_a_variable_starts_with() {
     leads_to("byte n = 4; bit flags[n];", "n = 1; for (v in flags) { u++ }", "u == 4");
     leads_to("typedef T { byte n = 4; bit flags[n] } T t;", "for (v in t.flags) { u++ }", "u == 4");

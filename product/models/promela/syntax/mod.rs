@@ -77,7 +77,7 @@ impl Syntax {
             own_claims -= usize::from(replaced);
             !replaced
         });
-        let formulas = outline::name_formulas(blocks, &proctypes)?;
+        let formulas = outline::name_formulas(blocks, &tokens, &proctypes)?;
         Ok(Self { units, formulas, mentions, files, warnings, macros, proctypes })
     }
 

@@ -124,8 +124,10 @@ pub(super) fn take_formulas(tokens: Vec<Token>) -> Result<(Vec<Token>, Vec<Formu
 
 pub(super) fn name_formulas(
     blocks: Vec<FormulaBlock>,
+    model: &[Token],
     proctypes: &HashSet<Arc<str>>,
 ) -> Result<Vec<(String, Excerpt)>> {
+    let operators = respelling::operator_words(model);
     let (mut unnamed, mut taken) = (0.., HashSet::default());
     let named = blocks.into_iter().map(|FormulaBlock { keyword, name, tokens }| {
         let text = match &name {
@@ -138,6 +140,7 @@ pub(super) fn name_formulas(
         }
         let mut tokens = respelling::ungroup_polls(&tokens);
         respelling::close_up_remote_references(&mut tokens, proctypes);
+        respelling::close_up_signs(&mut tokens, &operators);
         Ok((text, token::excerpt(&tokens, keyword.place)))
     });
     named.collect()

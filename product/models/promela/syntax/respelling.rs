@@ -58,6 +58,28 @@ pub(super) fn close_up_remote_references(formula: &mut [Token], proctypes: &Hash
     }
 }
 
+/// Spin's temporal operators that are words, but for those that `model` uses as names.
+pub(super) fn operator_words(model: &[Token]) -> Vec<&'static str> {
+    #[rustfmt::skip]
+    const WORDS: [&str; 13] = [
+        "U", "V", "W", "X", "always", "eventually", "until", "stronguntil", "weakuntil", "release",
+        "next", "implies", "equivalent",
+    ];
+    WORDS.into_iter().filter(|word| !model.iter().any(|token| token.is(word))).collect()
+}
+
+/// Takes the blank out of `always - x`, which a formula would read as a difference.
+pub(super) fn close_up_signs(formula: &mut [Token], operators: &[&str]) {
+    for at in 2..formula.len() {
+        if formula[at - 1].is("-")
+            && operators.contains(&&*formula[at - 2].text)
+            && !formula[at].is("-")
+        {
+            formula[at].gap = Gap::None;
+        }
+    }
+}
+
 /// Writes `c?[a(b, c)]` and `c?[(a, b, c)]` as `c?[a, b, c]`, the form that formulas know.
 pub(super) fn ungroup_polls(formula: &[Token]) -> Vec<Token> {
     #[derive(Clone, Copy)]

@@ -18,6 +18,7 @@ NAMED_REFUSALS = [
     "a macro that is built into the C compiler",
     "a directive that only gcc has",
     "the digraph",
+    "a directive inside a line",
     "an operator that a macro completes",
     "a misspelt operator",
     "with a dollar sign",

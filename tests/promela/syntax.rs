@@ -197,6 +197,7 @@ fn what_spin_takes_and_lariat_does_not_is_named() {
         ("#if __GNUC__ > 3\n#endif\ninit { skip }", "built into the C compiler (`__GNUC__`)"),
         ("init { u = __COUNTER__ }", "built into the C compiler"),
         ("#import \"m.pml\"", "only gcc has (`import`)"),
+        ("init { u++ # 3\n}", "a directive inside a line"),
         ("%:define N 1", "the digraph"),
     ] {
         let output = run("check", &format!("{GLOBALS}{text}"), &[]);

@@ -267,6 +267,11 @@ fn lexeme(token: &Token) -> Result<Lexeme> {
                 .unsupported("a misspelt operator")
                 .note("Spin would drop its middle character"));
         }
+        (Kind::Symbol, _) if text == "#" => {
+            return Err(token
+                .unsupported("a directive inside a line")
+                .note("a directive starts its line, and a comment starts with `//`"));
+        }
         (Kind::Symbol, _) => return Err(refuse("has no meaning in Promela")),
     })
 }

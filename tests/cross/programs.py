@@ -86,9 +86,9 @@ class Generator:
         self.like_spin = like_spin
         if "priority" in self.has and like_spin:
             self.has -= {"rendezvous"}
-        # As a second executable option, Spin overlooks a `d_step` and counts a send that nobody takes.
+        # As a later option, Spin overlooks a `d_step` or a jump, and counts a send that nobody takes.
         if "D_proctype" in self.has and like_spin:
-            self.has -= {"d_step", "hidden", "rendezvous"}
+            self.has -= {"d_step", "hidden", "sugar", "rendezvous"}
         capacities = [1, 1, 2] * ("buffered" in self.has) + [0, 0] * ("rendezvous" in self.has)
         self.count = self.random.choice([2, 2, 3])
         self.capacities = [self.random.choice(capacities) for _ in range(3) if capacities]
@@ -303,7 +303,8 @@ class Generator:
         if (where.atomic or where.d_step) and not ("faults" in self.has and self.chance(0.1)):
             return f"do :: x < 2 -> x++; y = {self.value()} :: x >= 2 -> break od"
         options = self.options(replace(where, loop=True, repeated=True), self.random.randint(1, 2))
-        leave = self.random.choice(["", " :: break", f" :: {self.comparison()} -> break"])
+        guard = "x < 3 -> " * (self.like_spin and "D_proctype" in self.has)
+        leave = self.random.choice(["", f" :: {guard}break", f" :: {self.comparison()} -> break"])
         return f"do{options}{leave}\n{'  ' * where.depth}od"
 
     def block(self, where: Where, keyword: str) -> str:

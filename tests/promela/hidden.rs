@@ -1,6 +1,8 @@
 //! A `hidden` variable is stored unless each step writes every part that it reads.
 
-use crate::{states, violated};
+use quickcheck::{Arbitrary, Gen};
+
+use crate::{holds, run, states, violated};
 
 fn model(visibility: &str, step: &str) -> String {
     format!(
@@ -50,5 +52,49 @@ fn a_part_that_an_earlier_step_wrote_is_kept() {
 fn what_is_written_before_an_atomic_blocks_is_kept() {
     let model = "hidden byte h[2]; bit go; active proctype q() { go = 1 }
         active proctype p() { atomic { h[0] = 1; go; h[1] = 0; assert(h[0]) } }";
-    crate::holds("assert", model);
+    holds("assert", model);
+}
+
+/// Statements that write 0 to parts of `h`, read parts of it, and change what indexes them.
+fn random_statements(random: &mut Gen, depth: u32) -> String {
+    let pick = |random: &mut Gen, options: &[&'static str]| *random.choose(options).unwrap();
+    let index = |random: &mut Gen| {
+        pick(random, &["0", "1", "2", "x", "x", "i % 3", "i % 3", "x % 2", "2 - x"])
+    };
+    let statement = |random: &mut Gen| {
+        let relation = pick(random, &["<", "<=", "==", "!=", ">"]);
+        let test = format!("{} {relation} {}", pick(random, &["x", "i"]), index(random));
+        match u8::arbitrary(random) % if depth == 0 { 6 } else { 9 } {
+            0..3 => format!("h[{}] = 0", index(random)),
+            3 => format!("assert({test} || !h[{}])", index(random)),
+            4 => format!("assert(!h[{}])", index(random)),
+            5 => pick(random, &["x = (x + 1) % 3", "x = 1", "x = i % 3"]).to_owned(),
+            6 => format!("if :: {test} -> {} :: else fi", random_statements(random, depth - 1)),
+            _ => format!(
+                "for (i : 0 .. {}) {{ {} }}",
+                pick(random, &["1", "2", "x"]),
+                random_statements(random, 0)
+            ),
+        }
+    };
+    [statement(random), statement(random)].join("; ")
+}
+
+#[test]
+fn hiding_a_variable_changes_no_verdict() {
+    let mut random = Gen::from_size_and_seed(100, 1);
+    let mut verdicts = std::collections::BTreeSet::new();
+    for _ in 0..100 {
+        let step = [(); 2].map(|()| random_statements(&mut random, 2)).join("; ");
+        let [hidden, stored] = ["hidden", ""].map(|visibility| {
+            let model = format!(
+                "{visibility} byte h[3]; byte x, i;
+                init {{ do :: h[x] = 1 :: x = (x + 1) % 3 :: d_step {{ {step}; skip }} od }}"
+            );
+            run("check", &model, &["--only", "assert", "--threads", "1"]).status
+        });
+        assert_eq!(hidden, stored, "{step}");
+        verdicts.insert(stored);
+    }
+    assert_eq!(Vec::from_iter(verdicts), [0, 1]);
 }

@@ -72,6 +72,8 @@ pub(crate) struct OwnChecks {
     pub claims: Vec<Claim>,
     pub accept_labels: bool,
     pub progress_labels: bool,
+    /// The [intrusive atoms](ModelSource::intrusive_atoms) of all its formulas and claims.
+    pub intrusive_atoms: Vec<String>,
 }
 
 /// A never claim, as a Büchi automaton that starts in state 0 and reads one model state a step.

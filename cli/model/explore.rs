@@ -8,10 +8,12 @@ use super::flags::{self, ModelFlags, SearchFlags};
 use super::gauge;
 use crate::cli::render::text::counted;
 use crate::cli::{files, options, output};
+use crate::ltl::Formula;
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::product::budget::{Budget, Stop};
 use crate::product::export;
 use crate::product::model::Reduction;
+use crate::product::probes::Probes;
 use crate::product::search::census;
 use crate::properties::check::{Subject, graphs};
 use crate::properties::results::{SCHEMA, Status};
@@ -124,7 +126,12 @@ fn count(
     budget: &Budget,
 ) -> Result<Status> {
     let reduction = settings.reduction().min(source.strongest_reduction());
-    let model = source.bind(&[], reduction)?;
+    // As in Spin, the count includes the steps that the model's own properties add.
+    let mut probes = Probes::default();
+    for atom in source.own_checks().intrusive_atoms {
+        probes.add_atoms(&Formula::atom(&atom), &Excerpt::named("<atom>", &atom).whole());
+    }
+    let model = source.bind(probes.all(), reduction)?;
     let census = gauge::during(budget, || census(&*model, settings.strategy(), budget))?;
     let note = census.doubt.map(|doubt| format!("there may be more: {doubt}"));
     let text = if arguments.format()? == Format::Json {

@@ -31,6 +31,13 @@ fn scratch_space_is_not_stored() {
 }
 
 #[test]
+fn a_long_loop_with_a_variable_bound_fills_scratch_space() {
+    let model = "hidden byte h[80], i; byte n = 2, sum; init { end: do :: n = 5 - n :: d_step {
+        for (i : 0 .. n - 1) { h[i] = n }; for (i : 0 .. n - 1) { sum = h[i] }; assert(sum); sum = 0 } od }";
+    assert_eq!(states(model), 2);
+}
+
+#[test]
 fn a_part_that_an_earlier_step_wrote_is_kept() {
     for step in [
         "h[0] = 1; d_step { h[1] = 0; assert(!h[0]) }",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Folder, holds, run, violated};
+use crate::{Folder, holds, run, states, violated};
 
 /// Whether the formula, which must hold, is found to have an atom that no state shows.
 #[track_caller]
@@ -95,6 +95,7 @@ fn naming_a_label_on_a_jump_changes_no_other_check() {
     let claim = "never { do :: p@from && !p@to -> break :: else od }";
     assert_eq!(verdicts(&format!("{JUMP} {claim}"), &["--ltl", lands]), ["holds"]);
     violated("never", &format!("{JUMP} {claim}"));
+    assert_eq!([states(JUMP), states(&format!("{JUMP} {claim}"))], [4, 5]);
     holds("f", "init { done: goto done } ltl f { [] init@done }");
 }
 

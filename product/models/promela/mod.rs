@@ -109,6 +109,13 @@ impl Promela {
         })
     }
 
+    fn atoms_on_jumps(&self, named: &Mentions) -> Vec<String> {
+        let steps = named.labels.intersection(&self.optional_steps);
+        let mut atoms: Vec<_> = steps.map(|(owner, label)| format!("{owner}@{label}")).collect();
+        atoms.sort();
+        atoms
+    }
+
     /// The atoms among the probes, and all that the model and the probes name.
     fn read_probes(&self, probes: &[Probe]) -> Result<(Vec<Expr>, Mentions)> {
         let (mut atoms, mut mentions) = (Vec::new(), self.mentions.clone());
@@ -151,6 +158,7 @@ impl ModelSource for Promela {
             claims: self.claims.clone(),
             accept_labels: self.labels.has(Marks::ACCEPT),
             progress_labels: self.labels.has(Marks::PROGRESS),
+            intrusive_atoms: self.atoms_on_jumps(&self.syntax.mentions),
         }
     }
 
@@ -174,11 +182,7 @@ impl ModelSource for Promela {
         if self.optional_steps.is_empty() {
             return Ok(Vec::new());
         }
-        let named = self.read_probes(probes)?.1.labels;
-        let steps = named.intersection(&self.optional_steps);
-        let mut atoms: Vec<_> = steps.map(|(owner, label)| format!("{owner}@{label}")).collect();
-        atoms.sort();
-        Ok(atoms)
+        Ok(self.atoms_on_jumps(&self.read_probes(probes)?.1))
     }
 
     fn bind<'a>(&'a self, probes: &[Probe], reduction: Reduction) -> Result<Box<dyn Model + 'a>> {

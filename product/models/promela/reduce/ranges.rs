@@ -106,7 +106,13 @@ impl Ranges {
                 }
             }
             Value::Binary(operator, pair) if let Some(opposite) = operator.opposite() => {
-                self.compare(if truth { *operator } else { opposite }, &pair[0], &pair[1])?;
+                let (holds, fails) =
+                    if truth { (*operator, opposite) } else { (opposite, *operator) };
+                self.compare(holds, &pair[0], &pair[1])?;
+                // The comparison needs no range of its own if those of its operands decide it.
+                if self.clone().compare(fails, &pair[0], &pair[1]).is_none() {
+                    return Some(());
+                }
             }
             _ => {}
         }

@@ -15,8 +15,8 @@ pub(super) struct Sought {
     is_taken: AtomicBool,
     /// The least of the variable's texts that this one nearly is.
     nearest: Mutex<Option<String>>,
-    /// The hashes of some texts that have been judged, since most variables take few.
-    judged: [AtomicU64; 32],
+    /// The hashes of some texts that have been judged, in buckets, since most variables take few.
+    judged: [[AtomicU64; 4]; 16],
 }
 
 impl Sought {
@@ -40,14 +40,15 @@ impl Sought {
         }
         let Some(own) = scope.text(self.variable) else { return };
         let hash = foldhash::fast::FixedState::default().hash_one(&*own);
-        let judged = &self.judged[hash as usize % self.judged.len()];
-        if judged.load(Relaxed) != hash {
+        let bucket = &self.judged[hash as usize % self.judged.len()];
+        if bucket.iter().all(|judged| judged.load(Relaxed) != hash) {
             if scope.is(self.variable, &self.text, false) == Ok(true) {
                 self.is_taken.store(true, Relaxed);
             } else {
                 self.judge(&String::from_utf8_lossy(&own));
             }
-            judged.store(hash, Relaxed);
+            let free = bucket.iter().find(|judged| judged.load(Relaxed) == 0);
+            free.unwrap_or(&bucket[0]).store(hash, Relaxed);
         }
     }
 

@@ -100,10 +100,10 @@ impl Ranges {
             Value::Binary(Operator::Unequal, pair) => {
                 return self.assume(&Value::Binary(Operator::Equal, pair.clone()), !truth);
             }
-            Value::All(operands) | Value::Any(operands) => {
-                if truth == matches!(condition, Value::All(_)) {
-                    operands.iter().try_for_each(|operand| self.assume(operand, truth))?;
-                }
+            Value::All(operands) | Value::Any(operands)
+                if truth == matches!(condition, Value::All(_)) =>
+            {
+                operands.iter().try_for_each(|operand| self.assume(operand, truth))?;
             }
             Value::Binary(operator, pair) if let Some(opposite) = operator.opposite() => {
                 let (holds, fails) =

@@ -26,8 +26,9 @@ def run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
     )
 
 
-def ask_lariat(lariat: str, folder: Path) -> Answers | None:
+def ask_lariat(lariat: str, folder: Path, program: str, formula: str) -> Answers | None:
     """Gives nothing for a program that is too large, or that Spin's search would not come back from."""
+    (folder / "model.pml").write_text(program)
     flags = ["model.pml", "--format", "json", "--threads", "1"]
     explored = run(
         [lariat, "explore", *flags, "--no-reduce", "--max-states", str(MOST_STATES)], folder
@@ -37,6 +38,7 @@ def ask_lariat(lariat: str, folder: Path) -> Answers | None:
     graph = json.loads(explored.stdout)
     if not graph["complete"]:
         return None
+    (folder / "model.pml").write_text(program + formula)
     checked = run([lariat, "check", *flags, "--vacuity", "off"], folder)
     if not checked.stdout:
         return {"error": checked.stderr}
@@ -126,8 +128,7 @@ def main() -> int:
         text = program + formula
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "model.pml").write_text(text)
-            ours = ask_lariat(lariat, folder)
+            ours = ask_lariat(lariat, folder, program, formula)
             theirs = remembered(options.cache, folder, program, formula) if ours else None
         if ours is None or theirs is None:
             continue

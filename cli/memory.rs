@@ -17,18 +17,34 @@ const LEAST_RESIDENT: u64 = 32 << 20;
 /// tenth of the cap before the command is ended.
 const MARGIN: u64 = 8 << 20;
 
-/// Most of the least that the machine, the process's cgroup and `ulimit -v` leave.
-pub(super) fn allowance() -> Option<usize> {
+/// How many bytes may be used.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    /// By the searches, which count their own.
+    pub searches: usize,
+    /// By the process as a whole.
+    pub resident: usize,
+}
+
+/// `cap`, or else most of the least that the machine, the process's cgroup and `ulimit -v` leave.
+pub(super) fn allowance(cap: Option<usize>) -> Option<Allowance> {
+    if let Some(cap) = cap {
+        return Some(Allowance { searches: cap, resident: cap });
+    }
     let mut system = System::new().ok()?;
     system.refresh_memory();
     let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
     let own = this_process(&mut system).and_then(Process::cgroup_limits);
     let cgroup = own.or_else(|| system.cgroup_limits());
     let cgroup = cgroup.map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let most_of = |addresses: Option<u64>| {
+        let least = [machine, cgroup, addresses].into_iter().flatten().min()?;
+        usize::try_from((least / 4 * 3).max(LEAST)).ok()
+    };
+    let addresses = address_limit().map(|limit| limit.saturating_sub(OTHER_MAPPINGS));
     // Tables reserve addresses ahead of their use.
-    let addresses = address_limit().map(|limit| limit.saturating_sub(OTHER_MAPPINGS) / 3);
-    let least = [machine, cgroup, addresses].into_iter().flatten().min()?;
-    usize::try_from((least / 4 * 3).max(LEAST)).ok()
+    let searches = most_of(addresses.map(|addresses| addresses / 3))?;
+    Some(Allowance { searches, resident: most_of(addresses)? })
 }
 
 fn address_limit() -> Option<u64> {

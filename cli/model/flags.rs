@@ -219,6 +219,7 @@ impl SearchFlags {
 
 /// The time runs from here, so this comes before the models are read.
 pub(super) fn budget(settings: &Settings) -> Budget {
-    let memory = settings.max_memory.or_else(memory::allowance);
-    Budget::new(supervisor::limit(settings.timeout, memory), settings.max_states, memory)
+    let memory = memory::allowance(settings.max_memory);
+    let deadline = supervisor::limit(settings.timeout, memory.map(|it| it.resident));
+    Budget::new(deadline, settings.max_states, memory.map(|it| it.searches))
 }

@@ -16,7 +16,7 @@ use crate::ltl::text::Result;
 const MOST_TURNS: usize = 8;
 
 /// Roughly what a told step takes in memory and in a report, and what each change adds to that.
-const STEP_BYTES: usize = 1024;
+const STEP_BYTES: usize = 1200;
 const CHANGE_BYTES: usize = 192;
 
 pub(crate) struct Replay {

@@ -24,7 +24,7 @@ const BALL: usize = if cfg!(test) { 6 } else { 10_000 };
 /// How many nodes the search for the nearest piece of evidence may visit.
 const REACH: usize = 4_000_000;
 
-/// A part of the product, written out. Node 0 stands before the initial nodes.
+/// A part of the product, written out. Node 0 stands before those where runs enter it.
 struct Region {
     graph: DiGraph<StateId, (Choice, Marks)>,
     finals: HashSet<NodeIndex>,
@@ -46,20 +46,46 @@ pub(super) fn shortest(
 ) -> Result<Option<Path>, Stop> {
     loop {
         let processes = graph.ledger().processes;
-        let nodes = surroundings(&mut Product::growing(graph, query), evidence, budget)?;
-        let region = Region::of(&mut Product::growing(graph, query), &nodes)?;
+        let (nodes, way) = surroundings(&mut Product::growing(graph, query), evidence, budget)?;
+        let path = through(&mut Product::growing(graph, query), &nodes, &way)?;
         // Otherwise a new process has turned up, and fairness needs a mark for it.
         if graph.ledger().processes == processes {
-            return Ok(region.path());
+            return Ok(path);
         }
     }
 }
 
+/// A run within `nodes`, or else one that comes to them along `way`, which is listed from its end.
+fn through(product: &mut Product, nodes: &[Node], way: &[Node]) -> Result<Option<Path>, Stop> {
+    let initial = product.initial();
+    let near = Region::of(product, &initial, nodes)?.path(Vec::new());
+    if near.is_some() || way.len() <= BALL {
+        return Ok(near);
+    }
+    // A region takes ten times the memory of a list of steps, so a long way is not written out.
+    let (mut lead, mut edges) = (Vec::new(), initial);
+    for &node in way[BALL - 1..].iter().rev() {
+        let Some(&(choice, _)) = edges.iter().find(|(_, target)| *target == node) else {
+            return Ok(None);
+        };
+        if node == way[BALL - 1] {
+            return Ok(Region::of(product, &[(choice, node)], nodes)?.path(lead));
+        }
+        lead.push((choice, node.state));
+        edges.clear();
+        if let Err(Halt::Stop(stop)) = product.edges(node, |to, by, _| edges.push((by, to))) {
+            return Err(stop);
+        }
+    }
+    Ok(None)
+}
+
+/// The nodes in which a run is sought, and the way back from the evidence to the start.
 fn surroundings(
     product: &mut Product,
     evidence: &Evidence,
     budget: &Budget,
-) -> Result<Vec<Node>, Stop> {
+) -> Result<(Vec<Node>, Vec<Node>), Stop> {
     let core: HashSet<_> = evidence.core.iter().copied().collect();
     let initial: Vec<_> = product.initial().into_iter().map(|(_, node)| node).collect();
     let reach = if evidence.stem.is_empty() { BALL } else { REACH };
@@ -68,11 +94,11 @@ fn surroundings(
         Some(entry) if core.contains(entry) => {
             nodes.extend(spread(product, &[*entry], &core, BALL, budget)?.0);
         }
-        Some(_) => return Ok(way),
+        Some(_) => return Ok((way.iter().take(BALL).copied().collect(), way)),
         None => nodes.extend(&evidence.stem),
     }
-    nodes.extend(way.iter().chain(&evidence.core));
-    Ok(nodes)
+    nodes.extend(way.iter().take(BALL).chain(&evidence.core));
+    Ok((nodes, way))
 }
 
 /// Goes breadth first from `starts`. Returns the nearest nodes, and the way back from the first
@@ -119,7 +145,7 @@ fn spread(
 }
 
 impl Region {
-    fn of(product: &mut Product, nodes: &[Node]) -> Result<Self, Stop> {
+    fn of(product: &mut Product, starts: &[(Choice, Node)], nodes: &[Node]) -> Result<Self, Stop> {
         let mut graph = DiGraph::new();
         let start = graph.add_node(StateId::NONE);
         let (mut places, mut distinct) = (HashMap::new(), Vec::new());
@@ -131,7 +157,7 @@ impl Region {
         let mut add = |from, target: Node, choice, marks: &Marks| {
             places.get(&target).map(|&to| graph.add_edge(from, to, (choice, marks.clone())));
         };
-        for (choice, node) in product.initial() {
+        for &(choice, node) in starts {
             add(start, node, choice, &Marks::default());
         }
         let mut finals = HashSet::new();
@@ -145,7 +171,8 @@ impl Region {
         Ok(Self { graph, finals, acceptance: product.acceptance() })
     }
 
-    fn path(&self) -> Option<Path> {
+    /// `lead` has the steps that come before the region.
+    fn path(&self, mut lead: Vec<(Choice, StateId)>) -> Option<Path> {
         let components = self.accepting_components();
         let accepting: HashSet<_> = components.iter().flat_map(|found| &found.nodes).collect();
         let is_goal = |edge| {
@@ -153,13 +180,14 @@ impl Region {
             self.finals.contains(&target) || accepting.contains(&target)
         };
         let mut edges = self.way(NodeIndex::new(0), |_| true, is_goal)?;
-        let (entry, from) = (self.target(*edges.last()?), edges.len() - 1);
+        let (entry, from) = (self.target(*edges.last()?), lead.len() + edges.len() - 1);
         let home = components.iter().find(|component| component.nodes.contains(&entry));
         if let Some(home) = home {
             edges.extend(self.tour(entry, home)?);
         }
         let step = |&edge: &EdgeIndex| (self.graph[edge].0, self.graph[self.target(edge)]);
-        Some(tightened(edges.iter().map(step).collect(), home.map(|_| from)))
+        lead.extend(edges.iter().map(step));
+        Some(tightened(lead, home.map(|_| from)))
     }
 
     fn accepting_components(&self) -> Vec<Component> {

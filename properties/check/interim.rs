@@ -38,8 +38,8 @@ impl Interim {
         *self.known() = Known { shard, results: blanks.map(|it| (it, Stage::Planned)).collect() };
     }
 
-    pub(super) fn set(&self, position: usize, result: &CheckResult, stage: Stage) {
-        self.known().results[position] = (result.clone(), stage);
+    pub(super) fn set(&self, position: usize, result: CheckResult, stage: Stage) {
+        self.known().results[position] = (result, stage);
     }
 
     /// Gives up these results where they stand.
@@ -56,9 +56,13 @@ impl Interim {
         }
     }
 
-    /// The results before waivers.
+    /// The results before waivers. Their runs can be large, so the copies that stay have none.
     pub(super) fn results(&self) -> Vec<CheckResult> {
-        self.known().results.iter().map(|(result, _)| result.clone()).collect()
+        let taken = |(result, _): &mut (CheckResult, Stage)| {
+            let (counterexample, witness) = (result.counterexample.take(), result.witness.take());
+            CheckResult { counterexample, witness, ..result.clone() }
+        };
+        self.known().results.iter_mut().map(taken).collect()
     }
 
     /// What is known, with `limit` as the reason for the rest.

@@ -58,7 +58,7 @@ pub(crate) fn check(
                 .map(|it| lints::of_formula(it, Some(plan.subject.source), &budget.deadline));
             check.lints = lints.unwrap_or_default();
         }
-        let record = |at, result: &CheckResult, stage| interim.set(first + at, result, stage);
+        let record = |at, result: CheckResult, stage| interim.set(first + at, result, stage);
         let in_time = budget.deadline.check().map_err(Error::cut_short);
         match in_time.and_then(|()| session::run(plan, &suite.settings, budget, &record)) {
             Ok(unreached) => idle.push((plan.subject.entry, unreached)),

@@ -28,11 +28,11 @@ pub(super) fn run(
     plan: &Plan,
     settings: &Settings,
     budget: &Budget,
-    record: &dyn Fn(usize, &CheckResult, Stage),
+    record: &dyn Fn(usize, CheckResult, Stage),
 ) -> Result<Vec<Statement>> {
     if let Some(log) = plan.subject.source.as_log() {
         let results = super::log::run(plan, log, settings, budget)?;
-        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
+        results.into_iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
         return Ok(Vec::new());
     }
     let assumed = plan.assumptions.iter().map(|reading| reading.expanded(&reading.formula));
@@ -47,7 +47,7 @@ pub(super) fn run(
     for (intrusive, positions) in groups {
         let checks = positions.iter().map(|&at| &plan.checks[at]).collect();
         let group = Group { checks, intrusive, assumptions: &assumptions };
-        let record = |at: usize, result: &CheckResult, stage| record(positions[at], result, stage);
+        let record = |at: usize, result: CheckResult, stage| record(positions[at], result, stage);
         unreached.get_or_insert(run_group(plan, &group, settings, budget, &record)?);
     }
     Ok(unreached.unwrap_or_default())
@@ -66,10 +66,10 @@ fn run_group(
     group @ Group { assumptions, .. }: &Group,
     settings: &Settings,
     budget: &Budget,
-    record: &dyn Fn(usize, &CheckResult, Stage),
+    record: &dyn Fn(usize, CheckResult, Stage),
 ) -> Result<Vec<Statement>> {
-    let finish = |results: &[CheckResult]| {
-        results.iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
+    let finish = |results: Vec<CheckResult>| {
+        results.into_iter().enumerate().for_each(|(at, result)| record(at, result, Stage::Judged));
     };
     let (mut probes, own_probes) = probes(&group.checks, assumptions.whole());
     // A saved run lists the atoms but not the claims, and is replayed with the same steps.
@@ -102,7 +102,7 @@ fn run_group(
             result.findings.extend(nothing_to_check(check, &result));
         }
         let is_flaw = matches!(check.kind, Kind::Flaw(_));
-        record(results.len(), &result, if is_flaw { Stage::Judged } else { Stage::Decided });
+        record(results.len(), result.clone(), if is_flaw { Stage::Judged } else { Stage::Decided });
         results.push(result);
     }
     let temporal = group.checks.iter().zip(&mut results);
@@ -120,14 +120,14 @@ fn run_group(
         let reads = checks().map(|(check, own)| read(check, own, probes, assumptions.whole()));
         unobservable::judge(reads, &mut results, &mut inquiry)?;
     }
-    finish(&results);
     if settings.witness == Some(true) {
+        finish(results.clone());
         for (check, result) in group.checks.iter().zip(&mut results) {
             let mut case = vacuity::Case { reading: check.reading(), result };
             vacuity::witness(&mut case, &mut inquiry, narrator)?;
         }
-        finish(&results);
     }
+    finish(results);
     inquiry.searcher.unreached()
 }
 

@@ -20,6 +20,11 @@ pub(crate) trait ModelSource: Send + Sync {
     /// Whether the model gives the plain name a meaning, so that it is no operator.
     fn declares(&self, name: &str) -> bool;
 
+    /// Whether a name that it declares is a constant, which differs from the others of its type.
+    fn is_constant(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The checks that are written in the model itself.
     fn own_checks(&self) -> OwnChecks {
         OwnChecks::default()

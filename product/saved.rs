@@ -123,7 +123,21 @@ impl SavedRun {
     /// Walks the run on `source`. A step is known by its process, text and effect, so that edits
     /// elsewhere in the model, or another order of successors, do no harm.
     pub(crate) fn retrace(&self, source: &dyn ModelSource) -> Result<Retrace> {
-        let model = source.bind(self.recording.probes().all(), Reduction::None)?;
+        let plain = self.retrace_with(source, &self.recording)?;
+        // A run may have the steps that the model's own properties add, and not list their atoms.
+        let more = source.own_checks().intrusive_atoms;
+        if plain.lost.is_none() || more.is_empty() {
+            return Ok(plain);
+        }
+        let mut recording = self.recording.clone();
+        recording.atoms.extend(more);
+        Ok(Some(self.retrace_with(source, &recording)?)
+            .filter(|it| it.lost.is_none())
+            .unwrap_or(plain))
+    }
+
+    fn retrace_with(&self, source: &dyn ModelSource, atoms: &Recording) -> Result<Retrace> {
+        let model = source.bind(atoms.probes().all(), Reduction::None)?;
         let mut walker = Walker::new(&*model)?;
         let (mut steps, mut lost) = (Vec::new(), None);
         let choices = &self.recording.path.choices;

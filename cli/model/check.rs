@@ -149,7 +149,7 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
         only: arguments.only.clone(),
         skip: arguments.skip.clone(),
         formulas: arguments.ltl.iter().map(|text| Excerpt::named("<--ltl>", text)).collect(),
-        has_claims: arguments.never.is_some() && !arguments.ltl.is_empty(),
+        has_claims: arguments.never.is_some(),
         shard: arguments.shard,
     };
     let report =

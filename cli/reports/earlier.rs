@@ -66,6 +66,14 @@ fn head(file: &Path) -> Option<String> {
     (is_report && SIGNATURES.iter().any(|it| head.contains(it))).then_some(head)
 }
 
+/// Whether a report may take the place of what is there: nothing, or another report.
+pub(super) fn is_replaceable(file: &Path) -> bool {
+    const ENDINGS: [&str; 5] = ["xml", "sarif", "json", "html", "htm"];
+    let has_ending = |own: &&str| file.extension().is_some_and(|it| it.eq_ignore_ascii_case(own));
+    let has_content = file.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
+    !has_content || ENDINGS.iter().any(has_ending) || head(file).is_some()
+}
+
 /// Refuses a file that holds the report of another shard of the same split.
 pub(super) fn spare_other_shards(file: &Path, shard: Option<(usize, usize)>) -> Result<()> {
     let other = shard.and_then(|(own, count)| {

@@ -11,7 +11,6 @@ use super::render::{ci, html};
 use super::{files, output};
 use crate::automata::limits::Deadline;
 use crate::ltl::text::{Error, Result};
-use crate::product::models::Kind;
 use crate::properties::results::{Report, Status};
 
 #[derive(Clone, clap::Args)]
@@ -48,8 +47,7 @@ impl ReportFlags {
         for path in self.files() {
             files::claim_output(path)?;
             // As in `lariat check --html model.pml`, where the report's own name was forgotten.
-            let is_suite = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-            if path.is_file() && (is_suite || Kind::of_extension(path).is_some()) {
+            if !earlier::is_replaceable(path) {
                 let message = format!("a report would overwrite {}", path.display());
                 return Err(
                     Error::new(message).note("the flag takes the name of the report's file")

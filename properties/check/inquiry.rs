@@ -6,10 +6,12 @@ use crate::automata::limits::{Deadline, Limit};
 use crate::automata::{Effort, Translator};
 use crate::ltl::Formula;
 use crate::ltl::text::Result;
+use crate::product::model::ModelSource;
 use crate::product::query::Setting;
 use crate::product::search::{Answer, Detail, Goal, Searcher, Solution, Task};
 
 pub(in crate::properties) struct Inquiry<'m, 's> {
+    pub source: &'s dyn ModelSource,
     pub searcher: Searcher<'m, 's>,
     pub setting: Setting<'m>,
     pub translator: Translator,

@@ -9,6 +9,7 @@ mod plan;
 mod session;
 mod shard;
 mod story;
+mod trivial;
 mod unobservable;
 mod unreached;
 mod waivers;

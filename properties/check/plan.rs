@@ -15,7 +15,7 @@ pub(crate) struct Selection {
     pub skip: Vec<String>,
     /// Checked in place of all that `only` does not name.
     pub formulas: Vec<Excerpt>,
-    /// Whether never claims were given too, so that `formulas` do not take their place.
+    /// Whether never claims were given, which like `formulas` are checked unless they are skipped.
     pub has_claims: bool,
     /// Which part, from 1, of how many.
     pub shard: Option<(usize, usize)>,

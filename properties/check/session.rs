@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::{Check, Kind, Plan};
+use super::trivial::{blocked_at_start, nothing_to_check};
 use super::{Inquiry, Narrator, Question, Stage, dropped, unobservable};
 use crate::automata::Translator;
 use crate::ltl::Formula;
@@ -19,8 +20,6 @@ use crate::properties::results::{CheckResult, Expect, Finding, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
 use crate::properties::vacuity;
-
-const NOTHING_TO_CHECK: &str = "nothing-to-check";
 
 /// Hands each result to `record`, with its position among the checks, as far as it has come.
 /// Returns the statements that no run reaches.
@@ -81,6 +80,7 @@ fn run_group(
     let (probes, fairness) = (&probes, settings.fairness.unwrap_or_default());
     let narrator = Narrator { model, probes, assumed: assumptions.whole(), fairness, budget };
     let mut inquiry = Inquiry {
+        source: plan.subject.source,
         searcher: Searcher::new(&bindings, settings.strategy(), budget),
         setting: Setting { probes, assumptions, fairness, dead_end: model.dead_end() },
         translator: Translator::new().deadline(budget.deadline.clone()),
@@ -100,6 +100,7 @@ fn run_group(
         result.findings.extend(warnings.into_iter().map(Finding::from));
         if settings.vacuity != Some(Vacuity::Off) && result.verdict == Verdict::Holds {
             result.findings.extend(nothing_to_check(check, &result));
+            result.findings.extend(blocked_at_start(check, own, &mut inquiry)?);
         }
         let is_flaw = matches!(check.kind, Kind::Flaw(_));
         record(results.len(), result.clone(), if is_flaw { Stage::Judged } else { Stage::Decided });
@@ -139,19 +140,6 @@ fn read(check: &Check, own: &[ProbeId], probes: &Probes, assumed: &Formula) -> V
     let whole = Formula::all([sought(check), assumed.clone()]);
     let atoms = whole.atoms().into_iter().filter_map(|atom| probes.id(atom));
     Vec::from_iter(atoms.chain(own.iter().copied()).collect::<BTreeSet<_>>())
-}
-
-/// A finding, if no model like this one could violate the check.
-fn nothing_to_check(check: &Check, result: &CheckResult) -> Option<Finding> {
-    let message = match &check.kind {
-        Kind::Claim(_, claim) if claim.matches_nothing() => {
-            "no run can match this claim: it never ends, and no accept label is on a loop"
-        }
-        Kind::Accept if !check.has_subject => "the model has no accept label",
-        Kind::Flaw(_) if !check.has_subject => "a model of this kind has no assertions",
-        _ => return None,
-    };
-    Some(vacuity::about_whole(result, NOTHING_TO_CHECK, message))
 }
 
 /// The probes of the checks, and for each check those that stand for no atom.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
-use crate::ltl::atom::Numbers;
-use crate::properties::understanding::{Budget, Names, Solver, Theory};
+use crate::product::model::ModelSource;
+use crate::properties::understanding::{Budget, Solver, Theory};
 
 const MOST_STEPS: u64 = 5 * Deadline::STEPS_A_SECOND;
 
@@ -14,10 +14,11 @@ const MOST_STEPS: u64 = 5 * Deadline::STEPS_A_SECOND;
 pub(in crate::properties) fn implying_assumptions(
     assumptions: &[Formula],
     property: &Formula,
-    numbers: Numbers,
+    model: &dyn ModelSource,
     deadline: &Deadline,
 ) -> Result<Option<Vec<Formula>>, Limit> {
-    let theory = Theory::new(BTreeMap::new(), Names::MayBeEqual).over(numbers);
+    let whole = Formula::all(assumptions.iter().chain([property]).cloned());
+    let theory = Theory::on(model, &whole, BTreeMap::new());
     let solver = Solver { theory: &theory, budget: Budget::until(deadline.allowing(MOST_STEPS)) };
     // Assumptions are taken in as they share a variable with those taken so far. The rest can be
     // met whatever these do. The nearest are tried first, since all together can be too many.

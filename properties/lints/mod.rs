@@ -39,7 +39,9 @@ pub(crate) fn of_formula(
 ) -> Vec<Finding> {
     let budget = Budget { states: QUICK_STATES, ..Budget::until(deadline.allowing(QUICK_STEPS)) };
     let theory = match model {
-        Some(model) => Theory::on(model, reading),
+        Some(model) => {
+            Theory::on(model, &reading.expanded(&reading.formula), reading.definitions.clone())
+        }
         None => Theory::new(reading.definitions.clone(), Names::MayBeEqual),
     };
     let (mut findings, _) = judge(reading, &Solver { theory: &theory, budget });

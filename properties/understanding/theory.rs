@@ -12,7 +12,6 @@ use crate::ltl::syntax::{Binary, Junction, Node};
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::ltl::{Formula, Trace};
 use crate::product::model::ModelSource;
-use crate::properties::suite::Reading;
 
 /// The guesses after which a step is taken to be possible, which raises no false alarm.
 const MOST_GUESSES: usize = 2000;
@@ -43,15 +42,20 @@ impl Theory {
         Self { definitions, names, ..Self::default() }
     }
 
-    /// The theory that holds on a model. A word that it does not declare is a text.
-    pub(crate) fn on(model: &dyn ModelSource, reading: &Reading) -> Self {
-        let formula = reading.expanded(&reading.formula);
+    /// The theory that holds on a model for the words of `formula`, in which `definitions` are
+    /// written out. A word that the model does not declare is a text.
+    pub(crate) fn on(
+        model: &dyn ModelSource,
+        formula: &Formula,
+        definitions: BTreeMap<String, Formula>,
+    ) -> Self {
         let mut words = formula.parsed_atoms().filter_map(|(atom, _)| Constraint::on_word(atom));
+        let is_variable = |word: &str| model.declares(word) && !model.is_constant(word);
         let has_variable =
-            words.any(|it| matches!(it.bound, Scalar::Text(word) if model.declares(&word)));
+            words.any(|it| matches!(it.bound, Scalar::Text(word) if is_variable(&word)));
         let names = if has_variable { Names::MayBeEqual } else { Names::Differ };
         let numbers = if model.as_log().is_some() { Numbers::Real } else { Numbers::Whole };
-        Self::new(reading.definitions.clone(), names).over(numbers)
+        Self::new(definitions, names).over(numbers)
     }
 
     /// The same theory, with variables that range over these numbers.

@@ -21,8 +21,8 @@ use super::suite::Reading;
 use crate::automata::Effort;
 use crate::automata::limits::{Deadline, Limit};
 use crate::ltl::Formula;
-use crate::ltl::atom::Numbers;
 use crate::ltl::text::{Diagnostic, Result, Severity};
+use crate::product::model::ModelSource;
 use crate::product::search::{Answer, Detail, Doubt};
 
 pub(super) const IRRELEVANT: &str = "irrelevant-subformula";
@@ -80,7 +80,7 @@ pub(super) fn judge(cases: &mut [Case], inquiry: &mut Inquiry, narrator: Narrato
             {
                 let (assumptions, deadline) = (inquiry.setting.assumptions, inquiry.deadline);
                 let assumed =
-                    as_assumed(reading, result, assumptions.all(), Numbers::Whole, deadline);
+                    as_assumed(reading, result, assumptions.all(), inquiry.source, deadline);
                 if let Ok(Some(finding)) = assumed {
                     result.findings.push(finding);
                     result.vacuous = Some(false);
@@ -167,11 +167,11 @@ pub(super) fn as_assumed(
     reading: &Reading,
     result: &CheckResult,
     assumptions: &[Formula],
-    numbers: Numbers,
+    model: &dyn ModelSource,
     deadline: &Deadline,
 ) -> Result<Option<Finding>, Limit> {
     let implying =
-        implying_assumptions(assumptions, &reading.expanded(&reading.formula), numbers, deadline)?;
+        implying_assumptions(assumptions, &reading.expanded(&reading.formula), model, deadline)?;
     Ok(implying.map(|assumptions| {
         let message = "the assumptions alone imply this property, whatever the model does";
         let notes =

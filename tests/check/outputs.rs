@@ -30,6 +30,8 @@ fn no_output_replaces_an_input() {
         "check --product ./m.pml",
         "check --html other.pml",
         "test --html lariat.toml",
+        "test --junit part.h",
+        "merge r.json --html part.h",
         "explore m.pml --format dot -o part.h",
         "translate -F list -o list",
         "merge r.json --junit r.json",

@@ -47,8 +47,10 @@ fn a_name_means_only_the_models_that_have_such_a_check() {
 #[test]
 fn a_claim_that_is_given_beside_a_formula_is_checked() {
     let folder = model(TOGGLE).with("claim", "never { do :: on -> break :: true od }");
-    let output = check(&folder, &["--never", "claim", "--ltl", "!on"]);
-    assert_eq!(column(&output.json()["results"], "verdict"), ["holds", "violated"]);
+    for choice in ["--ltl=!on", "--only=assert"] {
+        let output = check(&folder, &["--never", "claim", choice]);
+        assert_eq!(column(&output.json()["results"], "verdict"), ["holds", "violated"]);
+    }
 }
 
 #[test]
@@ -67,6 +69,41 @@ fn properties_that_a_named_model_does_not_get_are_pointed_out() {
     let folder = model(TOGGLE).with("lariat.toml", suite);
     assert!(check(&folder, &[]).stderr.contains("in lariat.toml are not checked"));
     assert_eq!(check(&folder, &["--suite", "lariat.toml"]).status, 2);
+}
+
+#[test]
+fn mtype_values_are_different_constants() {
+    let folder = model(
+        "mtype = { idle, busy, down }; mtype s = idle, t; init { do :: s = busy :: s = down od }",
+    );
+    let status = |flags: &[&str]| check(&folder, flags).status;
+    assert_eq!(status(&["--ltl", "G(s != idle || s != down)"]), 3);
+    assert_eq!(status(&["--ltl", "G(s != down)", "--assume", "G(s == idle || s == busy)"]), 3);
+    assert_eq!(status(&["--ltl", "G(s != t || s != down)", "--vacuity", "off"]), 0);
+    assert_eq!(status(&["--ltl", "F busy"]), 2);
+}
+
+#[test]
+fn a_name_that_stands_for_several_values_is_refused() {
+    let folder = model(
+        "bool up[2]; inline set(v) { byte own; own = v } active proctype P() { up[1] = 1; set(1); set(7) }",
+    );
+    for (formula, cause) in [("G !up", "needs an index"), ("G(P:own != 7)", "several variables")] {
+        let output = check(&folder, &["--ltl", formula]);
+        assert!(output.status == 2 && output.stderr.contains(cause), "{output:?}");
+    }
+}
+
+#[test]
+fn a_claim_that_cannot_start_is_pointed_out() {
+    let findings = |claim: &str| {
+        let folder = model(&format!(
+            "byte n; init {{ n = 1 }} never {{ do :: n == 2 -> break {claim} od }}"
+        ));
+        only(&folder, &["--only", "never"]).1["findings"].clone()
+    };
+    assert_eq!(column(&findings(""), "code"), ["initial-state-only"]);
+    assert_eq!(findings(":: else"), json!([]));
 }
 
 #[test]

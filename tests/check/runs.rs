@@ -83,3 +83,19 @@ fn a_simulation_follows_its_seed_or_the_choices() {
     assert_eq!(simulate(&["--choices", "4"]).status, 2);
     assert_eq!(simulate(&["--seed", "1", "--steps", "5000"]).status, 1);
 }
+
+#[test]
+fn a_run_with_a_step_that_only_another_check_adds_is_replayed() {
+    let text = "bit x; active proctype P() { x = 1; here: goto next; next: assert(!x) }
+                ltl passes { !(<> P@here && <> P@next) }";
+    let folder = model(text);
+    folder.lariat(&["check", "m.pml", "--only", "passes", "--save", "runs"]);
+    let mut saved: serde_json::Value =
+        serde_json::from_str(&folder.read("runs/passes.json")).unwrap();
+    assert!(saved["run"].to_string().contains("goto"));
+    saved["atoms"] = serde_json::json!([]);
+    assert_eq!(
+        folder.with("bare.json", saved.to_string()).lariat(&["replay", "bare.json"]).status,
+        0
+    );
+}

@@ -56,6 +56,7 @@ pub(crate) struct Promela {
     syntax: Syntax,
     /// The global variables, mtype names and proctypes.
     names: HashSet<Arc<str>>,
+    constants: HashSet<Arc<str>>,
     claims: Vec<Claim>,
     labels: Marks,
     /// What every check sees named. A label on a jump makes a step of it only where it is named.
@@ -73,6 +74,7 @@ impl Promela {
         let syntax = Syntax::read(&source, options)?;
         let mut builder = Builder::new(&syntax.units, &syntax.mentions)?;
         let names = builder.global_names().cloned().collect();
+        let constants = builder.constant_names().cloned().collect();
         let (labels, mut warnings) = (builder.label_kinds(), take(&mut builder.warnings));
         let mut mentions = Mentions { labels: builder.take_named_labels()?, ..syntax.mentions };
         let (claims, claim_labels) = claims(&syntax)
@@ -98,6 +100,7 @@ impl Promela {
         Ok(Self {
             syntax,
             names,
+            constants,
             claims,
             labels,
             mentions,
@@ -148,6 +151,10 @@ impl ModelSource for Promela {
         let is_known =
             self.names.contains(name) || PREDEFINED.contains(&name) || self.syntax.defines(name);
         is_known && !matches!(name, "true" | "false")
+    }
+
+    fn is_constant(&self, name: &str) -> bool {
+        self.constants.contains(name)
     }
 
     fn own_checks(&self) -> OwnChecks {

@@ -9,7 +9,6 @@ use super::session::probes;
 use crate::automata::limits::Limit;
 use crate::automata::{Effort, Translator};
 use crate::ltl::Formula;
-use crate::ltl::atom::Numbers;
 use crate::ltl::evaluate::Lasso;
 use crate::ltl::text::{Diagnostic, Error, Result, Severity};
 use crate::product::budget::Budget;
@@ -105,7 +104,8 @@ pub(super) fn run(
     let is_judged = vacuity != Vacuity::Off && ending.broken_assumption.is_none();
     for (case, result) in cases.iter().zip(&mut results).filter(|(it, _)| !it.is_tautology) {
         if is_judged && result.expect == Expect::Holds && result.passed == Some(true) {
-            match as_assumed(case.reading, result, &assumed, Numbers::Real, &budget.deadline) {
+            match as_assumed(case.reading, result, &assumed, plan.subject.source, &budget.deadline)
+            {
                 Ok(finding) => result.findings.extend(finding),
                 Err(limit) => undecided(result, limit.to_string()),
             }

@@ -126,7 +126,19 @@ impl<'a> Builder<'a> {
         self.scopes[0].keys().chain(self.proctypes.keys())
     }
 
+    /// The names of `mtype` values.
+    pub(super) fn constant_names(&self) -> impl Iterator<Item = &Arc<str>> {
+        let constants = self.scopes[0].iter().filter(|(_, it)| matches!(it, Binding::Constant(_)));
+        constants.map(|(name, _)| name)
+    }
+
     pub(super) fn atom(&mut self, atom: &Expr) -> Result<Value> {
+        if let Some(name) = atom.plain_name()
+            && matches!(self.lookup(name), Some(Binding::Constant(_)))
+        {
+            let error = atom.error(format!("`{name}` is an `mtype` value, and so always true"));
+            return Err(error.note(format!("compare a variable with it, as in `state == {name}`")));
+        }
         self.value(atom)
     }
 

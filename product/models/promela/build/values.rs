@@ -39,8 +39,8 @@ impl Part {
                 indices: self.indices,
                 scalar,
             }),
-            // Spin reads the bare name of an array as its first element.
-            Type::Array(element, _) => Self { kind: (*element).clone(), ..self }.scalar(expr),
+            Type::Array(element, 1) => Self { kind: (*element).clone(), ..self }.scalar(expr),
+            Type::Array(..) => Err(expr.error("this is an array and needs an index")),
             Type::Structure(_) => Err(expr.error("this is a structure; name one of its fields")),
         }
     }
@@ -367,6 +367,12 @@ impl Builder<'_> {
                 error.offering(&name.text, locals.iter().map(|&local| &variables[local].name))
             );
         };
+        if locals.iter().filter(|&&local| variables[local].name == name.text).count() > 1 {
+            let message = format!("{} has several variables called {name}", process.name);
+            return Err(name
+                .error(message)
+                .note("each block and each call of an inline has its own"));
+        }
         Ok(Value::Remote(instance, self.follow(variable, path)?.scalar(expr)?))
     }
 }

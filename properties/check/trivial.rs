@@ -1,0 +1,50 @@
+//! Claims and checks on labels that hold because they have next to nothing to look at.
+
+use super::plan::{Check, Kind};
+use super::{Inquiry, Question};
+use crate::ltl::text::{Diagnostic, Result};
+use crate::product::model::ClaimTarget;
+use crate::product::probes::ProbeId;
+use crate::product::search::{Answer, Detail, Goal};
+use crate::properties::results::{CheckResult, Finding};
+use crate::properties::vacuity::about_whole;
+
+const NOTHING_TO_CHECK: &str = "nothing-to-check";
+
+/// A finding, if no model like this one could violate the check.
+pub(super) fn nothing_to_check(check: &Check, result: &CheckResult) -> Option<Finding> {
+    let message = match &check.kind {
+        Kind::Claim(_, claim) if claim.matches_nothing() => {
+            "no run can match this claim: it never ends, and no accept label is on a loop"
+        }
+        Kind::Accept if !check.has_subject => "the model has no accept label",
+        Kind::Flaw(_) if !check.has_subject => "a model of this kind has no assertions",
+        _ => return None,
+    };
+    Some(about_whole(result, NOTHING_TO_CHECK, message))
+}
+
+/// A warning, if the check is a claim that can take no step at all, as when an `else` is missing.
+pub(super) fn blocked_at_start(
+    check: &Check,
+    own: &[ProbeId],
+    inquiry: &mut Inquiry,
+) -> Result<Option<Finding>> {
+    let Kind::Claim(_, claim) = &check.kind else { return Ok(None) };
+    let mut first_step = claim.clone();
+    first_step.states.truncate(1);
+    let edges = first_step.states.iter_mut().flat_map(|state| &mut state.edges);
+    edges.for_each(|(_, target)| *target = ClaimTarget::Matched);
+    let Ok(Some(query)) = inquiry.setting.claim_prefix(&first_step, own, &inquiry.translator)
+    else {
+        return Ok(None);
+    };
+    let (name, goal) = (check.name.clone(), Ok(Goal::Run(query)));
+    let answer = inquiry.ask(vec![Question { name, goal, detail: Detail::Hint }])?.remove(0).answer;
+    Ok((answer == Answer::Absent).then(|| {
+        Diagnostic::warning("initial-state-only", "this claim is blocked in the initial state")
+            .at(claim.place.clone())
+            .note("to watch later states too, it needs an option such as `:: else`")
+            .into()
+    }))
+}

@@ -25,7 +25,8 @@ pub(crate) fn nearest(
 }
 
 /// Whether two words differ so little that one is likely a slip for the other. This is stricter
-/// than [`nearest`]: `node1` and `node2` are different things, as are `locked` and `unlocked`.
+/// than [`nearest`]: `node1` and `node2` are different things, as are `locked` and `unlocked`,
+/// and `read` and `dead`.
 pub(crate) fn is_slip(one: &str, other: &str) -> bool {
     const MOST_EDITS: usize = 2;
     let digits = |text| str::chars(text).filter(char::is_ascii_digit);
@@ -37,12 +38,33 @@ pub(crate) fn is_slip(one: &str, other: &str) -> bool {
         return false;
     }
     let (one, other) = (one.to_lowercase(), other.to_lowercase());
+    if negates(&one, &other) || negates(&other, &one) {
+        return false;
+    }
     let allowed = match left.max(right) {
         ..4 => 0,
+        4..6 if start_differently(&one, &other) => 0,
         8.. if one.chars().next() == other.chars().next() => MOST_EDITS,
         _ => 1,
     };
     strsim::osa_distance(&one, &other) <= allowed
+}
+
+/// A doubled letter, as in `nnormal`, is no prefix.
+fn negates(negated: &str, word: &str) -> bool {
+    match negated.strip_suffix(word) {
+        Some("n") => !word.starts_with('n'),
+        prefix => matches!(prefix, Some("un" | "in" | "dis")),
+    }
+}
+
+/// Whether the words start with different letters, other than by a swap of the first two.
+fn start_differently(one: &str, other: &str) -> bool {
+    let (one, other) = (one.chars().take(2), other.chars().take(2));
+    let (one, other): (Vec<_>, Vec<_>) = (one.collect(), other.collect());
+    let firsts = one.first().zip(other.first());
+    firsts.is_some_and(|(a, b)| a != b && a.is_alphabetic() && b.is_alphabetic())
+        && !one.iter().eq(other.iter().rev())
 }
 
 /// `text`, with its middle left out if it has more than `most` characters.

@@ -1,5 +1,6 @@
 //! Texts that an atom compares a variable with, and that look like slips for ones it does take.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -10,7 +11,7 @@ use crate::ltl::text::is_slip;
 
 /// A text that an atom compares a variable with, and what the variable has been so far.
 pub(super) struct Sought {
-    variable: Slot,
+    pub variable: Slot,
     pub text: String,
     is_taken: AtomicBool,
     /// The least of the variable's texts that this one nearly is.
@@ -62,10 +63,49 @@ impl Sought {
     }
 }
 
-/// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, `500` for
-/// `500.0`, and `send` for `send(1)`.
+/// What programs put around a word. Spreadsheets write `="007"` to keep a text from being a number.
+const WRAPPERS: [(&str, &str); 12] = [
+    ("\"", "\""),
+    ("=\"", "\""),
+    ("'", "'"),
+    ("b'", "'"),
+    ("`", "`"),
+    ("“", "”"),
+    ("‘", "’"),
+    ("[", "]"),
+    ("(", ")"),
+    ("{", "}"),
+    ("<", ">"),
+    ("*", "*"),
+];
+
+/// `text` without a terminal's colour codes, the quotes and brackets around it, and the doubling
+/// of quotes inside it.
+fn bare(text: &str) -> Cow<'_, str> {
+    fn unwrapped(text: &str) -> &str {
+        let mut text = text.trim();
+        while let Some(inner) =
+            WRAPPERS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+            && !inner.trim().is_empty()
+        {
+            text = inner.trim();
+        }
+        text
+    }
+    if !text.contains(['\x1b', '"']) {
+        return unwrapped(text).into();
+    }
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    // A code ends with its first letter.
+    plain.extend(pieces.filter_map(|it| Some(it.split_once(char::is_alphabetic)?.1)));
+    unwrapped(&plain).replace("\"\"", "\"").into()
+}
+
+/// Whether two different texts are likely meant as one: `Error` or `eror` for `error`, `error` for
+/// `[ERROR]`, `500` for `500.0`, and `send` for `send(1)`.
 pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
-    let (written, taken) = (written.trim(), taken.trim());
+    let (written, taken) = (&*bare(written), &*bare(taken));
     if let Some(left) = Scalar::number(written)
         && let Some(right) = Scalar::number(taken)
     {
@@ -77,7 +117,7 @@ pub(super) fn is_near_miss(written: &str, taken: &str) -> bool {
     {
         return true;
     }
-    is_slip(written, taken)
+    written == taken || is_slip(written, taken)
 }
 
 #[cfg(test)]
@@ -94,6 +134,14 @@ mod tests {
             ("timeout", "time_out"),
             ("conection_faild", "connection_failed"),
             ("500", "500.0"),
+            ("idel", "idle"),
+            ("dile", "idle"),
+            ("imeout", "timeout"),
+            ("nnormal", "normal"),
+            ("warn", "#warn"),
+            ("ok", "['OK']"),
+            ("7", "=\"007\""),
+            ("error", "\x1b[1;31m[ERROR]\x1b[0m"),
         ];
         slips.iter().for_each(|(a, b)| assert!(is_near_miss(a, b), "{a}"));
         let others = [
@@ -103,6 +151,13 @@ mod tests {
             ("get", "set"),
             ("started", "stopped"),
             ("5000", "500"),
+            ("nack", "ack"),
+            ("dead", "read"),
+            ("lock", "block"),
+            ("nready", "ready"),
+            ("usable", "unusable"),
+            ("<5", ">5"),
+            ("[]", "()"),
         ];
         others.iter().for_each(|(a, b)| assert!(!is_near_miss(a, b), "{a}"));
     }

@@ -7,7 +7,7 @@ use crate::ltl::print::{backquoted, quoted};
 use crate::ltl::text::{Diagnostic, Error, Place, Result, abridged, nearest};
 use crate::product::model::{Observability, Probe, Truth};
 
-const UNOBSERVABLE: &str = "unobservable-atom";
+pub(super) const UNOBSERVABLE: &str = "unobservable-atom";
 
 /// How many of a model's names an error lists.
 const MOST_LISTED: usize = 12;
@@ -55,6 +55,12 @@ impl Names {
             None => error,
         }
     }
+}
+
+fn never_taken(atom: &str, place: &Place, sought: &Sought) -> Diagnostic {
+    let text = quoted(&sought.text);
+    let message = format!("`{atom}` compares with the text {text}, which never occurs");
+    Diagnostic::warning(UNOBSERVABLE, message).at(place.clone())
 }
 
 impl Predicates {
@@ -139,14 +145,28 @@ impl Predicates {
                     continue;
                 }
             };
-            let message = format!(
-                "`{atom}` compares with the text {}, which never occurs",
-                quoted(&sought.text)
-            );
-            let found = Diagnostic::warning(UNOBSERVABLE, message).at(place.clone());
-            return Observability::Unobservable(found.note(advice));
+            return Observability::Unobservable(never_taken(atom, place, sought).note(advice));
         }
         outcome
+    }
+
+    /// The finding for the first text that the probe's variable has never been, and for which
+    /// there is `advice`.
+    pub(super) fn absent_text(
+        &self,
+        probe: usize,
+        advice: impl Fn(Slot, &str) -> Option<String>,
+    ) -> Option<Diagnostic> {
+        let Probe::Atom { atom, place } = &self.probes[probe] else { return None };
+        let mut absent = self.sought.iter().filter(|it| it.0 == probe && !it.2.is_taken());
+        absent.find_map(|(.., sought)| {
+            let advice = advice(sought.variable, &sought.text)?;
+            Some(never_taken(atom, place, sought).note(advice))
+        })
+    }
+
+    pub(super) fn expression(&self, probe: usize) -> &Expression<Slot> {
+        &self.expressions[probe]
     }
 
     /// The same for a log, in which a variable may also never have had a value.

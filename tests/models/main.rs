@@ -12,6 +12,7 @@ mod logs;
 #[cfg(unix)]
 mod programs;
 mod rust;
+mod slips;
 
 use std::io::Write;
 use std::process::Command;

@@ -7,6 +7,7 @@
 
 use hashbrown::HashMap;
 
+use super::slips::Slips;
 use super::{Edge, LabelId, StateGraph};
 use crate::ltl::atom::{Arithmetic, Role, Slot, Values};
 use crate::ltl::text::{Error, Place, Result};
@@ -102,11 +103,9 @@ impl<'g> Bound<'g> {
             allowed.dedup();
             self.allowed.push(allowed);
         }
-        let settled = |probe| match predicates.observability(probe) {
-            Observability::Open => Observability::Observable,
-            known => known,
-        };
-        self.observability = (0..probes.len()).map(settled).collect();
+        let slips = Slips::new(self.graph, &predicates, &read, &self.letters, &self.allowed);
+        let judged = |(at, probe)| slips.observability(at, probe);
+        self.observability = probes.iter().enumerate().map(judged).collect();
         Ok(())
     }
 

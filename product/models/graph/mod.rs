@@ -5,6 +5,7 @@ pub(super) mod aut;
 mod bound;
 pub(super) mod dot;
 pub(super) mod hoa;
+mod slips;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,6 +26,11 @@ trait Labels: Send + Sync {
 
     /// Whether some label gives the variable a text.
     fn has_text(&self, _variable: Slot) -> bool {
+        false
+    }
+
+    /// Whether some label gives the variable a number.
+    fn has_number(&self, _variable: Slot) -> bool {
         false
     }
 
@@ -66,6 +72,8 @@ struct Edge {
 struct Vocabulary {
     names: Vec<String>,
     slots: HashMap<String, Slot>,
+    /// Words that a drawing shows in a node and that are no atoms, each with the node's name.
+    captions: Vec<(String, String)>,
 }
 
 pub(super) struct StateGraph {
@@ -114,6 +122,11 @@ impl Labels for Listed {
 
     fn has_text(&self, variable: Slot) -> bool {
         self.0.iter().flatten().any(|(slot, it)| *slot == variable && matches!(it, Scalar::Text(_)))
+    }
+
+    fn has_number(&self, variable: Slot) -> bool {
+        let is_number = |it: &Scalar| matches!(it, Scalar::Whole(_) | Scalar::Real(_));
+        self.0.iter().flatten().any(|(slot, it)| *slot == variable && is_number(it))
     }
 
     fn valuations(

@@ -31,10 +31,29 @@ pub(super) struct Cells<'r> {
 impl Decimal {
     /// What a cell proves, if it is a number that reads only one way.
     pub(super) fn shown_by(cell: &[u8]) -> Option<Self> {
-        let text = str::from_utf8(cell).ok()?.trim();
+        let text = str::from_utf8(content(cell)).ok()?.trim();
         let [point, comma] = ['.', ','].map(|mark| with_mark(text, mark).is_some());
         (point != comma).then_some(if point { Self::Point } else { Self::Comma })
     }
+}
+
+/// A cell without its padding. The reader leaves the quotes of `1, "a"` in the cell, as they do
+/// not come first.
+#[inline]
+pub(super) fn content(cell: &[u8]) -> &[u8] {
+    match cell.trim_ascii() {
+        [b'"', inner @ .., b'"'] if cell[0] != b'"' => inner.trim_ascii(),
+        trimmed => trimmed,
+    }
+}
+
+/// Whether a cell opens a quote after padding and leaves it open, so that the reader has cut it
+/// at a separator or a line break.
+#[inline]
+pub(super) fn is_cut(cell: &[u8]) -> bool {
+    cell.first().is_some_and(u8::is_ascii_whitespace)
+        && cell.trim_ascii_start().starts_with(b"\"")
+        && cell.iter().filter(|&&byte| byte == b'"').count() % 2 == 1
 }
 
 /// The number that `text` is if `mark` is the decimal mark, and any other groups thousands.
@@ -88,7 +107,7 @@ fn plain_digits(cell: &[u8]) -> Option<(i64, usize)> {
 impl Cells<'_> {
     #[inline]
     fn cell(&self, column: Slot) -> &[u8] {
-        self.record[column.0].trim_ascii()
+        content(&self.record[column.0])
     }
 
     fn uncommon(&self, column: Slot) -> Result<Scalar<'_>, Misfit> {

@@ -8,7 +8,7 @@ use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 
-use super::cell::{Decimal, is_value};
+use super::cell::{Decimal, content, is_value};
 use super::{BUFFER_BYTES, LogFile};
 use crate::ltl::atom::Slot;
 use crate::ltl::text::Result;
@@ -73,7 +73,8 @@ fn rows(log: &LogFile, separator: u8) -> Vec<Row> {
         let empty = text[start..].iter().take_while(|&&byte| byte == line_end).count();
         let line =
             1 + text[..start + empty].iter().filter(|&&byte| byte == line_end).count() as u64;
-        let names = record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned());
+        let names =
+            record.iter().map(|cell| String::from_utf8_lossy(content(cell)).trim().to_owned());
         let names: Vec<_> = names.collect();
         let Some(last) = names.iter().rposition(|name| !name.is_empty()) else {
             follows_gap = true;

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use csv::{ByteRecord, Reader};
 
-use super::cell::{Cells, Decimal, is_value};
+use super::cell::{Cells, Decimal, content, is_cut, is_value};
 use super::header::{self, Header};
 use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING, Stream, quotes, ring_position};
 use crate::ltl::atom::{Scalar, Scope, Slot};
@@ -143,12 +143,13 @@ impl<'l> Table<'l> {
     #[inline]
     fn repeats_header(&self, record: &ByteRecord, line: u64) -> Result<bool> {
         let header = &self.header.record;
-        let last = record[record.len() - 1].trim_ascii();
-        if record.len() != header.len() || !header.iter().any(|name| name.trim_ascii() == last) {
+        let last = content(&record[record.len() - 1]);
+        if record.len() != header.len() || !header.iter().any(|name| content(name) == last) {
             return Ok(false);
         }
-        let name =
-            |cell| String::from_utf8_lossy(cell).trim_start_matches('\u{feff}').trim().to_owned();
+        let name = |cell| {
+            String::from_utf8_lossy(content(cell)).trim_start_matches('\u{feff}').trim().to_owned()
+        };
         if !self.header.names.contains(&name(&record[0])) {
             return Ok(false);
         }
@@ -194,7 +195,13 @@ impl<'l> Table<'l> {
             return Ok(false);
         }
         let fault = format!("the header has {width} cells, and this row has {}", record.len());
-        Err(self.log.error(line, &fault))
+        let error = self.log.error(line, &fault);
+        Err(match record.iter().any(is_cut) {
+            true => {
+                error.note("a quote after a space does not keep a cell whole: remove the space")
+            }
+            false => error,
+        })
     }
 }
 
@@ -203,7 +210,7 @@ impl<'l> Table<'l> {
 fn is_like_totals(record: &ByteRecord) -> bool {
     let is_first = |word: &&str| record[0].trim_ascii().eq_ignore_ascii_case(word.as_bytes());
     let is_number = |cell: &[u8]| {
-        cell.trim_ascii().is_empty() || is_value(String::from_utf8_lossy(cell).trim())
+        content(cell).is_empty() || is_value(String::from_utf8_lossy(content(cell)).trim())
     };
     record.as_slice().first().is_some_and(|first| !first.is_ascii_digit())
         && TOTALS.iter().any(is_first)
@@ -240,8 +247,8 @@ impl Rows for Table<'_> {
         let cells = Cells { record, decimals: &self.decimals };
         let value = |column| match cells.value(column) {
             // A word for no value may be a text too, as `NA` is for North America.
-            Ok(Scalar::Missing) | Err(_) if !record[column.0].trim_ascii().is_empty() => {
-                String::from_utf8_lossy(&record[column.0]).trim().into()
+            Ok(Scalar::Missing) | Err(_) if !content(&record[column.0]).is_empty() => {
+                String::from_utf8_lossy(content(&record[column.0])).trim().into()
             }
             value => value.unwrap_or_default().shown(),
         };

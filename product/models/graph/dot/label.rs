@@ -81,6 +81,10 @@ pub(super) fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
+pub(super) fn caption(label: &str) -> Option<&str> {
+    Some(label.strip_suffix(without_caption(label))?.split_once(':')?.0.trim())
+}
+
 /// In `waiting: req` the words before the colon are for the reader.
 fn without_caption(label: &str) -> &str {
     match label.split_once(':') {

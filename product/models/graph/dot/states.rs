@@ -101,7 +101,12 @@ impl<'d> States<'d> {
                 text if self.writer == Writer::Tlc => {
                     (self.of_tlc(written, &text.unwrap_or_default(), &mut variables)?, None)
                 }
-                Some(text) => self.of_label(node, written, &text)?,
+                Some(text) => {
+                    let caption =
+                        label::caption(&text).map(|it| (it.to_owned(), node.name.to_string()));
+                    vocabulary.captions.extend(caption);
+                    self.of_label(node, written, &text)?
+                }
                 None => (vec![(node.name.to_string(), Scalar::Truth(true))], None),
             };
             let mut values: Vec<_> =

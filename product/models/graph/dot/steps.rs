@@ -160,6 +160,10 @@ impl Labels for Combined {
         self.nodes.has_text(variable) || self.steps.has_text(variable)
     }
 
+    fn has_number(&self, variable: Slot) -> bool {
+        self.nodes.has_number(variable) || self.steps.has_number(variable)
+    }
+
     fn valuations(
         &self,
         label: LabelId,

@@ -95,6 +95,13 @@ fn a_name_that_stands_for_several_values_is_refused() {
 }
 
 #[test]
+fn an_array_stands_for_its_first_element_only_if_it_never_has_an_index() {
+    let status = |body: &str| check(&model(&format!("bit a[2]; init {{ {body} }}")), &[]).status;
+    let bodies = ["a[1] = 1; assert(!a)", "assert(!a); a[1] = 1", "a = 1; assert(!a)"];
+    assert_eq!(bodies.map(status), [2, 2, 1]);
+}
+
+#[test]
 fn a_claim_that_cannot_start_is_pointed_out() {
     let findings = |claim: &str| {
         let folder = model(&format!(

@@ -48,6 +48,9 @@ pub(super) struct Builder<'a> {
     proctypes: HashMap<Arc<str>, ProctypeId>,
     /// The variables that start with a literal value, which can stand for a size.
     literals: HashMap<VariableId, i32>,
+    /// The arrays that have been given an index, and what to say of those that lacked one.
+    indexed: HashSet<VariableId>,
+    unindexed: HashMap<VariableId, Error>,
     /// The labels that have been set or jumped to so far.
     labels: HashSet<Arc<str>>,
     /// What can be checked only when all proctypes are known.
@@ -85,6 +88,8 @@ impl<'a> Builder<'a> {
             formats: HashMap::default(),
             proctypes: HashMap::default(),
             literals: HashMap::default(),
+            indexed: HashSet::default(),
+            unindexed: HashMap::default(),
             labels: HashSet::default(),
             remote_labels: Vec::new(),
             runs: Vec::new(),

@@ -30,20 +30,6 @@ impl Part {
             scalar,
         }
     }
-
-    fn scalar(self, expr: &Expr) -> Result<Slot> {
-        match self.kind {
-            Type::Scalar(scalar) => Ok(Slot {
-                variable: self.variable,
-                offset: self.offset,
-                indices: self.indices,
-                scalar,
-            }),
-            Type::Array(element, 1) => Self { kind: (*element).clone(), ..self }.scalar(expr),
-            Type::Array(..) => Err(expr.error("this is an array and needs an index")),
-            Type::Structure(_) => Err(expr.error("this is a structure; name one of its fields")),
-        }
-    }
 }
 
 impl Builder<'_> {
@@ -124,7 +110,28 @@ impl Builder<'_> {
     }
 
     pub(super) fn slot(&mut self, expr: &Expr) -> Result<Slot> {
-        self.part(expr)?.scalar(expr)
+        let part = self.part(expr)?;
+        self.scalar(part, expr)
+    }
+
+    /// Spin complains of an array without an index, and reads its first element. That is plainly
+    /// what is meant only where the array never has an index, as in some generated models.
+    fn scalar(&mut self, part: Part, expr: &Expr) -> Result<Slot> {
+        let Part { variable, offset, indices, kind } = part;
+        match kind {
+            Type::Scalar(scalar) => Ok(Slot { variable, offset, indices, scalar }),
+            Type::Array(element, length) => {
+                if length > 1 {
+                    let error = expr.error("this is an array and needs an index");
+                    if self.in_property || self.indexed.contains(&variable) {
+                        return Err(error);
+                    }
+                    self.unindexed.entry(variable).or_insert(error);
+                }
+                self.scalar(Part { variable, offset, indices, kind: (*element).clone() }, expr)
+            }
+            Type::Structure(_) => Err(expr.error("this is a structure; name one of its fields")),
+        }
     }
 
     pub(super) fn channel(&mut self, expr: &Expr) -> Result<Value> {
@@ -285,7 +292,7 @@ impl Builder<'_> {
         }
         let part = self.part(expr)?;
         if !matches!(part.kind, Type::Structure(_)) {
-            return Ok(Some(vec![part.scalar(expr)?]));
+            return Ok(Some(vec![self.scalar(part, expr)?]));
         }
         let each = 1 + part.indices.iter().map(|index| index.value.size()).sum::<usize>();
         self.charge(each * part.kind.size() as usize, &expr.place)?;
@@ -326,6 +333,10 @@ impl Builder<'_> {
                 }
                 return Err(name.error(format!("{name} is not an array")));
             };
+            if let Some(error) = self.unindexed.get(&variable) {
+                return Err(error.clone());
+            }
+            self.indexed.insert(variable);
             let stride = element.size();
             match self.value(index)? {
                 Value::Constant(at) if at.cast_unsigned() < length => {
@@ -373,7 +384,8 @@ impl Builder<'_> {
                 .error(message)
                 .note("each block and each call of an inline has its own"));
         }
-        Ok(Value::Remote(instance, self.follow(variable, path)?.scalar(expr)?))
+        let part = self.follow(variable, path)?;
+        Ok(Value::Remote(instance, self.scalar(part, expr)?))
     }
 }
 

@@ -158,19 +158,19 @@ fn a_closed_pipe() {
 #[test]
 fn a_full_disk() {
     let commands: [&[&str]; 5] = [
-        &["translate", "G(a -> X[9] b)", "-o"],
+        &["translate", "G(a -> X[9] b)", "--format", "never", "-o"],
         &["explore", "m.pml", "--format", "dot", "-o"],
         &["check", "m.pml", "--html"],
         &["check", "m.pml", "--junit"],
         &["check", "m.pml", "--sarif"],
     ];
     for arguments in commands {
-        let folder = Folder::new().with("m.pml", COUNTER).with("out/old", "old");
+        let folder = Folder::new().with("m.pml", COUNTER).with("out/old.xml", "old");
         // A cap on the size of files makes a write fail halfway, as a full disk does.
         let mut command = capped(&folder, "trap '' XFSZ; ulimit -f 1;", arguments);
-        assert_refused(&run(command.arg("out/old")), "cannot write out/old");
+        assert_refused(&run(command.arg("out/old.xml")), "cannot write out/old.xml");
         assert_eq!(
-            (&*folder.read("out/old"), folder.path("out").read_dir().unwrap().count()),
+            (&*folder.read("out/old.xml"), folder.path("out").read_dir().unwrap().count()),
             ("old", 1)
         );
 

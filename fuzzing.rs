@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::automata::limits::Deadline;
 use crate::automata::{Imported, Translator, hoa, never, simplified};
+use crate::base::limits::Deadline;
 use crate::ltl::parse::{self, Dialect};
 use crate::ltl::text::{Excerpt, Result, Source};
 use crate::ltl::{Formula, Trace};

@@ -7,6 +7,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 pub mod automata;
+mod base;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(fuzzing)]

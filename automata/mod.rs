@@ -5,7 +5,6 @@ pub(crate) mod dot;
 mod graph;
 mod guard;
 pub(crate) mod hoa;
-pub(crate) mod limits;
 pub(crate) mod never;
 mod product;
 mod reduce;
@@ -16,9 +15,9 @@ mod translate;
 mod words;
 mod work;
 
+pub use crate::base::limits::Limit;
 pub use automaton::{Automaton, Buchi};
 pub(crate) use automaton::{Edge, Imported, StateId};
 pub(crate) use guard::{AtomId, Cube, Guard, Guards};
-pub use limits::Limit;
 pub(crate) use terms::simplified;
 pub use translate::{Algorithm, Effort, Translator};

@@ -1,6 +1,6 @@
 //! Work counted in steps, so that budgets give the same output on every machine.
 
-use super::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 
 const STEPS_BETWEEN_CLOCK_READINGS: u64 = 1 << 14;
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::automata::limits::MemoryGauge;
+use crate::base::limits::MemoryGauge;
 
 /// What the process maps besides its searches: stacks, code and the allocator's arenas.
 const OTHER_MAPPINGS: u64 = 512 << 20;

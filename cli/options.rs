@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::supervisor;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::text::{Error, Result};
 pub(super) use crate::properties::quantity::{bytes, count, duration};
 

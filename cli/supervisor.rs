@@ -10,7 +10,7 @@ use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use super::memory::Resident;
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::text::{Error, Result};
 use crate::properties::results::Status;
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::text::Error;
 
 /// The runs that are told get one part in this many of the memory.

@@ -8,7 +8,7 @@ use super::check::{Interim, Selection, Subject, check};
 use super::results::Report;
 use super::settings::{Settings, Vacuity};
 use super::suite::{ModelEntry, Suite};
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::product::budget::Budget;
 use crate::product::models::Kind;

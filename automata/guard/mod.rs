@@ -13,8 +13,8 @@ use foldhash::fast::FixedState;
 use hashbrown::{HashMap, HashSet, HashTable};
 
 pub(crate) use self::cover::Label;
-use super::limits::Limit;
 use super::work::Work;
+use crate::base::limits::Limit;
 
 /// About 1 GiB, with the tables.
 const MAX_NODES: usize = 24 << 20;

@@ -5,8 +5,8 @@
 
 use crate::automata::graph::{Acceptance, Components, Graph, Numbering, Transition, unite};
 use crate::automata::guard::{Guard, Guards};
-use crate::automata::limits::Limit;
 use crate::automata::translate::Bounds;
+use crate::base::limits::Limit;
 
 /// The copies of one component's states.
 struct Copies {

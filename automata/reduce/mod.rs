@@ -14,9 +14,9 @@ mod tests;
 pub(super) use self::prune::trim;
 use super::graph::{Acceptance, Graph};
 use super::guard::Guards;
-use super::limits::Limit;
 use super::product::are_disjoint;
 use super::translate::{Bounds, Effort};
+use crate::base::limits::Limit;
 
 const BISIMULATION_STEPS: usize = 8_000_000;
 const SIMULATION_STEPS: usize = 4_000_000;

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use super::Bounds;
 use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, unite};
 use crate::automata::guard::Guard;
-use crate::automata::limits::Limit;
 use crate::automata::terms::{Lowered, Shape, Strength, Term, Terms};
+use crate::base::limits::Limit;
 
 /// The pseudo-node from which the initial nodes are entered. The others are numbered from 1.
 pub(super) const INIT: usize = 0;

@@ -12,11 +12,11 @@ mod tests;
 use super::automaton::{Automaton, Buchi, Imported};
 use super::graph::Graph;
 use super::guard::Guards;
-use super::limits::{Deadline, Limit};
 use super::reduce::{Language, Reducer};
 use super::stutter;
 use super::terms::{Lowered, Rewriting, Terms};
 use super::work::{Budget, Work};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::syntax::{Formula, Node, Unary};
 
 const SIDE_TABLEAU_STEPS: usize = 300_000;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::cli::render::text::plain;
 use crate::cli::{files, memory, options, output, supervisor};
 use crate::ltl::text::{Error, Result};

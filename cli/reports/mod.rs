@@ -9,7 +9,7 @@ use super::options::ReportFormat;
 use super::render::text::{self, Length};
 use super::render::{ci, html};
 use super::{files, output};
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::text::{Error, Result};
 use crate::properties::results::{Report, Status};
 

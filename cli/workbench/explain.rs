@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::diagram::diagram;
 use super::{FormulaFlags, line, paragraph};
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::cli::options::ReportFormat;
 use crate::cli::output;
 use crate::cli::render::snippet;

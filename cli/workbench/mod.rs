@@ -14,7 +14,7 @@ use std::time::Duration;
 use super::formula::input;
 use super::options::{self, ReportFormat};
 use super::output;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::Formula;
 use crate::ltl::parse::Dialect;
 use crate::ltl::text::{Excerpt, Result};

@@ -6,7 +6,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 
 use super::Place;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -109,15 +109,7 @@ impl Error {
     pub(crate) fn diagnostic(&self) -> &Diagnostic {
         &self.0
     }
-}
 
-impl From<Diagnostic> for Error {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None)
-    }
-}
-
-impl Error {
     /// Work that a limit cut short in a place where only an error can be returned.
     pub(crate) fn cut_short(limit: Limit) -> Self {
         Self(Self::new(limit.to_string()).0, Some(limit))
@@ -126,6 +118,12 @@ impl Error {
     /// The limit, if the input is not at fault.
     pub(crate) fn limit(&self) -> Option<Limit> {
         self.1
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None)
     }
 }
 

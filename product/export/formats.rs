@@ -2,7 +2,7 @@
 
 use super::Listing;
 use crate::automata::dot;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::print::quoted;
 use crate::ltl::text::abridged;
 use crate::product::models::label_item;

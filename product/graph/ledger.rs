@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::model::{Choice, Truth};
 use crate::product::store::{Pages, StateId};
 use crate::product::successors::ProcessId;

@@ -19,7 +19,7 @@ use super::path::{End, Path, no_initial_state, trimmed, unrepeatable};
 use super::store::{Batch, StateId, Store};
 use super::successors::{Outcome, Successors};
 use super::threads;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::text::Error;
 
 pub(crate) struct Graph<'m> {

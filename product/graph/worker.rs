@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ledger::{Flaw, Keep, Ledger};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::text::Result;
 use crate::product::model::{Choice, Stepper, Truth};
 use crate::product::store::{Batch, StateId, Store};

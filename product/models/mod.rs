@@ -22,7 +22,7 @@ use self::program::Program;
 pub(crate) use self::program::end_children;
 use self::promela::{Jit, Options, Promela};
 use super::model::ModelSource;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::atom::Arithmetic;
 use crate::ltl::text::{Diagnostic, Error, Excerpt, Result, Source};
 

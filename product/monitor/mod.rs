@@ -16,7 +16,7 @@ use self::side::{Side, Subset, meets};
 pub(crate) use self::watch::{Shown, Watcher, watch};
 use super::probes::{ProbeId, Probes};
 use crate::automata::Translator;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 

@@ -1,7 +1,7 @@
 //! One pass over a log, with all its monitors side by side.
 
 use super::{Monitor, Position};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::text::Result;
 use crate::product::budget::Budget;
 use crate::product::model::{Observability, Value};

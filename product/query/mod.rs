@@ -12,7 +12,7 @@ use super::model::{Claim, DeadEnd, Reduction};
 use super::options::Fairness;
 use super::probes::{ProbeId, Probes};
 use crate::automata::Translator;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 

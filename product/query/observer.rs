@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::automata::limits::Limit;
 use crate::automata::{Automaton, Translator};
+use crate::base::limits::Limit;
 use crate::product::model::{Claim, ClaimTarget};
 use crate::product::probes::{ProbeId, Probes};
 

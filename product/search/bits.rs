@@ -1,7 +1,7 @@
 //! A visited set of a few bits for each state (Holzmann's bitstate hashing). It can take a new
 //! state for an old one, so a search that uses it proves nothing.
 
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::budget::{Budget, Lease};
 use crate::product::store::Pages;
 

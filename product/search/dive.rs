@@ -8,7 +8,7 @@ use super::bits::Bits;
 use super::marks::Marks;
 use super::product::STUTTER;
 use super::watcher::Watcher;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::budget::{Budget, Lease, Stop};
 use crate::product::graph::{Flaw, Lists};
 use crate::product::model::{Choice, DeadEnd, Stepper, Truth};

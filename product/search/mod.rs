@@ -33,7 +33,7 @@ use super::options::{Fairness, Storage, Strategy};
 use super::path::{Path, unrepeatable};
 use super::probes::ProbeId;
 use super::query::Query;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::text::{Diagnostic, Result};
 
 /// How many states a search that only adds detail may expand.

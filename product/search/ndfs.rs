@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 use super::marks::Acceptance;
 use super::product::{Evidence, Halt, Node, Product};
 use super::shadow::Shadow;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::budget::{Budget, Lease};
 use crate::product::store::Pages;
 

@@ -2,7 +2,7 @@
 
 use super::marks::{Acceptance, Marks};
 use super::watcher::Watcher;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::budget::Stop;
 use crate::product::graph::{Graph, Ledger};
 use crate::product::model::{Choice, DeadEnd};

@@ -11,7 +11,7 @@ use super::dive::{self, Ending, Plan, Quarry};
 use super::ndfs::{self, Board};
 use super::product::{Evidence, Gaps, Halt, Listing, Product};
 use super::{Doubt, Goal, Task, scc};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::text::Result;
 use crate::product::budget::{Budget, Stop};
 use crate::product::graph::{Flaw, Graph, Ledger};

@@ -4,7 +4,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::table::{Table, hash};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 
 /// About the size of one process or channel, whose words change together.
 pub(super) const PIECE: usize = 4;

@@ -16,7 +16,7 @@ pub(super) use processor::prefetch;
 use table::Table;
 pub(super) use table::hash;
 
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 
 /// Collapse is tried once, on this many states: enough to judge by, and quick to rewrite.
 const COLLAPSE_SAMPLE: usize = if cfg!(test) { 600 } else { 100_000 };

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use memmap2::MmapMut;
 
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 
 const HUGE_PAGE: usize = 2 << 20;
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::pages::Pages;
 use super::processor::prefetch;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::product::threads;
 
 const FIRST_BITS: u32 = 8;

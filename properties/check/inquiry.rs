@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use crate::automata::limits::{Deadline, Limit};
 use crate::automata::{Effort, Translator};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::Result;
 use crate::product::model::ModelSource;

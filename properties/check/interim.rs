@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::waivers;
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::properties::results::{CheckResult, Report, Shard};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::Suite;

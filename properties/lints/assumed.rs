@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::product::model::ModelSource;
 use crate::properties::understanding::{Budget, Solver, Theory};

@@ -1,7 +1,7 @@
 //! Lints that ask which runs satisfy one formula.
 
 use super::{TRUE_CONJUNCT, about, error};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Node, Unary};
 use crate::ltl::text::{Diagnostic, Severity};

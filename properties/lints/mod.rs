@@ -16,7 +16,7 @@ pub(crate) use testing::{TestOptions, test};
 use super::results::Finding;
 use super::suite::Reading;
 use super::understanding::{Budget, Names, Solver, Theory};
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Severity};
 use crate::product::model::ModelSource;

@@ -2,7 +2,7 @@
 
 use super::traces::Example;
 use super::{about, walk};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Bounded, Junction, Node, Unary};
 use crate::ltl::text::Diagnostic;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::together::{Jury, Member};
 use super::traces::{self, Example};
 use super::{SUITE_CODES, judge, slips};
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::properties::results::{CheckResult, Expect, Finding, Report, Status, Verdict};

@@ -1,5 +1,5 @@
 use super::{judge, of_formula};
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::arbitrary::for_all;
 use crate::ltl::{Formula, Trace};
 use crate::properties::catalogue::entries;

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::{about, error};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::text::Diagnostic;
 use crate::properties::occurrences::occurrences;

@@ -15,8 +15,8 @@ use serde::Serialize;
 
 use super::Solver;
 use super::word::Letter;
-use crate::automata::limits::Limit;
 use crate::automata::{AtomId, Automaton, StateId};
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 
 /// Every combination of the atoms is tried.

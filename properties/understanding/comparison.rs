@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Solver, Word};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 
 /// What the first formula is, set against the second.

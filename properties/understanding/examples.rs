@@ -1,7 +1,7 @@
 //! Short runs that show what a formula asks for.
 
 use super::{Solver, Word};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::properties::occurrences::{Polarity, occurrences};
 use crate::properties::suite::Reading;

@@ -1,7 +1,7 @@
 //! Finding the catalogue pattern that a formula equals.
 
 use super::{Solver, Word};
-use crate::automata::limits::Limit;
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Binary, Bounded, Node, Unary};
 use crate::properties::catalogue::{Instance, entries};

@@ -6,8 +6,8 @@
 use super::theory::{Literal, Theory};
 use super::walk::Walker;
 use super::word::{Letter, Word};
-use crate::automata::limits::{Deadline, Limit};
 use crate::automata::{Automaton, Cube, Effort, Translator};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::syntax::{Junction, Node};
 

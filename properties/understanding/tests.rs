@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::*;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::arbitrary::for_all;
 use crate::ltl::text::Excerpt;
 use crate::ltl::{Formula, Trace};

@@ -19,7 +19,7 @@ use super::occurrences::{Occurrence, occurrences};
 use super::results::{CheckResult, Expect, Finding, Verdict};
 use super::suite::Reading;
 use crate::automata::Effort;
-use crate::automata::limits::{Deadline, Limit};
+use crate::base::limits::{Deadline, Limit};
 use crate::ltl::Formula;
 use crate::ltl::text::{Diagnostic, Result, Severity};
 use crate::product::model::ModelSource;

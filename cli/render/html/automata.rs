@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
-use crate::automata::limits::Deadline;
 use crate::automata::{AtomId, Buchi, Translator};
+use crate::base::limits::Deadline;
 use crate::cli::render::picture;
 use crate::cli::render::text::counted;
 use crate::ltl::Formula;

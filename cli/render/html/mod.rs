@@ -18,7 +18,7 @@ use askama::Template;
 use self::sequence::Sequence;
 use self::stretch::{MOST_STEPS, Stretch};
 use self::timing::Timing;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::product::run::Run;
 use crate::properties::results::Report;
 

@@ -8,7 +8,7 @@ use super::markup::{Piece, label, marked, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
 use super::{sequence, timing};
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::cli::render::text::counted;
 use crate::ltl::text::Severity;
 use crate::product::run::Run;

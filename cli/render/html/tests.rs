@@ -5,7 +5,7 @@ use super::charts;
 use super::markup::marked;
 use super::sequence::Sequence;
 use super::stretch::Stretch;
-use crate::automata::limits::Deadline;
+use crate::base::limits::Deadline;
 use crate::ltl::arbitrary::{ATOMS, for_all};
 use crate::ltl::{Formula, Trace};
 use crate::product::run::{Run, RunStep};

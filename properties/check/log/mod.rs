@@ -6,8 +6,8 @@ use serde_json::Map;
 
 use super::plan::{Check, Plan};
 use super::session::probes;
-use crate::automata::limits::Limit;
 use crate::automata::{Effort, Translator};
+use crate::base::limits::Limit;
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 use crate::ltl::text::{Diagnostic, Error, Result, Severity};

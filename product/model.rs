@@ -16,6 +16,9 @@ use crate::ltl::text::{Diagnostic, Excerpt, Place, Result};
 /// The value of a variable as reports show it: a number, a truth value or a string.
 pub(crate) type Value = serde_json::Value;
 
+/// The code of the finding for an atom that no state of the model can show.
+pub(crate) const UNOBSERVABLE: &str = "unobservable-atom";
+
 pub(crate) trait ModelSource: Send + Sync {
     /// Whether the model gives the plain name a meaning, so that it is no operator.
     fn declares(&self, name: &str) -> bool;

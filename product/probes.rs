@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::model::Probe;
 use crate::ltl::Formula;
-use crate::ltl::text::Place;
+use crate::ltl::text::{Excerpt, Place};
 
 /// No formula can be written with a quote in an atom, so these clash with none.
 pub(crate) const ACCEPT: &str = "\"accept\"";
@@ -27,6 +27,11 @@ impl Probes {
             let place = occurrence.place().unwrap_or_else(|| fallback.clone());
             self.add(atom, Probe::Atom { atom: atom.clone(), place });
         }
+    }
+
+    /// Adds an atom of which only the text is known. Messages quote it as a file called `source`.
+    pub(crate) fn add_atom(&mut self, atom: &str, source: &str) {
+        self.add_atoms(&Formula::atom(atom), &Excerpt::named(source, atom).whole());
     }
 
     pub(crate) fn add(&mut self, name: &str, probe: Probe) -> ProbeId {

@@ -13,8 +13,7 @@ use super::path::{End, Path};
 use super::probes::Probes;
 use super::run::{Run, RunStep};
 use super::walk::Walker;
-use crate::ltl::Formula;
-use crate::ltl::text::{Digest, Error, Excerpt, Result, Source};
+use crate::ltl::text::{Digest, Error, Result, Source};
 
 const FORMAT: &str = "lariat-run";
 const VERSION: u32 = 1;
@@ -69,7 +68,7 @@ impl Recording {
     pub(crate) fn probes(&self) -> Probes {
         let mut probes = Probes::default();
         for atom in &self.atoms {
-            probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<saved atom>", atom).whole());
+            probes.add_atom(atom, "<saved atom>");
         }
         probes
     }

@@ -8,7 +8,6 @@ use super::flags::{self, ModelFlags, SearchFlags};
 use super::gauge;
 use crate::cli::render::text::counted;
 use crate::cli::{files, options, output};
-use crate::ltl::Formula;
 use crate::ltl::text::{Error, Excerpt, Result};
 use crate::product::budget::{Budget, Stop};
 use crate::product::export;
@@ -129,7 +128,7 @@ fn count(
     // As in Spin, the count includes the steps that the model's own properties add.
     let mut probes = Probes::default();
     for atom in source.own_checks().intrusive_atoms {
-        probes.add_atoms(&Formula::atom(&atom), &Excerpt::named("<atom>", &atom).whole());
+        probes.add_atom(&atom, "<atom>");
     }
     let model = source.bind(probes.all(), reduction)?;
     let census = gauge::during(budget, || census(&*model, settings.strategy(), budget))?;

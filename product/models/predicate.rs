@@ -5,9 +5,7 @@ use crate::ltl::atom::{Expression, Misfit, Resolve, Scalar, Scope, Slot};
 use crate::ltl::parse::misplaced_text;
 use crate::ltl::print::{backquoted, quoted};
 use crate::ltl::text::{Diagnostic, Error, Place, Result, abridged, nearest};
-use crate::product::model::{Observability, Probe, Truth};
-
-pub(super) const UNOBSERVABLE: &str = "unobservable-atom";
+use crate::product::model::{Observability, Probe, Truth, UNOBSERVABLE};
 
 /// How many of a model's names an error lists.
 const MOST_LISTED: usize = 12;

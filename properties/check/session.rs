@@ -73,7 +73,7 @@ fn run_group(
     let (mut probes, own_probes) = probes(&group.checks, assumptions.whole());
     // A saved run lists the atoms but not the claims, and is replayed with the same steps.
     for atom in &group.intrusive {
-        probes.add_atoms(&Formula::atom(atom), &Excerpt::named("<formula>", atom).whole());
+        probes.add_atom(atom, "<formula>");
     }
     let bindings = Bindings::new(plan.subject.source, &probes, settings.reduction());
     let model = bindings.model(Reduction::None)?;

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Inquiry;
 use crate::ltl::text::{Diagnostic, Result, Severity};
+use crate::product::model::UNOBSERVABLE;
 use crate::product::probes::ProbeId;
 use crate::properties::results::{CheckResult, Finding};
 use crate::properties::vacuity::undecided;
-
-pub(super) const UNOBSERVABLE: &str = "unobservable-atom";
 
 /// `reads` has the probes of each of `results`.
 pub(super) fn judge(

@@ -6,9 +6,9 @@ use super::{LabelId, StateGraph};
 use crate::ltl::atom::{Expression, Scalar, Slot};
 use crate::ltl::print::{backquoted, quoted};
 use crate::ltl::text::Diagnostic;
-use crate::product::model::{DeadEnd, Observability, Probe, Truth};
+use crate::product::model::{DeadEnd, Observability, Probe, Truth, UNOBSERVABLE};
 use crate::product::models::near_miss::is_near_miss;
-use crate::product::models::predicate::{Predicates, UNOBSERVABLE};
+use crate::product::models::predicate::Predicates;
 
 pub(super) struct Slips<'a> {
     graph: &'a StateGraph,

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use super::super::program::{Instance, Label, ProctypeId, Referent, Region, Value};
 use super::Compiled;
 use crate::ltl::text::Diagnostic;
-use crate::product::model::Observability;
+use crate::product::model::{Observability, UNOBSERVABLE};
 
 impl Compiled {
     pub(super) fn judge_referents(&self, probe: usize) -> Observability {
@@ -64,7 +64,7 @@ impl Compiled {
 }
 
 fn warning(message: String) -> Diagnostic {
-    Diagnostic::warning("unobservable-atom", message)
+    Diagnostic::warning(UNOBSERVABLE, message)
 }
 
 fn pid_text(pid: &Value) -> String {

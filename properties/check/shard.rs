@@ -31,7 +31,7 @@ fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
     }
     for plan in plans {
         let entry @ ModelEntry { name, defines, command, at_end, .. } = plan.subject.entry;
-        let (kind, at_end) = (suite.origin(entry).kind(), at_end.unwrap_or_default());
+        let (kind, at_end) = (suite.kind(entry), at_end.unwrap_or_default());
         let mut defines = defines.clone();
         defines.sort();
         facts.push(format!("{:?}", (name, kind, defines, command, at_end)));

@@ -17,6 +17,9 @@ pub(in crate::properties) fn implying_assumptions(
     model: &dyn ModelSource,
     deadline: &Deadline,
 ) -> Result<Option<Vec<Formula>>, Limit> {
+    if assumptions.is_empty() {
+        return Ok(None);
+    }
     let whole = Formula::all(assumptions.iter().chain([property]).cloned());
     let theory = Theory::on(model, &whole, BTreeMap::new());
     let solver = Solver { theory: &theory, budget: Budget::until(deadline.allowing(MOST_STEPS)) };

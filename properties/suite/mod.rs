@@ -100,12 +100,20 @@ impl Suite {
     }
 
     pub(crate) fn origin(&self, entry: &ModelEntry) -> Origin {
+        Origin { formulas: Some(self.formulas(entry)), ..self.bare_origin(entry) }
+    }
+
+    pub(crate) fn kind(&self, entry: &ModelEntry) -> Kind {
+        self.bare_origin(entry).kind()
+    }
+
+    /// Without the formulas, which take a pass over every property to gather.
+    fn bare_origin(&self, entry: &ModelEntry) -> Origin {
         let ModelEntry { path, kind, defines, include, never, command, patience, .. } =
             entry.clone();
         let launch = Launch { command, folder: self.folder.clone(), patience, ..Launch::default() };
         let kind = kind.or((!launch.command.is_empty()).then_some(Kind::Program));
-        let formulas = Some(self.formulas(entry));
-        Origin { path, kind, defines, include, never, formulas, launch }
+        Origin { path, kind, defines, include, never, formulas: None, launch }
     }
 
     /// All that the suite has written in the terms of this model.

@@ -67,13 +67,13 @@ impl Suite {
     /// The different arithmetics of the models that `property` is for. There is at least one.
     pub(crate) fn arithmetics(&self, property: &Property) -> Vec<Arithmetic> {
         let models = self.models.iter().filter(|model| property.applies_to(&model.name));
-        let found: BTreeSet<_> = models.map(|it| self.origin(it).kind().arithmetic()).collect();
+        let found: BTreeSet<_> = models.map(|it| self.kind(it).arithmetic()).collect();
         if found.is_empty() { vec![Arithmetic::default()] } else { found.into_iter().collect() }
     }
 
     /// The numbers that variables range over. A log holds measurements, so they are real.
     pub(crate) fn numbers(&self) -> Numbers {
-        let is_log = |model| self.origin(model).kind().arithmetic() == Arithmetic::Fractional;
+        let is_log = |model| self.kind(model).arithmetic() == Arithmetic::Fractional;
         if self.models.iter().any(is_log) { Numbers::Real } else { Numbers::Whole }
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct Tuning {
     /// The states that a thread expands at a time: enough lookups to overlap their cache misses,
     /// and few enough to stay in the cache.
     pub batch_states: usize,
+    /// How many numbers for new states a thread takes at a time.
+    pub block_states: usize,
     /// Collapse compression is tried once, on about this many states: enough to judge by, and
     /// quick to rewrite.
     pub collapse_sample_states: usize,
@@ -43,14 +45,15 @@ pub(crate) struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        let batch_states = 96;
+        let batch_states = 192;
         Self {
             first_round: 1024,
             between_rounds_share: 32,
             parallel_search_states: 20_000,
-            parallel_frontier_states: 16 * batch_states,
+            parallel_frontier_states: 8 * batch_states,
             parallel_rebuild_states: 100_000,
             batch_states,
+            block_states: 1024,
             collapse_sample_states: 100_000,
             nearer_flaw_words: 2_000_000,
             shortcut_words: 1_000_000,
@@ -74,6 +77,7 @@ impl Tuning {
             parallel_frontier_states: 4,
             parallel_rebuild_states: 100,
             batch_states: 2,
+            block_states: 3,
             collapse_sample_states: 600,
             nearer_flaw_words: 4,
             shortcut_words: 20,

@@ -103,7 +103,7 @@ fn list(
             )?);
         }
         let first = listing.edges.len();
-        listing.edges.extend(record.targets.iter().map(|&target| (target, 0)));
+        listing.edges.extend((0..record.choices()).map(|choice| (record.target(choice).0, 0)));
         listing.states.push((letters[&record.valuation], first..listing.edges.len()));
         if format != GraphFormat::Hoa {
             let state = graph.state(id);

@@ -220,6 +220,18 @@ pub(crate) trait Stepper: Send {
     /// Appends the successors of `state` to `out`, always in the same order.
     fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()>;
 
+    /// Does the same for each of `states`, which have `width` words, and notes in `ends` how many
+    /// steps `out` then has. It may stop once `out` has [`Successors::BATCH_WORDS`].
+    fn successors_of_each(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        out: &mut Successors,
+        ends: &mut Vec<u32>,
+    ) -> Result<()> {
+        one_by_one(self, states.chunks_exact(width), out, ends)
+    }
+
     /// Writes the value of each bound probe in `state` to `out`.
     fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()>;
 
@@ -270,6 +282,36 @@ impl dyn Stepper + '_ {
         }
         Ok(out.check_size()?)
     }
+
+    /// The same for [`Stepper::successors_of_each`].
+    pub(crate) fn steps_from_each(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        out: &mut Successors,
+        ends: &mut Vec<u32>,
+    ) -> Result<()> {
+        self.successors_of_each(states, width, out, ends)?;
+        Ok(out.check_size()?)
+    }
+}
+
+/// [`Stepper::successors_of_each`], by asking for one state's successors at a time.
+pub(crate) fn one_by_one(
+    stepper: &mut (impl Stepper + ?Sized),
+    states: std::slice::ChunksExact<u64>,
+    out: &mut Successors,
+    ends: &mut Vec<u32>,
+) -> Result<()> {
+    stepper.expect(&mut states.clone())?;
+    for state in states {
+        stepper.successors(state, out)?;
+        ends.push(out.steps.len() as u32);
+        if out.words.len() >= Successors::BATCH_WORDS {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// What [`Stepper::changes`] gives for two states with these variables.

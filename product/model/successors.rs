@@ -1,5 +1,7 @@
 //! The buffer in which a model hands over states. It is reused, so the hot loop allocates nothing.
 
+use std::cmp::Ordering;
+
 use crate::base::Limit;
 
 /// A process, for fairness. The process that starts a step is its *mover*, and any others that take
@@ -40,7 +42,7 @@ pub(crate) struct StepEntry {
     pub outcome: Outcome,
 }
 
-/// Steps, with the words of their targets end to end. The fields are open so that a model can amend
+/// Steps, and the words of their targets. The fields are open so that a model can amend
 /// or take back what it has pushed.
 #[derive(Debug)]
 pub(crate) struct Successors {
@@ -61,6 +63,9 @@ impl Default for Successors {
 impl Successors {
     /// Offsets and choices have 32 bits. This leaves room to add two of them.
     pub(crate) const MOST_WORDS: usize = i32::MAX as usize;
+
+    /// The successors of a batch of states end once they take this many words.
+    pub(crate) const BATCH_WORDS: usize = 1 << 18;
 
     /// An empty buffer for at most this many words, and as many steps.
     pub(crate) fn holding(most: usize) -> Self {
@@ -98,6 +103,42 @@ impl Successors {
         let mover = Some(self.steps[step].mover).filter(|&mover| mover != ProcessId::NOBODY);
         let partners = self.partners.iter().filter(|(at, _)| *at as usize == step);
         mover.into_iter().chain(partners.map(|(_, partner)| *partner)).collect()
+    }
+
+    /// Lists where each target starts. False unless all have `width` words and no step fails.
+    #[inline]
+    pub(crate) fn plain_starts(&self, width: usize, starts: &mut Vec<u32>) -> bool {
+        let mut odd = 0;
+        starts.clear();
+        starts.extend(self.steps.iter().map(|step| {
+            odd |= (step.end - step.start) ^ width as u32 | step.outcome as u32;
+            step.start
+        }));
+        odd == 0
+    }
+
+    /// Lists where the target of each step that has one starts, and pads it to `width` words. False
+    /// if one is longer.
+    pub(crate) fn padded_starts(
+        &mut self,
+        width: usize,
+        starts: &mut Vec<u32>,
+    ) -> Result<bool, Limit> {
+        starts.clear();
+        for step in self.steps.iter().filter(|step| step.outcome != Outcome::Fault) {
+            let (target, copy) = (step.start as usize..step.end as usize, self.words.len());
+            match target.len().cmp(&width) {
+                Ordering::Greater => return Ok(false),
+                Ordering::Equal => starts.push(step.start),
+                Ordering::Less if copy + width > self.most => return Err(Limit::Memory),
+                Ordering::Less => {
+                    self.words.extend_from_within(target);
+                    self.words.resize(copy + width, 0);
+                    starts.push(copy as u32);
+                }
+            }
+        }
+        Ok(true)
     }
 
     #[inline]

@@ -87,7 +87,7 @@ impl<'g> ExploredSearch<'g> {
         let product = || Product::frozen(self.graph, &self.query, horizon);
         let phases = product().degeneralised_phases();
         let shares = threads > 1 && phases <= MOST_SHARED_PHASES && uses_ndfs(&product(), cycles);
-        match shares.then(|| SharedColours::new(self.graph.states, phases, budget)) {
+        match shares.then(|| SharedColours::new(self.graph.bound, phases, budget)) {
             Some(Ok(colours)) => together(product, &colours, threads, budget),
             _ => alone(&mut product(), cycles, budget),
         }

@@ -11,7 +11,7 @@ use crate::product::model::{Choice, DeadEnd};
 use crate::product::query::Query;
 use crate::product::query::marks::{Acceptance, Marks};
 use crate::product::query::moves::MoveCache;
-use crate::product::space::graph::{Annotations, Explored, Graph};
+use crate::product::space::graph::{Explored, Graph};
 use crate::product::space::store::StateId;
 
 /// A model state, and its *phase*: the state of the observer that is about to read it.
@@ -91,7 +91,7 @@ impl Gaps {
 /// Which states of the graph a product can see.
 pub(in crate::product) enum Access<'a, 'm> {
     /// The expanded states below `horizon`. Any number of threads can read them.
-    Frozen { annotations: &'a Annotations, horizon: usize },
+    Frozen { graph: Explored<'a>, horizon: usize },
     /// The expanded states, and as many more as `expansions` allows.
     Growing { graph: &'a mut Graph<'m>, expansions: usize },
 }
@@ -134,9 +134,8 @@ pub(in crate::product) struct Product<'a, 'm> {
 
 impl<'a, 'm> Product<'a, 'm> {
     pub(super) fn frozen(graph: Explored<'a>, query: &'a Query, horizon: usize) -> Self {
-        let Explored { annotations, initial, .. } = graph;
-        let cache = MoveCache::new(query, annotations.processes);
-        Self::new(Access::Frozen { annotations, horizon }, initial.to_vec(), cache)
+        let cache = MoveCache::new(query, graph.annotations.processes);
+        Self::new(Access::Frozen { graph, horizon }, graph.initial.to_vec(), cache)
     }
 
     pub(in crate::product) fn growing(graph: &'a mut Graph<'m>, query: &'a Query) -> Self {
@@ -182,15 +181,13 @@ impl<'a, 'm> Product<'a, 'm> {
     ) -> Result<(), Halt> {
         self.visits = self.visits.checked_sub(1).ok_or(Halt::GaveUp)?;
         let known = match &mut self.access {
-            Access::Frozen { annotations, horizon } => {
-                let record =
-                    annotations.record(node.state).filter(|_| node.state.index() < *horizon);
-                record.map(|record| (*annotations, record))
+            Access::Frozen { graph, horizon } => {
+                let record = graph.links.record(node.state);
+                record.filter(|_| node.state.index() < *horizon).map(|it| (graph.annotations, it))
             }
             Access::Growing { graph, expansions } => {
-                if graph.annotations().record(node.state).is_some() || *expansions == 0 {
-                    let annotations = graph.annotations();
-                    annotations.record(node.state).map(|record| (annotations, record))
+                if graph.links().has_record(node.state) || *expansions == 0 {
+                    graph.links().record(node.state).map(|record| (graph.annotations(), record))
                 } else {
                     *expansions -= 1;
                     Some(graph.expand(node.state).map_err(Halt::Stop)?)
@@ -206,32 +203,31 @@ impl<'a, 'm> Product<'a, 'm> {
         if moves.iter().any(|next| next.is_final) {
             return Err(Halt::Found(Evidence { stem: vec![node], core: Vec::new() }));
         }
-        let process_list = |&number: &u32| annotations.process_lists.get(number);
+        let participants = |choice| annotations.process_lists.get(record.participants(choice));
         let mut of_state = Marks::default();
         if scheduling.is_fair() {
             // A process that was first seen during this search has no mark.
             if annotations.processes > scheduling.processes {
                 return Err(Halt::GaveUp);
             }
-            of_state = scheduling
-                .of_state(record.participants.iter().map(process_list).filter_map(<[_]>::first));
+            of_state = scheduling.of_state((0..record.choices()).map(participants).filter_map(<[_]>::first));
         }
-        let choices = self.order.choices(record.targets.len() as u32);
+        let choices = self.order.choices(record.choices());
         for next in moves {
             let mut marks = next.marks.clone();
             marks.unite(&of_state);
-            if record.targets.is_empty() && dead_end == DeadEnd::Stutters {
+            if record.choices() == 0 && dead_end == DeadEnd::Stutters {
                 emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
             }
             for choice in choices.clone() {
                 let target =
-                    Node { state: StateId(record.targets[choice as usize]), phase: next.target };
+                    Node { state: record.target(choice), phase: next.target };
                 if target.state == StateId::NONE {
                     self.gaps.fault = true;
                 } else if scheduling.is_fair() {
                     let mut marks = marks.clone();
                     scheduling.add_participants(
-                        process_list(&record.participants[choice as usize]),
+                        participants(choice),
                         &mut marks,
                     );
                     emit(target, Choice(choice), &marks);
@@ -246,8 +242,8 @@ impl<'a, 'm> Product<'a, 'm> {
     /// Starts loading what `edges` will read for `state`.
     #[inline]
     pub(in crate::product) fn prefetch(&self, state: StateId) {
-        if let Access::Frozen { annotations, .. } = &self.access {
-            annotations.prefetch(state);
+        if let Access::Frozen { graph, .. } = &self.access {
+            graph.links.prefetch(state);
         }
     }
 }

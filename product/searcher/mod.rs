@@ -73,7 +73,7 @@ impl<'m, 's> Searcher<'m, 's> {
         let probed = |level: &Reduction| {
             self.graphs[*level as usize]
                 .as_ref()
-                .filter(|graph| graph.annotations().keep >= Keep::Edges)
+                .filter(|graph| graph.links().keep >= Keep::Edges)
         };
         let levels = [Reduction::None, Reduction::Data, Reduction::Steps].into_iter();
         let best = levels.max_by_key(|level| probed(level).map(Graph::is_complete));
@@ -123,7 +123,7 @@ impl<'m, 's> Searcher<'m, 's> {
         let serves = |&level: &Reduction| {
             let graph = self.graphs[level as usize].as_ref();
             graph.is_some_and(|graph| {
-                graph.is_complete() && graph.annotations().keep >= goal.needs()
+                graph.is_complete() && graph.links().keep >= goal.needs()
             })
         };
         [allowed, allowed.min(Reduction::Data)].into_iter().find(serves).unwrap_or(allowed)
@@ -180,7 +180,7 @@ impl<'m, 's> Searcher<'m, 's> {
     /// The graph at `level` if it keeps enough, or else a new one. The caller puts it back.
     fn take_graph(&mut self, level: Reduction, keep: Keep) -> Result<Graph<'m>, Stop> {
         let known =
-            self.graphs[level as usize].take().filter(|graph| graph.annotations().keep >= keep);
+            self.graphs[level as usize].take().filter(|graph| graph.links().keep >= keep);
         if !known.as_ref().is_some_and(Graph::is_complete)
             && self.budget.memory() > self.budget.max_memory / IDLE_GRAPHS_SHARE
         {

@@ -78,7 +78,7 @@ impl Rounds<'_, '_> {
         let (share, seed) = (size / tuning.between_rounds_share, seed.wrapping_add(size as u64));
         self.search_explored(jobs, share.max(tuning.first_round))?;
         // Without cached edges, only a search on the fly can see anything.
-        if order == Order::Mixed || !self.graph.annotations().caches_records {
+        if order == Order::Mixed || !self.graph.links().caches_records {
             // A fixed order closes a cycle soonest, but neglects only the processes that it lists
             // last, so both directions are tried. A random one reaches the states that need
             // several processes to take turns.
@@ -183,13 +183,13 @@ impl Rounds<'_, '_> {
             let search = ExploredSearch::new(graph, query);
             if let Some(conclusion) = search.conclusion_at_once() {
                 self.record(job, Some(conclusion));
-            } else if graph.annotations.caches_records {
+            } else if graph.links.caches_records {
                 open.push((job, search, Ok(None)));
             }
         }
         let Self { budget, strategy: Strategy { cycles, threads, tuning, .. }, .. } = *self;
         let threads =
-            if graph.states.min(horizon) < tuning.parallel_search_states { 1 } else { threads };
+            if graph.bound.min(horizon) < tuning.parallel_search_states { 1 } else { threads };
         let threads_each = if open.len() == 1 { threads } else { 1 };
         threads::share(threads, &mut open, |(job, search, attempt)| {
             budget.announce(&job.task.name);

@@ -54,3 +54,43 @@ impl<T: Copy + Eq + Hash> ListSet<T> {
         self.lists.iter().map(AsRef::as_ref)
     }
 }
+
+/// One thread's numbers for the lists that it meets, and what those are in a set that threads share.
+pub(super) struct ListCache<T> {
+    own: ListSet<T>,
+    shared: Vec<u32>,
+    /// The list that was met last, which is often the next one too.
+    latest: u32,
+}
+
+impl<T> Default for ListCache<T> {
+    fn default() -> Self {
+        Self { own: ListSet::default(), shared: Vec::new(), latest: 0 }
+    }
+}
+
+impl<T: Copy + Eq + Hash> ListCache<T> {
+    #[inline]
+    pub(super) fn intern(&mut self, list: &[T]) -> u32 {
+        if self.own.lists.get(self.latest as usize).is_none_or(|latest| **latest != *list) {
+            self.latest = self.own.intern(list);
+        }
+        self.latest
+    }
+
+    /// Whether some list has no shared number yet.
+    pub(super) fn has_news(&self) -> bool {
+        self.shared.len() < self.own.lists.len()
+    }
+
+    /// Gets a shared number for each of those.
+    pub(super) fn share(&mut self, number: impl FnMut(&[T]) -> u32) {
+        let news = &self.own.lists[self.shared.len()..];
+        self.shared.extend(news.iter().map(AsRef::as_ref).map(number));
+    }
+
+    #[inline]
+    pub(super) fn shared(&self, own: u32) -> u32 {
+        self.shared[own as usize]
+    }
+}

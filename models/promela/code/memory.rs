@@ -71,7 +71,12 @@ pub(crate) mod location {
     pub(crate) const FIRST_QUEUE: u32 = 12;
     /// The routine that evaluates `enabled` there.
     pub(crate) const ENABLED: u32 = 16;
-    pub(crate) const SIZE: u32 = 20;
+    /// The routine that makes the records of the steps from there.
+    pub(crate) const MOVES: u32 = 20;
+    /// The channels on which a process there may receive a rendezvous, and the routine for that.
+    pub(crate) const LISTENS: u32 = 24;
+    pub(crate) const RECEIVES: u32 = 28;
+    pub(crate) const SIZE: u32 = 32;
 }
 
 /// A row for each declared queue, the global ones first.

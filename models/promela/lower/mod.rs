@@ -41,6 +41,10 @@ pub(super) struct Code {
     pub routines: Vec<Routine>,
     /// By program counter.
     pub entries: Vec<LocationCode>,
+    /// Appends a record for each step that any process can start in the source state.
+    pub moves: RoutineId,
+    /// Fills in the table of listeners for the source state. `moves` does that by itself.
+    pub listeners: RoutineId,
     /// Evaluates the probes in the source state.
     pub probes: RoutineId,
     /// Like [`ReductionRoutines::footprint`], for the ends that the probes depend on.
@@ -203,6 +207,9 @@ pub(super) fn lower(
             write(row + location::LABEL_KINDS, location.label_kinds.0.into());
             write(row + location::QUEUES, frame.queues.len() as u32);
             write(row + location::FIRST_QUEUE, frame.first_queue);
+            write(row + location::MOVES, routines[at].moves.0);
+            write(row + location::LISTENS, routines[at].listens);
+            write(row + location::RECEIVES, routines[at].receives.0);
             if asks_enabled {
                 write(
                     row + location::ENABLED,
@@ -218,6 +225,8 @@ pub(super) fn lower(
         write(row + queue::CAPACITY, queue.capacity);
         write(row + queue::FORMAT, queue.format.0 as u32);
     }
+    let moves = lowering.routine(Lowering::all_moves)?;
+    let listeners = lowering.routine(Lowering::list_listeners)?;
     let probes = lowering.routine(Lowering::probes)?;
     let probe_footprint =
         independence.map_or(Ok(NO_OP), |independence| lowering.footprint(&independence.probes))?;
@@ -225,6 +234,8 @@ pub(super) fn lower(
     Ok(Code {
         routines: lowering.routines,
         entries,
+        moves,
+        listeners,
         probes,
         probe_footprint,
         sites: lowering.sites,

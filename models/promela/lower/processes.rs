@@ -9,6 +9,9 @@ use crate::models::promela::program::{
     Referent,
 };
 
+/// Code for each of more processes than this is a loop, even if their frames never move.
+const MOST_UNROLLED: usize = 32;
+
 /// A position in the list of frames.
 #[derive(Clone, Copy)]
 pub(super) struct FrameCursor {
@@ -38,6 +41,28 @@ impl Lowering<'_> {
         self.asm.jump(again);
         self.asm.place(done);
         cursor
+    }
+
+    /// Emits `body` for each process of the source state, with the address of its frame, its pid
+    /// and the row of its location. One that has ended may be included, with a row of zeros.
+    pub(super) fn each_source_process(
+        &mut self,
+        mut body: impl FnMut(&mut Self, Operand, Operand, Address),
+    ) {
+        self.current.state = Address::fixed(self.layout.map.source);
+        if self.layout.fixed_words.is_none() || self.program.active.len() > MOST_UNROLLED {
+            self.each_process(|this, at| body(this, at.frame.into(), at.pid.into(), at.row));
+            return;
+        }
+        let frames = self.layout.initial_frames(self.program);
+        for (pid, offset) in frames.into_iter().enumerate().take(self.program.active.len()) {
+            self.scoped(|this| {
+                let frame = this.current.state.plus(offset);
+                let pc = this.asm.load(this.layout.pc, frame);
+                let row = this.row(pc);
+                body(this, frame.offset.into(), pid.into(), row);
+            });
+        }
     }
 
     fn row(&mut self, pc: Operand) -> Address {

@@ -5,7 +5,7 @@ use super::channels::Message;
 use super::statements::NumberedTransition;
 use super::{Lowering, OnFault, Problem};
 use crate::models::promela::code::memory::{
-    AMBIGUITY, CHANNEL, FIELDS, LISTENING, OUT, SENDER, SENDING, WORD_BYTES, listener,
+    AMBIGUITY, CHANNEL, FIELDS, LISTENING, OUT, SENDER, SENDING, WORD_BYTES, listener, location,
 };
 use crate::models::promela::code::{Address, Label, Note, Register, RoutineId};
 use crate::models::promela::program::{
@@ -17,6 +17,33 @@ impl<'a> Lowering<'a> {
     pub(super) fn listens(&self, action: &Action) -> u32 {
         let Action::Receive(Receive { channel, .. }) = action else { return 0 };
         if self.program.may_be_rendezvous(channel) { self.possible_channels(channel) } else { 0 }
+    }
+
+    /// The body of [`Code::listeners`](super::Code::listeners).
+    pub(super) fn list_listeners(&mut self) {
+        if !self.program.has_rendezvous {
+            return;
+        }
+        let (next, listening) = (self.asm.variable(listener::TABLE), self.asm.variable(0));
+        let column = |column| Address::from(next).plus(column);
+        self.each_source_process(|this, frame, pid, row| {
+            // Every row is written, and is overwritten unless the process listens. That avoids a
+            // branch.
+            let [channels, routine] =
+                [location::LISTENS, location::RECEIVES].map(|at| this.asm.get(row.plus(at)));
+            let offset = this.asm.subtract(frame, this.layout.map.source);
+            this.asm.put(column(listener::CHANNELS), channels);
+            this.asm.put(column(listener::PID), pid);
+            this.asm.put(column(listener::FRAME), offset);
+            this.asm.put(column(listener::ROUTINE), routine);
+            let listens = this.asm.binary(Operator::Unequal, channels, 0);
+            let size = this.asm.binary(Operator::Multiply, listens, listener::SIZE);
+            this.asm.advance(next, size);
+            let all = this.asm.binary(Operator::Or, listening, channels);
+            this.asm.set(listening, all);
+        });
+        self.asm.put(column(listener::CHANNELS), 0);
+        self.asm.put(LISTENING, listening);
     }
 
     /// If the channel is a rendezvous, makes a record for each receiver and jumps to `done`, or

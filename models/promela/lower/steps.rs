@@ -3,7 +3,7 @@
 use super::statements::NumberedTransition;
 use super::{Lowering, NO_OP, OnFault, Problem};
 use crate::base::Result;
-use crate::models::promela::code::memory::{AMBIGUITY, header};
+use crate::models::promela::code::memory::{AMBIGUITY, header, location};
 use crate::models::promela::code::{Address, Operand, RoutineId};
 use crate::models::promela::program::{
     Action, Location, Operator, ProctypeId, Region, TransitionId,
@@ -19,6 +19,8 @@ const MOST_INLINED: usize = 12;
 pub(crate) struct StepRoutines {
     /// Appends a record for each step that the process can start in the source state.
     pub moves: RoutineId,
+    /// Whether it may offer a rendezvous, and so needs the table of listeners.
+    pub offers: bool,
     /// The channels on which it may receive a rendezvous, each as the bit `id % 32`.
     pub listens: u32,
     /// Appends a record for each way in which it can receive the rendezvous in the cells.
@@ -26,7 +28,7 @@ pub(crate) struct StepRoutines {
 }
 
 impl StepRoutines {
-    pub(super) const NONE: Self = Self { moves: NO_OP, listens: 0, receives: NO_OP };
+    pub(super) const NONE: Self = Self { moves: NO_OP, offers: false, listens: 0, receives: NO_OP };
 }
 
 /// How a step goes on after a statement.
@@ -67,9 +69,20 @@ impl<'a> Lowering<'a> {
             } else {
                 self.routine(|this| this.receives(owner, location, atomic_routine))?
             };
-            Ok(StepRoutines { moves, listens, receives })
+            let offers =
+                graph.options(location).any(|step| self.program.may_send_rendezvous(&step.action));
+            Ok(StepRoutines { moves, offers, listens, receives })
         });
         routines.collect()
+    }
+
+    /// The body of [`Code::moves`](super::Code::moves).
+    pub(super) fn all_moves(&mut self) {
+        self.list_listeners();
+        self.each_source_process(|this, frame, pid, row| {
+            let routine = this.asm.get(row.plus(location::MOVES));
+            this.asm.call(routine, [0.into(), frame, pid]);
+        });
     }
 
     pub(super) fn has_deterministic(&self) -> bool {

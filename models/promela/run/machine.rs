@@ -6,8 +6,7 @@ use super::BoundPromela;
 use crate::base::{Error, Result};
 use crate::models::promela::code::interpreter::{self, Interpreter};
 use crate::models::promela::code::memory::{
-    CELL_BYTES, LIMIT, LISTENING, OUT, RECEIVES, SENDS, TIMEOUT, WORD_BYTES, WORDS, header,
-    listener,
+    CELL_BYTES, LIMIT, OUT, RECEIVES, SENDS, TIMEOUT, WORD_BYTES, WORDS,
 };
 #[cfg(feature = "jit")]
 use crate::models::promela::code::native::NativeCode;
@@ -17,7 +16,7 @@ use crate::models::promela::limits;
 use crate::models::promela::lower::{LocationCode, NO_OP};
 use crate::models::promela::program::Region;
 use crate::product::model::Truth;
-use crate::product::model::successors::{Outcome, ProcessId};
+use crate::product::model::successors::Successors;
 
 /// A record may be longer than the source state by a new frame and by this many words: its header,
 /// the padding of that frame, and the zeros after it.
@@ -45,16 +44,6 @@ pub(super) struct VirtualMachine<'a> {
     records: usize,
     /// How many words a record may take beyond the size of the source state.
     slack: usize,
-}
-
-/// A successor, or an intermediate state of a step if it `continues`.
-#[derive(Clone, Copy)]
-pub(super) struct Record<'m> {
-    pub state: &'m [u64],
-    pub mover: ProcessId,
-    pub partner: ProcessId,
-    pub outcome: Outcome,
-    pub continues: bool,
 }
 
 /// A set of channel ends: the sending ones, then the receiving ones, each as the bit `id % 32`.
@@ -108,6 +97,14 @@ impl<'a> VirtualMachine<'a> {
     /// Makes `state` the source state.
     #[inline]
     pub(super) fn load(&mut self, state: &[u64]) {
+        self.find_processes(state);
+        let layout = &self.model.layout;
+        self.reserve(layout.fixed_words.unwrap_or(words_for(self.end - layout.map.source)) as usize);
+        self.copy_in(state);
+    }
+
+    #[inline(always)]
+    fn find_processes(&mut self, state: &[u64]) {
         let BoundPromela { layout, code, .. } = self.model;
         let (bytes, width) = (bytemuck::cast_slice(state), layout.pc_width());
         // The frames are first looked for where they were in the previous state, so `pc` may be any
@@ -130,34 +127,35 @@ impl<'a> VirtualMachine<'a> {
                 self.end += entry.frame_size;
             }
         }
-        let words = layout.fixed_words.unwrap_or(words_for(self.end - layout.map.source)) as usize;
-        self.copy_in(state, words);
-        // Each of those states is followed by a zero word.
-        self.records = self.source + STATES_BEFORE_RECORDS * (words + 1);
-        self.put(WORDS, words as i32);
-        if self.model.program.has_rendezvous {
-            self.list_listeners();
-        }
     }
 
+    /// Lays the memory out for source states of this many words.
     #[inline(always)]
-    fn copy_in(&mut self, state: &[u64], words: usize) {
+    fn reserve(&mut self, words: usize) {
         let slack = FEWEST_RECORDS * self.slack;
         if self.memory.len()
             < self.source + (STATES_BEFORE_RECORDS + FEWEST_RECORDS) * words + slack
         {
             self.memory.resize(self.source + INITIAL_STATES * words + slack + SPARE_WORDS, 0);
         }
-        let (given, source) = (state.len().min(words), &mut self.memory[self.source..][..=words]);
-        source[..given].copy_from_slice(&state[..given]);
-        source[words] = 0;
-        if given < words {
-            source[given..].fill(0);
-        }
+        // Each of those states is followed by a zero word.
+        self.records = self.source + STATES_BEFORE_RECORDS * (words + 1);
+        self.memory[self.source + words] = 0;
+        self.put(WORDS, words as i32);
         #[cfg(feature = "jit")]
         if self.native.is_none() {
             self.native =
                 self.model.compiler.native(&self.model.code, &mut self.interpreter.effort);
+        }
+    }
+
+    #[inline(always)]
+    fn copy_in(&mut self, state: &[u64]) {
+        let words = self.get(WORDS) as usize;
+        let (given, source) = (state.len().min(words), &mut self.memory[self.source..][..words]);
+        source[..given].copy_from_slice(&state[..given]);
+        if given < words {
+            source[given..].fill(0);
         }
     }
 
@@ -168,27 +166,6 @@ impl<'a> VirtualMachine<'a> {
             bytemuck::cast_slice_mut::<_, u8>(&mut self.memory)
                 [WORD_BYTES * self.source + offset as usize] = 0;
         }
-    }
-
-    /// Fills in the table of listeners for the source state.
-    fn list_listeners(&mut self) {
-        let cells: &mut [u32] = bytemuck::cast_slice_mut(&mut self.memory);
-        let (mut row, mut listening) = (listener::TABLE, 0);
-        for (pid, &(frame, entry)) in (0..).zip(&self.processes) {
-            // Every row is written, and is overwritten unless the process listens. That avoids a
-            // branch.
-            let columns =
-                &mut cells[row as usize / CELL_BYTES..][..listener::SIZE as usize / CELL_BYTES];
-            columns[listener::CHANNELS as usize / CELL_BYTES] = entry.steps.listens;
-            columns[listener::PID as usize / CELL_BYTES] = pid;
-            columns[listener::FRAME as usize / CELL_BYTES] =
-                frame - (WORD_BYTES * self.source) as u32;
-            columns[listener::ROUTINE as usize / CELL_BYTES] = entry.steps.receives.0;
-            row += u32::from(entry.steps.listens != 0) * listener::SIZE;
-            listening |= entry.steps.listens;
-        }
-        cells[(row + listener::CHANNELS) as usize / CELL_BYTES] = 0;
-        cells[LISTENING.offset as usize / CELL_BYTES] = listening;
     }
 
     #[inline(always)]
@@ -225,21 +202,30 @@ impl<'a> VirtualMachine<'a> {
     #[inline(always)]
     fn call_moves(&mut self, pid: usize) {
         let (frame, entry) = self.processes[pid];
+        if entry.steps.offers {
+            self.call(self.model.code.listeners, 0, 0);
+        }
         self.call(entry.steps.moves, frame, pid);
     }
 
-    /// Replaces the records by those that `calls` makes. If they do not fit, doubles the memory and
-    /// starts again.
+    /// Replaces the records by those that `calls` makes.
     #[inline(always)]
     fn make_records(&mut self, calls: impl Fn(&mut Self)) -> Result<()> {
+        self.make_records_at(self.records, calls).map(drop)
+    }
+
+    /// Replaces the records from the word `start` on, and returns where the new ones end. If they do
+    /// not fit, doubles the memory and starts again.
+    #[inline(always)]
+    fn make_records_at(&mut self, start: usize, calls: impl Fn(&mut Self)) -> Result<usize> {
         loop {
             let limit = WORD_BYTES as i32
                 * (self.memory.len() - self.get(WORDS) as usize - self.slack) as i32;
             self.put(LIMIT, limit);
-            self.discard_records();
+            self.discard_records(start);
             calls(self);
             if self.get(OUT) <= limit {
-                return Ok(());
+                return Ok(self.get(OUT) as usize / WORD_BYTES);
             }
             if self.memory.len() > limits::SUCCESSOR_WORDS {
                 return Err(too_many_successors());
@@ -249,8 +235,8 @@ impl<'a> VirtualMachine<'a> {
     }
 
     #[inline(always)]
-    fn discard_records(&mut self) {
-        self.put(OUT, (WORD_BYTES * self.records) as i32);
+    fn discard_records(&mut self, start: usize) {
+        self.put(OUT, (WORD_BYTES * start) as i32);
         self.interpreter.notes.iter_mut().for_each(Vec::clear);
     }
 
@@ -273,19 +259,45 @@ impl<'a> VirtualMachine<'a> {
         Ok(times_out)
     }
 
+    /// Makes the records of all steps from each of `states`, or from the first few if they have many,
+    /// and notes in `ends` how many words they then take. Returns the size that it gives to a source
+    /// state. The model must have no priorities.
+    pub(super) fn moves_from_each(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        ends: &mut Vec<u32>,
+    ) -> Result<usize> {
+        let BoundPromela { layout, code, .. } = self.model;
+        let words = layout.fixed_words.map_or(width, |words| words as usize);
+        self.reserve(words);
+        self.discard_records(self.records);
+        let (mut end, all_moves) = (self.records, |this: &mut Self| _ = this.call(code.moves, 0, 0));
+        for state in states.chunks_exact(width) {
+            self.copy_in(state);
+            self.forget_accept();
+            let start = end;
+            end = self.make_records_at(start, all_moves)?;
+            if end == start {
+                self.put(TIMEOUT, 1);
+                end = self.make_records_at(start, all_moves)?;
+                self.put(TIMEOUT, 0);
+            }
+            ends.push((end - self.records) as u32);
+            if end - self.records >= Successors::BATCH_WORDS {
+                break;
+            }
+        }
+        Ok(words)
+    }
+
     /// Makes the records of the processes with the highest priority that can move, if that is above
     /// `floor`.
     #[inline(always)]
     fn moves_above(&mut self, floor: Option<u8>) {
         if !self.model.program.has_priorities {
-            #[cfg(feature = "jit")]
-            if let Some(native) = self.native() {
-                for (pid, &(frame, entry)) in (0..).zip(&self.processes) {
-                    native.run(&mut self.memory, entry.steps.moves, [0, frame.cast_signed(), pid]);
-                }
-                return;
-            }
-            return (0..self.processes.len()).for_each(|pid| self.call_moves(pid));
+            self.call(self.model.code.moves, 0, 0);
+            return;
         }
         let mut ceiling = None;
         while !self.has_records() {
@@ -317,7 +329,7 @@ impl<'a> VirtualMachine<'a> {
         if self.model.program.has_priorities && self.processes[pid].1.region != Region::DStep {
             self.make_records(|machine| machine.moves_above(Some(machine.priority(pid))))?;
             if self.has_records() {
-                self.discard_records();
+                self.discard_records(self.records);
                 return Ok(());
             }
         }
@@ -325,33 +337,8 @@ impl<'a> VirtualMachine<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        let mut rest = &self.memory[self.records..self.get(OUT) as usize / WORD_BYTES];
-        std::iter::from_fn(move || {
-            let (head, later) = rest.split_first()?;
-            let head = bytemuck::bytes_of(head);
-            let state;
-            (state, rest) = later.split_at(interpreter::load(
-                head,
-                header::WORDS as usize,
-                Width::Full,
-            ) as usize);
-            let field = |at: u32| head[at as usize];
-            let outcome = match field(header::OUTCOME) {
-                byte if byte == Outcome::Done as u8 => Outcome::Done,
-                byte if byte == Outcome::AssertionFailed as u8 => Outcome::AssertionFailed,
-                _ => Outcome::Fault,
-            };
-            let (mover, partner) =
-                (ProcessId(field(header::MOVER)), ProcessId(field(header::PARTNER)));
-            Some(Record {
-                state,
-                mover,
-                partner,
-                outcome,
-                continues: field(header::CONTINUES) != 0,
-            })
-        })
+    pub(super) fn records(&self) -> &[u64] {
+        &self.memory[self.records..self.get(OUT) as usize / WORD_BYTES]
     }
 
     pub(super) fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
@@ -367,7 +354,8 @@ impl<'a> VirtualMachine<'a> {
                 self.forget_accept();
             }
         } else {
-            self.copy_in(state, layout.fixed_words.map_or(state.len(), |words| words as usize));
+            self.reserve(layout.fixed_words.map_or(state.len(), |words| words as usize));
+            self.copy_in(state);
         }
         self.put(TIMEOUT, times_out.into());
         self.call(code.probes, 0, 0);

@@ -12,6 +12,7 @@ mod machine;
 mod merge;
 mod observability;
 mod printf;
+mod records;
 mod steps;
 
 use std::ops::Range;
@@ -210,6 +211,19 @@ impl Stepper for PromelaStepper<'_> {
         } else {
             self.generator.successors(state, out)
         }
+    }
+
+    fn successors_of_each(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        out: &mut Successors,
+        ends: &mut Vec<u32>,
+    ) -> Result<()> {
+        if self.model.merges_steps || self.model.program.has_priorities {
+            return model::one_by_one(self, states.chunks_exact(width), out, ends);
+        }
+        self.generator.successors_of_each(states, width, out, ends)
     }
 
     fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {

@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use super::BoundPromela;
-use super::machine::{self, Record, VirtualMachine};
+use super::machine::{self, VirtualMachine};
+use super::records::{self, Record};
 use crate::base::{Error, Result};
 use crate::models::promela::code::Note;
 use crate::models::promela::code::interpreter::TakenNote;
@@ -55,11 +56,19 @@ struct StepLogger {
     steps: Vec<(Option<u32>, bool)>,
 }
 
+/// The records that are yet to be followed, as a stack.
+#[derive(Default)]
+struct Pending {
+    /// Each with where its words start.
+    steps: Vec<(PartialStep, usize)>,
+    words: Vec<u64>,
+}
+
 pub(super) struct StepGenerator<'a> {
     pub machine: VirtualMachine<'a>,
-    /// The records that are yet to be followed, as a stack, with where their words start.
-    pending: Vec<(PartialStep, usize)>,
-    pending_words: Vec<u64>,
+    /// A copy of the records of a batch of states, since following one reuses the machine.
+    batch: Vec<u64>,
+    pending: Pending,
     /// For Brent's cycle detection: the states on the current path at the depths that are powers of
     /// two.
     checkpoints: Vec<(ProcessId, Vec<u64>)>,
@@ -70,8 +79,8 @@ impl<'a> StepGenerator<'a> {
     pub(super) fn new(model: &'a BoundPromela) -> Self {
         Self {
             machine: VirtualMachine::new(model),
-            pending: Vec::new(),
-            pending_words: Vec::new(),
+            batch: Vec::new(),
+            pending: Pending::default(),
             checkpoints: Vec::new(),
             logger: None,
         }
@@ -83,6 +92,39 @@ impl<'a> StepGenerator<'a> {
         self.machine.forget_accept();
         self.machine.all_moves()?;
         self.finish(out)
+    }
+
+    /// As [`Stepper::successors_of_each`](crate::product::model::Stepper::successors_of_each), for
+    /// a model without priorities.
+    pub(super) fn successors_of_each(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        out: &mut Successors,
+        ends: &mut Vec<u32>,
+    ) -> Result<()> {
+        let words = self.machine.moves_from_each(states, width, ends)?;
+        if records::are_whole_steps(self.machine.records(), words, out) {
+            // All records have one size, so their offsets give their positions.
+            ends.iter_mut().for_each(|end| *end /= words as u32 + 1);
+            self.reset_scratch(out, 0);
+            return Ok(());
+        }
+        self.machine.records().clone_into(&mut self.batch);
+        let mut start = 0;
+        for at in 0..ends.len() {
+            let own = &self.batch[start..ends[at] as usize];
+            start += own.len();
+            self.pending.dispatch(own, None, out, &mut None, &[]);
+            self.follow_all(out, usize::MAX)?;
+            ends[at] = out.steps.len() as u32;
+            if out.words.len() >= Successors::BATCH_WORDS {
+                ends.truncate(at + 1);
+                break;
+            }
+        }
+        self.reset_scratch(out, 0);
+        Ok(())
     }
 
     /// Completes the machine's records to steps, and resets the scratch variables in their targets.
@@ -97,9 +139,22 @@ impl<'a> StepGenerator<'a> {
     pub(super) fn finish_some(&mut self, out: &mut Successors, most: usize) -> Result<()> {
         let first = out.steps.len();
         self.dispatch_records(None, out);
-        while let Some(&(root, _)) = self.pending.last() {
-            self.follow(root, out, first.saturating_add(most))?;
+        self.follow_all(out, first.saturating_add(most))?;
+        self.reset_scratch(out, first);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn follow_all(&mut self, out: &mut Successors, most: usize) -> Result<()> {
+        while let Some(&(root, _)) = self.pending.steps.last() {
+            self.follow(root, out, most)?;
         }
+        Ok(())
+    }
+
+    /// Resets the scratch variables in the targets of the steps from `first` on.
+    #[inline(always)]
+    fn reset_scratch(&self, out: &mut Successors, first: usize) {
         let model = self.machine.model;
         for range in &model.scratch {
             for step in out.steps[first..].iter().filter(|step| step.outcome != Outcome::Fault) {
@@ -109,60 +164,35 @@ impl<'a> StepGenerator<'a> {
                     .copy_from_slice(&bytemuck::cast_slice(&model.initial)[range.clone()]);
             }
         }
-        Ok(())
     }
 
-    /// Appends the finished records to `out`, and the others to the stack.
     #[inline(always)]
     fn dispatch_records(&mut self, before: Option<&PartialStep>, out: &mut Successors) {
-        let mut notes = self
-            .machine
-            .interpreter
-            .notes
-            .iter()
-            .flat_map(|notes| notes.split(|taken| taken.0 == Note::Record));
-        for record in self.machine.records() {
-            if before.is_none() && !record.continues && self.logger.is_none() {
-                out.push(record.state, record.mover, record.outcome);
-                if record.partner != ProcessId::NOBODY {
-                    out.add_partner(record.partner);
-                }
-                continue;
-            }
-            let mut partial = PartialStep::extended(before, &record);
-            if let Some(logger) = &mut self.logger {
-                partial.link = logger.link(&partial, notes.next().unwrap_or(&[]));
-            }
-            if record.continues && record.outcome != Outcome::Fault {
-                self.pending.push((partial, self.pending_words.len()));
-                self.pending_words.extend_from_slice(record.state);
-            } else {
-                partial.emit(record.state, out, &mut self.logger);
-            }
-        }
+        let notes = self.machine.interpreter.notes.as_deref().unwrap_or_default();
+        self.pending.dispatch(self.machine.records(), before, out, &mut self.logger, notes);
     }
 
     /// Follows all branches of the step on top of the stack. If one never ends, the whole step
     /// becomes one run-time error, so that the result does not depend on how soon the loop is
     /// noticed. Empties the stack once `out` has more than `most` steps.
     fn follow(&mut self, root: PartialStep, out: &mut Successors, most: usize) -> Result<()> {
-        let floor = self.pending.len() - 1;
-        let before = (self.pending[floor].1, out.words.len(), out.steps.len(), out.partners.len());
+        let floor = self.pending.steps.len() - 1;
+        let before = (self.pending.steps[floor].1, out.words.len(), out.steps.len(), out.partners.len());
         let mut branches = 0;
-        while self.pending.len() > floor
-            && let Some((partial, start)) = self.pending.pop()
+        while self.pending.steps.len() > floor
+            && let Some((partial, start)) = self.pending.steps.pop()
         {
             if out.steps.len() > most {
-                self.pending.clear();
-                self.pending_words.clear();
+                self.pending.steps.clear();
+                self.pending.words.clear();
                 break;
             }
             branches += 1;
             if branches > limits::BRANCHES
                 || (partial.depth >= WATCHED_DEPTH && self.repeats(&partial, start))
             {
-                self.pending.truncate(floor);
-                self.pending_words.truncate(before.0);
+                self.pending.steps.truncate(floor);
+                self.pending.words.truncate(before.0);
                 out.words.truncate(before.1);
                 out.steps.truncate(before.2);
                 out.partners.truncate(before.3);
@@ -173,15 +203,15 @@ impl<'a> StepGenerator<'a> {
                 }
                 break;
             }
-            self.machine.load(&self.pending_words[start..]);
+            self.machine.load(&self.pending.words[start..]);
             self.machine.moves_of(partial.in_control.0.into())?;
             if !self.machine.has_records() {
-                partial.emit(&self.pending_words[start..], out, &mut self.logger);
+                partial.emit(&self.pending.words[start..], out, &mut self.logger);
             }
-            self.pending_words.truncate(start);
+            self.pending.words.truncate(start);
             self.dispatch_records(Some(&partial), out);
             // The stack and the finished steps share twice the allowance of the machine's records.
-            if self.pending_words.len() + out.words.len() > 2 * limits::SUCCESSOR_WORDS {
+            if self.pending.words.len() + out.words.len() > 2 * limits::SUCCESSOR_WORDS {
                 return Err(machine::too_many_successors());
             }
         }
@@ -191,7 +221,7 @@ impl<'a> StepGenerator<'a> {
     /// Whether the path has come back to its last checkpoint.
     fn repeats(&mut self, partial: &PartialStep, start: usize) -> bool {
         let (state, level) =
-            (&self.pending_words[start..], (partial.depth / WATCHED_DEPTH).ilog2() as usize);
+            (&self.pending.words[start..], (partial.depth / WATCHED_DEPTH).ilog2() as usize);
         if !partial.depth.is_power_of_two() {
             let (in_control, earlier) = &self.checkpoints[level];
             return *in_control == partial.in_control && earlier == state;
@@ -232,6 +262,40 @@ impl<'a> StepGenerator<'a> {
 
 pub(super) fn no_such_step() -> Error {
     Error::new("the model has no such step")
+}
+
+impl Pending {
+    /// Appends the finished records to `out`, and the others to the stack. They go on from `before`.
+    #[inline(always)]
+    fn dispatch(
+        &mut self,
+        records: &[u64],
+        before: Option<&PartialStep>,
+        out: &mut Successors,
+        logger: &mut Option<StepLogger>,
+        notes: &[TakenNote],
+    ) {
+        let mut notes = notes.split(|taken| taken.0 == Note::Record);
+        for record in records::each(records) {
+            if before.is_none() && !record.continues && logger.is_none() {
+                out.push(record.state, record.mover, record.outcome);
+                if record.partner != ProcessId::NOBODY {
+                    out.add_partner(record.partner);
+                }
+                continue;
+            }
+            let mut partial = PartialStep::extended(before, &record);
+            if let Some(logger) = logger {
+                partial.link = logger.link(&partial, notes.next().unwrap_or(&[]));
+            }
+            if record.continues && record.outcome != Outcome::Fault {
+                self.steps.push((partial, self.words.len()));
+                self.words.extend_from_slice(record.state);
+            } else {
+                partial.emit(record.state, out, logger);
+            }
+        }
+    }
 }
 
 impl PartialStep {

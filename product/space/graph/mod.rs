@@ -2,17 +2,21 @@
 //! command reads the same one, so the model's successors are computed once.
 
 mod annotations;
+mod frontier;
+mod links;
 mod sweep;
 mod worker;
 
 use std::sync::{Mutex, PoisonError};
 
-pub(crate) use annotations::{Annotations, Record};
-pub(crate) use annotations::{Flaw, Keep};
-use sweep::{Frontier, Pause, Shared, Sweep};
+pub(crate) use annotations::{Annotations, Flaw};
+pub(crate) use frontier::Depth;
+use frontier::Frontier;
+pub(crate) use links::{Keep, Links, Record};
+use sweep::{Pause, Shared, Sweep};
 use worker::Worker;
 
-use super::store::{Batch, StateId, Store};
+use super::store::{Admission, Batch, Sharing, StateId, Store};
 use crate::base::{Error, Limit};
 use crate::product::budget::{Budget, Reservation, Stop};
 use crate::product::model::path::{End, Path, no_initial_state, trimmed, unrepeatable};
@@ -20,6 +24,9 @@ use crate::product::model::successors::{Outcome, Successors};
 use crate::product::model::{BoundModel, Choice, Stepper};
 use crate::product::options::{Order, Strategy};
 use crate::product::threads;
+
+/// A batch has fewer states if they would take more words than this.
+const BATCH_STATE_WORDS: usize = 1 << 13;
 
 /// The states found so far. A state is *expanded* once its successors are among them.
 pub(crate) struct Graph<'m> {
@@ -29,6 +36,7 @@ pub(crate) struct Graph<'m> {
     budget: &'m Budget,
     reservation: Reservation<'m>,
     store: Store,
+    links: Links,
     annotations: Annotations,
     frontier: Frontier,
     workers: Vec<Worker<'m>>,
@@ -39,11 +47,12 @@ pub(crate) struct Graph<'m> {
 /// What a graph knows so far, in a form that any number of threads can read.
 #[derive(Clone, Copy)]
 pub(crate) struct Explored<'g> {
+    pub links: &'g Links,
     pub annotations: &'g Annotations,
     /// One for each initial choice; [`StateId::NONE`] for a run-time error.
     pub initial: &'g [StateId],
-    /// How many states have been found.
-    pub states: usize,
+    /// Every state's number is below this.
+    pub bound: usize,
     /// Whether all of them have been expanded.
     pub is_complete: bool,
 }
@@ -64,12 +73,13 @@ impl<'m> Graph<'m> {
             budget,
             reservation: budget.reservation(),
             store: Store::new(strategy.threads, strategy.tuning)?,
-            annotations: Annotations::new(keep)?,
+            links: Links::new(keep)?,
+            annotations: Annotations::default(),
             frontier: Frontier::default(),
             workers: vec![Worker::new(model.stepper(), probes, &strategy.tuning)],
             initial: Vec::new(),
         };
-        graph.expand_one(StateId::NONE)?;
+        graph.expand_one(None)?;
         graph.initial = graph.workers[0].targets().iter().map(|&target| StateId(target)).collect();
         if graph.initial.is_empty() {
             return Err(no_initial_state().into());
@@ -78,7 +88,7 @@ impl<'m> Graph<'m> {
     }
 
     pub(crate) fn states(&self) -> usize {
-        self.store.len()
+        self.frontier.found
     }
 
     pub(crate) fn transitions(&self) -> u64 {
@@ -86,7 +96,7 @@ impl<'m> Graph<'m> {
     }
 
     pub(crate) fn is_complete(&self) -> bool {
-        self.frontier.is_empty(self.states())
+        self.frontier.len() == 0
     }
 
     /// Explores until the graph is complete.
@@ -110,9 +120,25 @@ impl<'m> Graph<'m> {
         &self.annotations
     }
 
+    pub(crate) fn links(&self) -> &Links {
+        &self.links
+    }
+
     pub(crate) fn explored(&self) -> Explored<'_> {
-        let (states, is_complete) = (self.states(), self.is_complete());
-        Explored { annotations: &self.annotations, initial: &self.initial, states, is_complete }
+        let Self { links, annotations, initial, .. } = self;
+        let (bound, is_complete) = (self.store.bound(), self.is_complete());
+        Explored { links, annotations, initial, bound, is_complete }
+    }
+
+    /// `None` if the search is depth first, or has not expanded all initial states.
+    pub(crate) fn depth(&self) -> Option<Depth> {
+        self.frontier.depth()
+    }
+
+    /// About `count` of the states, or all if there are fewer.
+    pub(crate) fn sample(&self, count: usize) -> Vec<StateId> {
+        let all = self.store.ids().into_iter().flatten().map(StateId);
+        all.step_by(self.states().div_ceil(count).max(1) | 1).collect()
     }
 
     pub(crate) fn stepper(&mut self) -> &mut dyn Stepper {
@@ -124,17 +150,19 @@ impl<'m> Graph<'m> {
     }
 
     pub(crate) fn state(&self, id: StateId) -> Vec<u64> {
-        let mut state = vec![0; self.store.width()];
-        self.store.read(id, &mut state, &mut Batch::default());
+        let (mut state, ids) = (Vec::new(), id.0..id.0 + 1);
+        self.store.read(&[ids], &mut state, &mut Batch::default());
         state
     }
 
     /// Explores until `goal` states have been expanded in all, none is left, or a kind of flaw is
     /// found for the first time.
     pub(crate) fn grow(&mut self, goal: usize) -> Result<(), Stop> {
-        let flaws_found = |graph: &Self| graph.annotations.flaw_sites.map(|site| site.is_some());
-        let before = flaws_found(self);
-        while !self.is_complete() && self.frontier.expanded < goal && flaws_found(self) == before {
+        let flaws = self.annotations.flaws_found();
+        while !self.is_complete()
+            && self.frontier.expanded < goal
+            && self.annotations.flaws_found() == flaws
+        {
             match self.sweep(goal) {
                 Pause::Review => {}
                 Pause::NoRoom => self.make_room()?,
@@ -146,8 +174,8 @@ impl<'m> Graph<'m> {
 
     /// Expands a state that has no cached record. The result is valid until the graph changes.
     pub(crate) fn expand(&mut self, state: StateId) -> Result<(&Annotations, Record<'_>), Stop> {
-        self.expand_one(state)?;
-        Ok((&self.annotations, self.annotations.latest_record()))
+        let start = self.expand_one(Some(state))?;
+        Ok((&self.annotations, self.links.record_at(start)))
     }
 
     /// Replaces the steppers. A model learns what a stepper has seen only when that is dropped.
@@ -157,8 +185,8 @@ impl<'m> Graph<'m> {
 
     /// Gives up the cached edges, to leave more memory to a search.
     pub(crate) fn drop_records(&mut self) -> Result<(), Limit> {
-        self.annotations.drop_records()?;
-        self.reservation.resize(self.store.bytes() + self.annotations.bytes(self.states()))
+        self.links.drop_records()?;
+        self.reservation.resize(self.store.bytes() + self.bytes_beside_the_store())
     }
 
     /// The path by which the graph first came to `flaw`, if it has.
@@ -167,7 +195,7 @@ impl<'m> Graph<'m> {
         let mut choices = Vec::from_iter(last);
         let mut successors = Successors::default();
         while state != StateId::NONE {
-            let parent = StateId(self.annotations.parents[state.index()]);
+            let parent = self.links.parent(state);
             successors.clear();
             let words = (parent != StateId::NONE).then(|| self.state(parent));
             self.stepper().steps_from(words.as_deref(), &mut successors)?;
@@ -183,30 +211,53 @@ impl<'m> Graph<'m> {
         Ok(Some(Path { choices, end: End::Open }))
     }
 
-    /// Expands `state` on this thread, or with [`StateId::NONE`] adds the initial states.
-    fn expand_one(&mut self, state: StateId) -> Result<(), Stop> {
+    /// Expands `state` on this thread, and returns where its record starts. With `None`, adds the
+    /// initial states.
+    fn expand_one(&mut self, state: Option<StateId>) -> Result<usize, Stop> {
         loop {
-            let (worker, keep, before) =
-                (&mut self.workers[0], self.annotations.keep, self.store.len());
-            let fits = worker.prepare(&self.store, &[state], keep)?;
-            let bytes = self.store.bytes() + self.annotations.bytes(before);
-            let entered = self.reservation.resize(bytes).and_then(|()| {
-                let most = self.budget.max_states;
-                Ok(fits
-                    && worker.commit(
-                        &mut self.store.share().1,
-                        &mut self.annotations,
-                        keep,
-                        most,
-                    )?)
-            });
-            self.budget.count_states(self.store.len() - before);
-            match entered {
-                Ok(true) => return Ok(()),
-                Ok(false) => self.make_room()?,
+            let ids = state.map(|StateId(id)| id..id + 1);
+            let given = ids.as_ref().map(std::slice::from_ref);
+            let fits = self.workers[0].prepare(&self.store, &self.links, given)?;
+            match fits.then(|| self.enter_alone(state.is_some())).transpose() {
+                Ok(Some(Some(start))) => return Ok(start),
+                Ok(_) => self.make_room()?,
                 Err(limit) => self.recover(limit.into())?,
             }
         }
+    }
+
+    /// Enters what the first worker has prepared. `None` if there is no room for it.
+    fn enter_alone(&mut self, has_record: bool) -> Result<Option<usize>, Limit> {
+        self.reservation.resize(self.store.bytes() + self.bytes_beside_the_store())?;
+        self.reserve_links()?;
+        let (admission, found) = (self.admission(Sharing::Alone), self.frontier.found);
+        let Self { store, links, annotations, frontier, workers, strategy, .. } = self;
+        let worker = &mut workers[0];
+        worker.number_lists(annotations);
+        let is_whole = worker.enter(store, links, admission);
+        worker.release(store);
+        worker.fresh().for_each(|ids| frontier.add(ids, strategy.order));
+        self.budget.count_states(frontier.found - found);
+        let start = match is_whole {
+            true if has_record => worker.write_records(links),
+            true => Some(0),
+            false => None,
+        };
+        Ok(start.inspect(|_| _ = worker.report(annotations)))
+    }
+
+    fn admission(&self, sharing: Sharing) -> Admission {
+        Admission { sharing, most: self.budget.max_states, block: self.strategy.tuning.block_states }
+    }
+
+    fn bytes_beside_the_store(&self) -> usize {
+        self.links.bytes(self.store.bound()) + self.annotations.bytes(self.workers.len())
+    }
+
+    /// Makes room for the links of all states that the store can hold, and for the workers' records.
+    fn reserve_links(&mut self) -> Result<(), Limit> {
+        let words = self.workers.iter().map(|worker| worker.record_words(&self.links)).sum();
+        self.links.reserve(self.store.room(), words)
     }
 
     fn new_worker(&self) -> Worker<'m> {
@@ -216,26 +267,40 @@ impl<'m> Graph<'m> {
     /// Expands states in bulk, on as many threads as the waiting states can keep busy.
     fn sweep(&mut self, goal: usize) -> Pause {
         let Strategy { order, threads, tuning, .. } = self.strategy;
-        let (wide, batch_states) = (tuning.parallel_frontier_states, tuning.batch_states);
+        let wide = tuning.parallel_frontier_states;
+        let batch_states = (BATCH_STATE_WORDS / self.width()).clamp(1, tuning.batch_states);
         let may_share = threads > 1 && order != Order::Dfs;
-        let waiting = self.frontier.unclaimed(self.states());
+        let waiting = self.frontier.len();
         // Each thread gets at least half of `wide`.
         let threads =
             if may_share && waiting >= wide { threads.min(2 * waiting / wide) } else { 1 };
         while self.workers.len() < threads {
             self.workers.push(self.new_worker());
         }
-        let Self { store, annotations, frontier, reservation, budget, workers, .. } = self;
-        let keep = annotations.keep;
+        if let Err(limit) = self.reserve_links() {
+            return Pause::Stop(limit.into());
+        }
+        let admission = self.admission(if threads > 1 { Sharing::Shared } else { Sharing::Alone });
+        let Self { store, links, annotations, frontier, reservation, budget, workers, .. } = self;
         let all_at_work = !may_share || threads == self.strategy.threads;
         // With threads to spare, come back when the queue has doubled, to start more.
         let most_waiting = if all_at_work { usize::MAX } else { wide.max(2 * waiting) };
-        let (store, writer) = store.share();
-        let shared = Mutex::new(Shared { writer, annotations, frontier, reservation, pause: None });
-        let sweep = Sweep { store, budget, order, keep, batch_states, goal, most_waiting, shared };
+        let sweep = Sweep {
+            store,
+            links,
+            budget,
+            order,
+            admission,
+            threads: workers.len(),
+            batch_states,
+            goal,
+            most_waiting,
+            shared: Mutex::new(Shared { annotations, frontier, reservation, pause: None }),
+        };
         threads::each(&mut workers[..threads], |worker| sweep.work(worker));
-        let shared = sweep.shared.into_inner().unwrap_or_else(PoisonError::into_inner);
-        shared.pause.unwrap_or(Pause::Review)
+        let pause = sweep.shared.into_inner().unwrap_or_else(PoisonError::into_inner).pause;
+        workers.iter_mut().for_each(|worker| worker.release(store));
+        pause.unwrap_or(Pause::Review)
     }
 
     /// Grows or reshapes the store for the successors that the workers hold.
@@ -243,7 +308,7 @@ impl<'m> Graph<'m> {
         if self.states() >= self.budget.max_states {
             return Err(Limit::States.into());
         }
-        let beside = self.annotations.bytes(self.states());
+        let beside = self.bytes_beside_the_store();
         let states = self.workers.iter().flat_map(Worker::successors);
         let made = self.store.make_room(states, |bytes| self.reservation.resize(bytes + beside));
         made.or_else(|limit| self.recover(limit.into()))
@@ -253,7 +318,7 @@ impl<'m> Graph<'m> {
     /// that can be computed again.
     fn recover(&mut self, stop: Stop) -> Result<(), Stop> {
         match stop {
-            Stop::Limit(Limit::Memory) if self.annotations.caches_records => {
+            Stop::Limit(Limit::Memory) if self.links.caches_records => {
                 Ok(self.drop_records()?)
             }
             stop => Err(stop),

@@ -1,61 +1,26 @@
 //! Expanding the states of a graph in bulk, on all threads.
 //!
-//! States are numbered as they are found, so the breadth-first queue is just a range of numbers.
-//! A thread takes the lock once a batch, to enter its results and claim the next.
+//! A thread takes the lock once a batch, to hand over a few numbers and claim the next batch. It
+//! computes, inserts and records states without it.
 
-use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
-use super::annotations::{Annotations, Keep};
+use super::annotations::Annotations;
+use super::frontier::{Claim, Frontier};
+use super::links::Links;
 use super::worker::Worker;
 use crate::product::budget::{Budget, Reservation, Stop};
 use crate::product::options::Order;
-use crate::product::space::store::{StateId, Store, Writer};
+use crate::product::space::store::{Admission, Store};
 
 /// How often a thread tries for the lock before it sleeps, and how often it spins between tries.
-/// Together they last some microseconds, as a commit does.
+/// Together they last some microseconds.
 const LOCK_TRIES: usize = 200;
 const SPINS_A_TRY: usize = 4;
 
-/// The states that are still to be expanded.
-#[derive(Default)]
-pub(super) struct Frontier {
-    /// No state from here on has been claimed.
-    cursor: usize,
-    /// Earlier states that were claimed but handed back. In a depth-first sweep, the stack.
-    waiting: Vec<Range<usize>>,
-    pub expanded: usize,
-}
-
-impl Frontier {
-    pub(super) fn is_empty(&self, states: usize) -> bool {
-        self.cursor == states && self.waiting.is_empty()
-    }
-
-    pub(super) fn unclaimed(&self, states: usize) -> usize {
-        states - self.cursor
-    }
-
-    /// Takes up to `most` states for one thread to expand. Depth first, it takes one.
-    fn claim(&mut self, states: usize, order: Order, most: usize) -> Option<Range<usize>> {
-        let unclaimed = self.cursor..states;
-        if order == Order::Dfs {
-            self.waiting.extend(Some(unclaimed).filter(|found| !found.is_empty()));
-            self.cursor = states;
-            let top = self.waiting.pop()?;
-            self.waiting.extend(Some(top.start + 1..top.end).filter(|rest| !rest.is_empty()));
-            return Some(top.start..top.start + 1);
-        }
-        self.waiting.pop().or_else(|| {
-            self.cursor = states.min(self.cursor + most);
-            Some(unclaimed.start..self.cursor).filter(|claimed| !claimed.is_empty())
-        })
-    }
-}
-
 /// Why the threads of a sweep come back.
 pub(super) enum Pause {
-    /// The goal is reached, a flaw was found, or a different number of threads would be better.
+    /// The goal is reached, a flaw was found, or another sweep is needed to go on.
     Review,
     /// The store must grow or change its layout, which needs all threads to stop.
     NoRoom,
@@ -64,7 +29,6 @@ pub(super) enum Pause {
 
 /// What only the thread that holds the lock may change.
 pub(super) struct Shared<'s, 'm> {
-    pub writer: Writer<'s>,
     pub annotations: &'s mut Annotations,
     pub frontier: &'s mut Frontier,
     pub reservation: &'s mut Reservation<'m>,
@@ -74,9 +38,11 @@ pub(super) struct Shared<'s, 'm> {
 /// One stretch of expanding states, from starting the threads until they pause.
 pub(super) struct Sweep<'s, 'm> {
     pub store: &'s Store,
+    pub links: &'s Links,
     pub budget: &'s Budget,
     pub order: Order,
-    pub keep: Keep,
+    pub admission: Admission,
+    pub threads: usize,
     pub batch_states: usize,
     /// Pause when this many states have been expanded in all.
     pub goal: usize,
@@ -86,78 +52,73 @@ pub(super) struct Sweep<'s, 'm> {
 }
 
 impl<'s, 'm> Sweep<'s, 'm> {
-    /// One thread's part: claims, expands and enters batches until there is a reason to pause.
+    /// One thread's part: claims and expands batches until there is a reason to pause.
     pub(super) fn work(&self, worker: &mut Worker) {
-        let mut ids = Vec::new();
-        let Some(mut shared) = self.lock() else { return };
-        while let Some(claimed) = self.claim(&mut shared) {
-            ids.clear();
-            // A search on the fly may have expanded some of them already.
-            let annotations = &shared.annotations;
-            let claimed_ids = claimed.clone().map(|number| StateId(number as u32));
-            ids.extend(claimed_ids.filter(|&id| annotations.record(id).is_none()));
+        let (mut claim, mut outcome) = (Claim::default(), None);
+        while let Some(mut shared) = self.lock()
+            && self.under_lock(&mut shared, worker, &mut claim, outcome)
+        {
             drop(shared);
-            let prepared = self.prepare(worker, &ids);
-            let Some(again) = self.lock() else { return };
-            shared = again;
-            match prepared.and_then(|()| self.commit(worker, &mut shared)) {
-                Ok(()) => {
-                    let end = ids.get(worker.expanded()).map_or(claimed.end, |id| id.index());
-                    shared.frontier.expanded += end - claimed.start;
-                    shared.frontier.waiting.extend((end < claimed.end).then_some(end..claimed.end));
-                }
-                Err(pause) => {
-                    shared.frontier.waiting.push(claimed);
-                    if !matches!(shared.pause, Some(Pause::Stop(_))) {
-                        shared.pause = Some(pause);
-                    }
-                }
+            outcome = Some(self.expand(worker, &claim));
+        }
+    }
+
+    /// Hands over the `outcome` of the last claim, and makes the next. False if it is time to pause.
+    /// It is never inlined, so that a profile shows the time under the lock.
+    #[inline(never)]
+    fn under_lock(
+        &self,
+        shared: &mut Shared,
+        worker: &mut Worker,
+        claim: &mut Claim,
+        outcome: Option<Result<(), Pause>>,
+    ) -> bool {
+        let Shared { annotations, frontier, reservation, pause } = shared;
+        let (found, flaws) = (frontier.found, annotations.flaws_found());
+        if let Some(outcome) = outcome {
+            worker.fresh().for_each(|ids| frontier.add(ids, self.order));
+            let expanded = outcome.as_ref().map_or(0, |()| worker.report(annotations));
+            frontier.finish(claim, expanded, self.order);
+            self.budget.count_states(frontier.found - found);
+            if !matches!(pause, Some(Pause::Stop(_))) {
+                *pause = outcome.err().or(pause.take());
             }
         }
-        shared.pause.get_or_insert(Pause::Review);
-    }
-
-    fn claim(&self, shared: &mut Shared) -> Option<Range<usize>> {
-        let (frontier, states) = (&mut *shared.frontier, self.store.len());
-        let done =
-            frontier.expanded >= self.goal || frontier.unclaimed(states) >= self.most_waiting;
-        if done || shared.pause.is_some() {
-            return None;
+        if pause.is_some() {
+            return false;
         }
-        frontier.claim(states, self.order, self.batch_states)
+        let bytes = self.store.bytes() + self.links.bytes(self.store.bound());
+        if let Err(limit) = reservation.resize(bytes + annotations.bytes(self.threads)) {
+            *pause = Some(Pause::Stop(limit.into()));
+            return false;
+        }
+        let goes_on = frontier.expanded < self.goal
+            && frontier.len() < self.most_waiting
+            && annotations.flaws_found() == flaws
+            && frontier.claim(self.order, self.batch_states, claim);
+        *pause = (!goes_on).then_some(Pause::Review);
+        goes_on
     }
 
-    fn prepare(&self, worker: &mut Worker, ids: &[StateId]) -> Result<(), Pause> {
+    fn expand(&self, worker: &mut Worker, claim: &Claim) -> Result<(), Pause> {
         self.budget.limits.check().map_err(|limit| Pause::Stop(limit.into()))?;
-        match worker.prepare(self.store, ids, self.keep) {
-            Ok(fits) => fits.then_some(()).ok_or(Pause::NoRoom),
-            Err(error) => Err(Pause::Stop(error.into())),
+        let prepared = worker.prepare(self.store, self.links, Some(&claim.ids));
+        prepared.map_err(|error| Pause::Stop(error.into()))?.then_some(()).ok_or(Pause::NoRoom)?;
+        if worker.has_new_lists() {
+            worker.number_lists(self.lock().ok_or(Pause::Review)?.annotations);
         }
+        if !worker.enter(self.store, self.links, self.admission) {
+            return Err(Pause::NoRoom);
+        }
+        if self.links.caches_records {
+            // Each sweep starts by making room for the records that did not fit in the last.
+            worker.write_records(self.links).ok_or(Pause::Review)?;
+        }
+        Ok(())
     }
 
-    fn commit(&self, worker: &mut Worker, shared: &mut Shared) -> Result<(), Pause> {
-        let stop = |limit| Pause::Stop(Stop::Limit(limit));
-        let (before, flaw_sites) = (self.store.len(), shared.annotations.flaw_sites);
-        shared
-            .reservation
-            .resize(self.store.bytes() + shared.annotations.bytes(before))
-            .map_err(stop)?;
-        let entered = worker.commit(
-            &mut shared.writer,
-            shared.annotations,
-            self.keep,
-            self.budget.max_states,
-        );
-        self.budget.count_states(self.store.len() - before);
-        if flaw_sites.map(|at| at.is_some()) != shared.annotations.flaw_sites.map(|at| at.is_some())
-        {
-            shared.pause.get_or_insert(Pause::Review);
-        }
-        entered.map_err(stop)?.then_some(()).ok_or(Pause::NoRoom)
-    }
-
-    /// The lock is held for microseconds, less than it takes to put a thread to sleep and wake
-    /// it. `None` if another thread has panicked.
+    /// The lock is held for less than it takes to put a thread to sleep and wake it. `None` if
+    /// another thread has panicked.
     fn lock(&self) -> Option<MutexGuard<'_, Shared<'s, 'm>>> {
         for _ in 0..LOCK_TRIES {
             match self.shared.try_lock() {

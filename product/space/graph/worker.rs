@@ -1,44 +1,49 @@
-//! One thread's expansion of a batch of states: `prepare` does most of the work without a lock, and
-//! `commit` enters the results while it holds the lock.
+//! One thread's expansion of a batch of states, in this order: `prepare`, `number_lists`, `enter`,
+//! `write_records` and `report`. Only the second and the last change the graph's annotations, and
+//! so need a lock.
 
 use std::ops::Range;
 
-use super::annotations::{Annotations, Flaw, Keep};
-use crate::base::{Limit, Result};
-use crate::product::model::successors::{Outcome, ProcessId, StepEntry, Successors};
+use super::annotations::{Annotations, Flaw, FlawSite};
+use super::links::{Keep, Links};
+use crate::base::Result;
+use crate::product::model::successors::{Outcome, ProcessId, Successors};
 use crate::product::model::{Choice, Stepper, Truth};
-use crate::product::space::store::{Batch, StateId, Store, Writer};
+use crate::product::space::lists::ListCache;
+use crate::product::space::store::{Admission, Batch, StateId, Store};
 use crate::product::tuning::Tuning;
-
-/// A batch ends once its successors take this many words, however few states it has expanded.
-const BATCH_WORDS: usize = 1 << 18;
 
 /// How many values a [`ProcessId`] can have.
 const PROCESS_IDS: usize = 1 << u8::BITS;
 
-/// A state of the batch.
-struct Expansion {
-    /// [`StateId::NONE`] stands for the start, whose successors are the initial states.
-    id: StateId,
-    /// Its successors among the steps of the batch.
-    steps: Range<usize>,
-    is_deadlock: bool,
-}
-
 pub(super) struct Worker<'m> {
     pub stepper: Box<dyn Stepper + 'm>,
-    probes: usize,
-    expansions: Vec<Expansion>,
+    /// The states to expand. [`StateId::NONE`] stands for the start, whose successors are the
+    /// initial states.
+    ids: Vec<StateId>,
+    /// The same as ranges, and then their words.
+    ranges: Vec<Range<u32>>,
     states: Vec<u64>,
-    truths: Vec<Truth>,
+    /// How many of the given states are dealt with, including those that were expanded before.
+    handled: usize,
     successors: Successors,
+    /// For each state, where its steps end.
+    ends: Vec<u32>,
+    /// Where the words of each target start, apart from run-time errors.
+    starts: Vec<u32>,
     batch: Batch,
-    /// Whether some step of the batch failed an assertion or was a run-time error.
-    has_failures: bool,
-    /// For each step, the number of its list of participants.
-    participants: Vec<u32>,
-    /// Scratch space for one such list.
+    flaw_sites: [Option<FlawSite>; 2],
+    /// Scratch space: for each target, the position of its state in `ids`.
+    owners: Vec<u32>,
+    /// Scratch space for one state's probes and one step's participants.
+    truths: Vec<Truth>,
     processes: Vec<ProcessId>,
+    /// For each state the thread's own number of its valuation, and for each step of its list of
+    /// participants.
+    valuations: Vec<u32>,
+    participants: Vec<u32>,
+    known_valuations: ListCache<Truth>,
+    known_participants: ListCache<ProcessId>,
     /// For each process, the number of the list with it alone, once known. This spares most
     /// lookups.
     single_movers: [Option<u32>; PROCESS_IDS],
@@ -48,168 +53,145 @@ impl<'m> Worker<'m> {
     pub(super) fn new(stepper: Box<dyn Stepper + 'm>, probes: usize, tuning: &Tuning) -> Self {
         Self {
             stepper,
-            probes,
-            expansions: Vec::new(),
+            ids: Vec::new(),
+            ranges: Vec::new(),
             states: Vec::new(),
-            truths: Vec::new(),
+            handled: 0,
             successors: Successors::holding(tuning.successor_words),
+            ends: Vec::new(),
+            starts: Vec::new(),
             batch: Batch::default(),
-            has_failures: false,
-            participants: Vec::new(),
+            flaw_sites: [None; 2],
+            owners: Vec::new(),
+            truths: vec![Truth::False; probes],
             processes: Vec::new(),
+            valuations: Vec::new(),
+            participants: Vec::new(),
+            known_valuations: ListCache::default(),
+            known_participants: ListCache::default(),
             single_movers: [None; PROCESS_IDS],
         }
     }
 
     /// The successors in the batch, for [`Store::make_room`].
     pub(super) fn successors(&self) -> impl Iterator<Item = &[u64]> {
-        self.successors.steps.iter().map(|step| target(&self.successors, step))
+        let steps = self.successors.steps.iter().filter(|step| step.outcome != Outcome::Fault);
+        steps.map(|step| self.successors.target(step))
     }
 
-    /// The number of each step's target, after `commit`.
-    pub(super) fn targets(&self) -> &[u32] {
-        &self.batch.ids
+    /// The words that the batch's records take.
+    pub(super) fn record_words(&self, links: &Links) -> usize {
+        links.words_for(self.ends.len(), self.successors.steps.len())
     }
 
-    fn outcomes(&self) -> impl Iterator<Item = Outcome> {
-        self.successors.steps.iter().map(|step| step.outcome)
+    /// The number of each step's target, after `enter`.
+    pub(super) fn targets(&mut self) -> &[u32] {
+        self.batch.ids()
     }
 
-    /// How many of the states that `prepare` was given it has expanded.
-    pub(super) fn expanded(&self) -> usize {
-        self.expansions.len()
+    /// The states that `enter` has added, even if it could not add all.
+    pub(super) fn fresh(&mut self) -> impl Iterator<Item = Range<u32>> {
+        self.batch.take_fresh()
     }
 
-    /// Computes and looks up the successors of `ids`, or of the first few if they have many. False
-    /// if a successor does not fit the store's layout.
-    pub(super) fn prepare(&mut self, store: &Store, ids: &[StateId], keep: Keep) -> Result<bool> {
-        let width = store.width();
-        self.expansions.clear();
-        self.successors.clear();
-        self.batch.clear();
-        self.states.clear();
-        self.states.resize(ids.len() * width, 0);
-        self.truths.resize(ids.len() * self.probes, Truth::False);
-        if ids != [StateId::NONE] {
-            for (id, state) in ids.iter().zip(self.states.chunks_exact_mut(width)) {
-                store.read(*id, state, &mut self.batch);
-            }
-            self.stepper.expect(&mut self.states.chunks_exact(width))?;
-        }
-        let mut fits = true;
-        for (at, (&id, state)) in ids.iter().zip(self.states.chunks_exact(width)).enumerate() {
-            let first = self.successors.steps.len();
-            let from = (id != StateId::NONE).then_some(state);
-            self.stepper.steps_from(from, &mut self.successors)?;
-            let steps = first..self.successors.steps.len();
-            let targets = self.successors.steps[first..].iter();
-            let targets = targets.map(|step| target(&self.successors, step));
-            fits = fits && store.stage(targets, &mut self.batch);
-            let mut is_deadlock = false;
-            if keep >= Keep::Paths && id != StateId::NONE {
-                is_deadlock = steps.is_empty() && !self.stepper.is_valid_end(state)?;
-                if keep >= Keep::Edges {
-                    self.stepper
-                        .probe(state, &mut self.truths[at * self.probes..][..self.probes])?;
-                }
-            }
-            self.expansions.push(Expansion { id, steps, is_deadlock });
-            if self.successors.words.len() >= BATCH_WORDS {
-                break;
-            }
-        }
-        let failed = self.outcomes().any(|outcome| outcome != Outcome::Done);
-        self.has_failures = failed;
-        if fits {
-            store.look_up(&mut self.batch);
-            if self.has_failures {
-                self.batch.discard(|at| self.successors.steps[at].outcome == Outcome::Fault);
-            }
-        }
-        Ok(fits)
+    pub(super) fn release(&mut self, store: &mut Store) {
+        store.release(&mut self.batch);
     }
 
-    /// Enters what `prepare` found. False if the store ran out of room, or reached `most` states;
-    /// the batch must then be done again.
-    pub(super) fn commit(
+    /// Computes and packs the successors of the `given` states, or of the first few if they have
+    /// many. With `None`, those are the initial states. False if one does not fit the store's layout.
+    pub(super) fn prepare(
         &mut self,
-        writer: &mut Writer,
-        annotations: &mut Annotations,
-        keep: Keep,
-        most: usize,
-    ) -> Result<bool, Limit> {
-        let steps = &self.successors.steps;
-        annotations.model_bytes = self.stepper.bytes();
-        if keep >= Keep::Paths {
-            annotations.parents.reserve(writer.states() + steps.len())?;
+        store: &Store,
+        links: &Links,
+        given: Option<&[Range<u32>]>,
+    ) -> Result<bool> {
+        self.successors.clear();
+        self.flaw_sites = [None; 2];
+        for list in [&mut self.ends, &mut self.valuations, &mut self.participants] {
+            list.clear();
         }
-        let mut expansions = self.expansions.iter().peekable();
-        let note_parent = |at: usize, id: StateId| {
-            if keep >= Keep::Paths {
-                while expansions.next_if(|expansion| expansion.steps.end <= at).is_some() {}
-                annotations.parents[id.index()] =
-                    expansions.peek().map_or(StateId::NONE, |it| it.id).0;
-            }
-        };
-        if !writer.enter(&mut self.batch, most, note_parent) {
-            return Ok(false);
-        }
-        let faults = self.note_flaws(annotations);
-        if self.expansions.first().is_some_and(|expansion| expansion.id != StateId::NONE) {
-            annotations.transitions += (self.targets().len() - faults) as u64;
-            if keep >= Keep::Edges {
-                self.write_records(annotations, keep)?;
+        let width = store.width();
+        match given {
+            Some(given) => self.expand(store, links, given)?,
+            None => {
+                self.stepper.steps_from(None, &mut self.successors)?;
+                self.ids = vec![StateId::NONE];
+                self.ends.push(self.successors.steps.len() as u32);
             }
         }
-        Ok(true)
+        if !self.successors.plain_starts(width, &mut self.starts) {
+            self.flaw_sites[Flaw::Failure as usize] = self.first_failure();
+            if !self.successors.padded_starts(width, &mut self.starts)? {
+                return Ok(false);
+            }
+        }
+        Ok(store.stage(&self.successors.words, &self.starts, &mut self.batch))
     }
 
-    /// Notes the batch's flaws, and returns the number of its steps that are run-time errors.
-    fn note_flaws(&self, annotations: &mut Annotations) -> usize {
-        // The lowest number is the nearest state, so the choice does not depend on the threads.
-        let mut note = |flaw: Flaw, expansion: &Expansion, choice| {
-            let earliest = &mut annotations.flaw_sites[flaw as usize];
-            if earliest.is_none_or(|(state, _)| expansion.id < state) {
-                *earliest = Some((expansion.id, choice));
+    fn expand(&mut self, store: &Store, links: &Links, given: &[Range<u32>]) -> Result<()> {
+        let (all, width) = (given.iter().cloned().flatten().map(StateId), store.width());
+        self.ids.clear();
+        given.iter().for_each(|ids| self.ids.extend(ids.clone().map(StateId)));
+        self.handled = self.ids.len();
+        // A search on the fly may have expanded some of them already.
+        if links.caches_records {
+            self.ids.retain(|&id| !links.has_record(id));
+        }
+        let mut ranges = given;
+        if self.ids.len() < self.handled {
+            self.ranges.clear();
+            self.ranges.extend(self.ids.iter().map(|id| id.0..id.0 + 1));
+            ranges = &self.ranges;
+        }
+        store.read(ranges, &mut self.states, &mut self.batch);
+        self.stepper.steps_from_each(&self.states, width, &mut self.successors, &mut self.ends)?;
+        if let Some(&first_left) = self.ids.get(self.ends.len()) {
+            self.handled = all.take_while(|&id| id != first_left).count();
+        }
+        if links.keep >= Keep::Paths {
+            self.find_deadlock(width)?;
+        }
+        if links.keep >= Keep::Edges {
+            for state in self.states.chunks_exact(width).take(self.ends.len()) {
+                self.stepper.probe(state, &mut self.truths)?;
+                self.valuations.push(self.known_valuations.intern(&self.truths));
             }
-        };
-        if let Some(expansion) = self.expansions.iter().find(|expansion| expansion.is_deadlock) {
-            note(Flaw::Deadlock, expansion, None);
         }
-        if !self.has_failures {
-            return 0;
-        }
-        for expansion in &self.expansions {
-            let steps = &self.successors.steps[expansion.steps.clone()];
-            if let Some(failed) = steps.iter().position(|step| step.outcome != Outcome::Done) {
-                note(Flaw::Failure, expansion, Some(Choice(failed as u32)));
-            }
-        }
-        let faults = self.outcomes().filter(|&outcome| outcome == Outcome::Fault).count();
-        annotations.has_faults |= faults > 0;
-        faults
-    }
-
-    fn write_records(&mut self, annotations: &mut Annotations, keep: Keep) -> Result<(), Limit> {
-        self.participants.clear();
-        if keep == Keep::Movers {
-            self.number_participants(annotations);
-        }
-        for (at, expansion) in self.expansions.iter().enumerate() {
-            let truths = &self.truths[at * self.probes..][..self.probes];
-            let valuation = annotations.valuations.intern(truths);
-            let participants = self.participants.get(expansion.steps.clone()).unwrap_or_default();
-            annotations.write_record(
-                expansion.id,
-                valuation,
-                &self.targets()[expansion.steps.clone()],
-                participants,
-            )?;
+        if links.keep == Keep::Movers {
+            self.list_participants();
         }
         Ok(())
     }
 
-    fn number_participants(&mut self, annotations: &mut Annotations) {
+    /// Each expanded state with its steps.
+    fn expansions(&self) -> impl Iterator<Item = (StateId, Range<usize>)> {
+        let steps = self.ends.iter().scan(0, |start, &end| {
+            Some(std::mem::replace(start, end as usize)..end as usize)
+        });
+        self.ids.iter().copied().zip(steps)
+    }
+
+    fn find_deadlock(&mut self, width: usize) -> Result<()> {
+        let mut start = 0;
+        for (at, &end) in self.ends.iter().enumerate() {
+            if end == start && !self.stepper.is_valid_end(&self.states[at * width..][..width])? {
+                self.flaw_sites[Flaw::Deadlock as usize] = Some((self.ids[at], None));
+                break;
+            }
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn first_failure(&self) -> Option<FlawSite> {
+        self.expansions().find_map(|(id, steps)| {
+            let mut steps = self.successors.steps[steps].iter();
+            Some((id, Some(Choice(steps.position(|step| step.outcome != Outcome::Done)? as u32))))
+        })
+    }
+
+    fn list_participants(&mut self) {
         let mut partners = self.successors.partners.iter().peekable();
         for (index, step) in (0..).zip(&self.successors.steps) {
             self.processes.clear();
@@ -217,21 +199,81 @@ impl<'m> Worker<'m> {
             while let Some((_, partner)) = partners.next_if(|(at, _)| *at == index) {
                 self.processes.push(*partner);
             }
-            let mut intern = || {
-                let highest = self.processes.iter().map(|process| usize::from(process.0) + 1).max();
-                annotations.processes = annotations.processes.max(highest.unwrap_or(0));
-                annotations.process_lists.intern(&self.processes)
-            };
+            let mut intern = || self.known_participants.intern(&self.processes);
             self.participants.push(match self.processes[..] {
                 [alone] => *self.single_movers[usize::from(alone.0)].get_or_insert_with(intern),
                 _ => intern(),
             });
         }
     }
-}
 
-/// The words of a step's target. A run-time error has none.
-#[inline]
-fn target<'s>(successors: &'s Successors, step: &StepEntry) -> &'s [u64] {
-    if step.outcome == Outcome::Fault { &[] } else { successors.target(step) }
+    pub(super) fn has_new_lists(&self) -> bool {
+        self.known_valuations.has_news() || self.known_participants.has_news()
+    }
+
+    /// Learns the graph's numbers for the lists that this thread has met for the first time.
+    #[inline(never)]
+    pub(super) fn number_lists(&mut self, annotations: &mut Annotations) {
+        self.known_valuations.share(|list| annotations.valuations.intern(list));
+        self.known_participants.share(|list| {
+            let highest = list.iter().map(|process| usize::from(process.0) + 1).max();
+            annotations.processes = annotations.processes.max(highest.unwrap_or(0));
+            annotations.process_lists.intern(list)
+        });
+    }
+
+    /// Adds the new successors to the store, and notes their parents. False if it ran out of room;
+    /// the batch must then be done again.
+    pub(super) fn enter(&mut self, store: &Store, links: &Links, admission: Admission) -> bool {
+        let is_whole = store.enter(&mut self.batch, admission);
+        let steps = &self.successors.steps;
+        let has_target = |at: &usize| steps[*at].outcome != Outcome::Fault;
+        if links.keep >= Keep::Paths {
+            // A loop over each state's steps would mispredict its end.
+            self.owners.clear();
+            self.owners.resize(steps.len() + 1, 0);
+            self.ends.iter().for_each(|&end| self.owners[end as usize] += 1);
+            let (mut owner, mut kept) = (0, 0);
+            for at in 0..steps.len() {
+                owner += self.owners[at];
+                self.owners[kept] = owner;
+                kept += usize::from(has_target(&at));
+            }
+            for (at, id) in self.batch.added() {
+                links.set_parent(id, self.ids[self.owners[at] as usize]);
+            }
+        }
+        if is_whole && self.starts.len() < steps.len() {
+            let mut found = std::mem::take(self.batch.ids()).into_iter();
+            let all = (0..steps.len()).map(|at| has_target(&at).then(|| found.next()).flatten());
+            self.batch.ids().extend(all.map(|id| id.unwrap_or(StateId::NONE.0)));
+        }
+        is_whole
+    }
+
+    /// Returns where the first record starts, or `None` if there is no room for them.
+    pub(super) fn write_records(&mut self, links: &Links) -> Option<usize> {
+        let first = links.allot(self.record_words(links))?;
+        self.participants.iter_mut().for_each(|own| *own = self.known_participants.shared(*own));
+        let (targets, mut start, mut at) = (&*self.batch.ids(), 0, first);
+        for ((&id, &end), &valuation) in self.ids.iter().zip(&self.ends).zip(&self.valuations) {
+            let steps = std::mem::replace(&mut start, end as usize)..end as usize;
+            let lists = [&targets[steps.clone()], self.participants.get(steps).unwrap_or_default()];
+            at = links.write_record(at, id, self.known_valuations.shared(valuation), lists);
+        }
+        Some(first)
+    }
+
+    /// Adds the batch's flaws and counts. Returns how many of the given states are dealt with.
+    pub(super) fn report(&self, annotations: &mut Annotations) -> usize {
+        annotations.model_bytes = self.stepper.bytes();
+        annotations.has_faults |= self.starts.len() < self.successors.steps.len();
+        for (first, site) in annotations.flaw_sites.iter_mut().zip(self.flaw_sites) {
+            *first = first.or(site);
+        }
+        if self.ids != [StateId::NONE] {
+            annotations.transitions += self.starts.len() as u64;
+        }
+        self.handled
+    }
 }

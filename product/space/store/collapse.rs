@@ -1,13 +1,22 @@
 //! Collapse compression (Holzmann, 1997): a wide state is cut into pieces, each distinct piece is
 //! kept once, and the state becomes the list of their numbers.
 
-use super::table::LockedTable;
+use std::sync::{Mutex, PoisonError};
+
+use super::table::{Table, hash};
 use crate::base::Limit;
 
 /// The words in a piece: about the size of one process or channel, whose words change together.
 pub(super) const PIECE: usize = 4;
 
 type Piece = [u64; PIECE];
+
+/// The distinct pieces at one position. Few are new, so they are inserted one at a time, and their
+/// numbers have no gaps.
+struct LockedTable {
+    table: Table,
+    lock: Mutex<()>,
+}
 
 /// The distinct pieces seen so far.
 #[derive(Default)]
@@ -21,6 +30,18 @@ pub(super) struct Pieces {
 pub(super) struct Collapsed {
     pieces: Vec<Piece>,
     pub numbers: Vec<u64>,
+}
+
+impl LockedTable {
+    /// The number of `piece`, which is inserted if it is new. `None` if the table is full.
+    #[inline]
+    fn intern(&self, piece: &Piece) -> Option<u32> {
+        let hash = hash(*piece, 0);
+        self.table.find(piece, hash).or_else(|| {
+            let _held = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+            self.table.insert_alone(piece, hash)
+        })
+    }
 }
 
 impl Pieces {
@@ -54,7 +75,7 @@ impl Pieces {
     pub(super) fn admit(&mut self, state: &[u64], out: &mut Collapsed) -> Result<(), Limit> {
         while !self.collapse(state, out) {
             while self.width() < state.len() {
-                let table = LockedTable::new(PIECE)?;
+                let table = LockedTable { table: Table::new(PIECE)?, lock: Mutex::new(()) };
                 table.intern(&[0; PIECE]);
                 self.tables.push(table);
             }
@@ -73,7 +94,7 @@ impl Pieces {
         for ((LockedTable { table, .. }, number), chunk) in
             self.tables.iter().zip(numbers).zip(state.chunks_mut(PIECE))
         {
-            chunk.iter_mut().zip(table.key(*number as u32)).for_each(|(to, word)| *to = word);
+            chunk.iter_mut().zip(table.keys(*number as u32..*number as u32 + 1)).for_each(|(to, word)| *to = word);
         }
     }
 }

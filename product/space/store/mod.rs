@@ -5,36 +5,36 @@
 //! The *stride* is the number of words in a key. Wide states may first be *collapsed*: cut into
 //! pieces, each of which is replaced by its number.
 //!
-//! A batch goes through three phases. Any number of threads may [`stage`](Store::stage) and
-//! [`look_up`](Store::look_up) batches at once, while the holder of the store's one [`Writer`]
-//! [enters](Writer::enter) the new states of another. Whatever changes the store's shape takes
-//! `&mut`, and so waits for them all.
+//! Any number of threads may [`stage`](Store::stage) and [`enter`](Store::enter) batches at once,
+//! without a lock. Whatever changes the store's shape takes `&mut`, and so waits for them all.
 
 mod collapse;
+mod numbers;
 mod packing;
 mod pages;
 mod processor;
 mod table;
 
+use std::ops::Range;
+
 use collapse::{Collapsed, Pieces};
 use packing::Packing;
 pub(crate) use pages::Pages;
 pub(crate) use processor::prefetch;
-use table::Table;
-pub(crate) use table::{Writer, hash};
+pub(crate) use table::{Admission, Sharing, hash};
+use table::{Entries, Table};
 
 use crate::base::Limit;
 use crate::product::tuning::Tuning;
 
 /// Keys of fewer words gain too little from collapse to repay its extra lookups.
 const LEAST_COLLAPSE_STRIDE: usize = 5;
-/// How many states a trial of collapse takes between two checks of its memory use.
-const COLLAPSE_CHECK_STATES: u32 = 256;
 /// A stride that must grow gets `1 / STRIDE_SLACK` extra, so that states which keep getting longer
 /// do not cause a rewrite of all keys each time.
 const STRIDE_SLACK: usize = 8;
 
-/// A model state, by its position in the order of discovery.
+/// A model state, by its number. One thread numbers states in the order in which it finds them.
+/// Several threads nearly do, and leave a few numbers unused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct StateId(pub u32);
 
@@ -60,34 +60,50 @@ pub(crate) struct Store {
     tuning: Tuning,
 }
 
-/// States that one thread looks up and enters together.
+/// States that one thread reads, or enters, together.
 #[derive(Default)]
 pub(crate) struct Batch {
-    keys: Vec<u64>,
-    hashes: Vec<u64>,
-    /// For each key, the slot of the hash table at which `enter` resumes probing.
-    slots: Vec<u32>,
-    /// The number of each state, once it has been looked up and, if need be, entered.
-    pub ids: Vec<u32>,
-    /// The positions of the states that the lookup did not find, in order.
-    missing: Vec<u32>,
-    /// Scratch space, like the fields below.
+    entries: Entries,
+    /// Scratch space for collapse: the numbers of the states' pieces, and where each state's start.
     collapsed: Collapsed,
-    key: Vec<u64>,
     numbers: Vec<u64>,
+    starts: Vec<u32>,
 }
 
 impl Batch {
-    pub(crate) fn clear(&mut self) {
-        self.keys.clear();
-        self.hashes.clear();
+    /// The number of each state, once all have been entered.
+    pub(crate) fn ids(&mut self) -> &mut Vec<u32> {
+        &mut self.entries.numbers
     }
 
-    /// Leaves out the states at the positions that are `unwanted`: they get [`StateId::NONE`].
-    pub(crate) fn discard(&mut self, unwanted: impl Fn(usize) -> bool) {
-        self.missing.retain(|&at| !unwanted(at as usize));
-        let ids = self.ids.iter_mut().enumerate().filter(|(at, _)| unwanted(*at));
-        ids.for_each(|(_, id)| *id = StateId::NONE.0);
+    /// The states that were new, by their positions and their numbers.
+    pub(crate) fn added(&self) -> impl Iterator<Item = (usize, StateId)> {
+        let Entries { added, numbers, .. } = &self.entries;
+        added.iter().map(|&at| (at as usize, StateId(numbers[at as usize])))
+    }
+
+    /// The numbers of those states. Each is given just once.
+    pub(crate) fn take_fresh(&mut self) -> impl Iterator<Item = Range<u32>> {
+        self.entries.fresh.drain(..).filter(|fresh| !fresh.is_empty())
+    }
+
+    /// Collapses `states` and packs them into `keys`. False if one does not fit.
+    fn pack_collapsed<'s>(
+        &mut self,
+        states: impl Iterator<Item = &'s [u64]>,
+        (pieces, packing): (&Pieces, &Packing),
+        stride: usize,
+    ) -> bool {
+        self.numbers.clear();
+        self.starts.clear();
+        for state in states {
+            if !pieces.collapse(state, &mut self.collapsed) {
+                return false;
+            }
+            self.starts.push(self.numbers.len() as u32);
+            self.numbers.extend_from_slice(&self.collapsed.numbers);
+        }
+        packing.pack(&self.numbers, &self.starts, stride, &mut self.entries.keys)
     }
 }
 
@@ -97,84 +113,68 @@ impl Store {
         Ok(Self { table, packing, pieces: None, collapse_tried: false, threads, tuning })
     }
 
+    /// Every state's number is below this.
     #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.table.len()
+    pub(crate) fn bound(&self) -> usize {
+        self.table.numbers.end()
+    }
+
+    /// The highest that [`bound`](Self::bound) can be before the store must grow.
+    pub(crate) fn room(&self) -> usize {
+        self.table.room()
+    }
+
+    /// The numbers of all states, in ascending order.
+    pub(crate) fn ids(&self) -> Vec<Range<u32>> {
+        self.table.numbers.used()
     }
 
     /// The number of words in a state that [`read`](Self::read) writes.
     pub(crate) fn width(&self) -> usize {
-        self.pieces.as_ref().map_or(self.packing.width(), Pieces::width)
+        let width = self.packing.width();
+        if self.pieces.is_some() { width * collapse::PIECE } else { width }
     }
 
     pub(crate) fn bytes(&self) -> usize {
         self.bytes_with(self.table.stride())
     }
 
-    /// Writes a state to `state`, which must be [`width`](Self::width) zeros.
-    #[inline]
-    pub(crate) fn read(&self, id: StateId, state: &mut [u64], scratch: &mut Batch) {
-        scratch.key.clear();
-        scratch.key.extend(self.table.key(id.0));
-        let Some(pieces) = &self.pieces else { return self.packing.unpack(&scratch.key, state) };
-        scratch.numbers.clear();
-        scratch.numbers.resize(self.packing.width(), 0);
-        self.packing.unpack(&scratch.key, &mut scratch.numbers);
-        pieces.expand(&scratch.numbers, state);
+    /// Replaces `states` by those with these numbers, end to end.
+    pub(crate) fn read(&self, ids: &[Range<u32>], states: &mut Vec<u64>, scratch: &mut Batch) {
+        let (keys, stride) = (&mut scratch.entries.keys, self.table.stride());
+        keys.clear();
+        ids.iter().for_each(|ids| keys.extend(self.table.keys(ids.clone())));
+        let Some(pieces) = &self.pieces else { return self.packing.unpack(keys, stride, states) };
+        self.packing.unpack(keys, stride, &mut scratch.numbers);
+        states.clear();
+        states.resize(scratch.numbers.len() * collapse::PIECE, 0);
+        let all = scratch.numbers.chunks_exact(self.packing.width());
+        for (numbers, state) in all.zip(states.chunks_exact_mut(self.width())) {
+            pieces.expand(numbers, state);
+        }
     }
 
-    /// Packs `states` into the batch, and prefetches their slots. False if one does not fit the
-    /// current packing: call [`make_room`](Self::make_room), and stage the batch anew.
-    #[inline]
-    pub(crate) fn stage<'s>(
-        &self,
-        states: impl ExactSizeIterator<Item = &'s [u64]>,
-        batch: &mut Batch,
-    ) -> bool {
-        let (stride, staged) = (self.table.stride(), batch.keys.len());
-        batch.keys.resize(staged + states.len() * stride, 0);
-        for (state, key) in states.zip(batch.keys[staged..].chunks_exact_mut(stride)) {
-            let fits = match &self.pieces {
-                None => self.packing.pack(state, key),
-                Some(pieces) => {
-                    pieces.collapse(state, &mut batch.collapsed)
-                        && self.packing.pack(&batch.collapsed.numbers, key)
-                }
-            };
-            if !fits {
-                return false;
-            }
-            let hash = hash(key.iter().copied(), 0);
-            self.table.prefetch_slot(hash);
-            batch.hashes.push(hash);
-        }
-        true
+    /// Packs into the batch the states at `starts` in `words`, each of [`width`](Self::width)
+    /// words. False if one does not fit the current packing: call [`make_room`](Self::make_room),
+    /// and stage them anew.
+    pub(crate) fn stage(&self, words: &[u64], starts: &[u32], batch: &mut Batch) -> bool {
+        let (stride, width) = (self.table.stride(), self.width());
+        let Some(pieces) = &self.pieces else {
+            return self.packing.pack(words, starts, stride, &mut batch.entries.keys);
+        };
+        let states = starts.iter().map(|&start| &words[start as usize..][..width]);
+        pieces.width() == width && batch.pack_collapsed(states, (pieces, &self.packing), stride)
     }
 
-    /// Finds the states of the batch that the store already has. This takes most of the cache
-    /// misses, and needs no lock.
-    pub(crate) fn look_up(&self, batch: &mut Batch) {
-        let Batch { keys, hashes, slots, ids, missing, .. } = batch;
-        for list in [&mut *slots, ids, missing] {
-            list.resize(hashes.len(), 0);
-        }
-        for ((&hash, slot), id) in hashes.iter().zip(slots).zip(ids.iter_mut()) {
-            (*slot, *id) = self.table.first_candidate(hash);
-        }
-        // Only the first candidate is compared, and `enter` probes further. `missing` is written
-        // without a branch, since hits and misses cannot be predicted.
-        let mut count = 0;
-        for (at, (key, &id)) in (0..).zip(keys.chunks_exact(self.table.stride()).zip(&*ids)) {
-            missing[count] = at;
-            count += usize::from(!self.table.is_at(key, id));
-        }
-        missing.truncate(count);
+    /// Looks up the staged states, and adds the new ones. False if there was no room for some.
+    pub(crate) fn enter(&self, batch: &mut Batch, admission: Admission) -> bool {
+        self.table.enter(&mut batch.entries, admission)
     }
 
-    /// The store for any number of readers, and its only writer.
-    #[inline]
-    pub(crate) fn share(&mut self) -> (&Self, Writer<'_>) {
-        Writer::split(self, |store| &store.table)
+    /// Takes back the numbers that `enter` has set aside for this batch's thread. That must be done
+    /// before the store is asked for its states, or makes room.
+    pub(crate) fn release(&mut self, batch: &mut Batch) {
+        self.table.numbers.give_back(std::mem::take(&mut batch.entries.block));
     }
 
     /// Widens the packing for `states`, and grows the table if it is full. `afford` is given the
@@ -211,31 +211,37 @@ impl Store {
     fn rebuild(&mut self, packing: Packing, stride: usize) -> Result<(), Limit> {
         let slots = self.table.fresh_slots(stride, self.tuning.slot_bits)?;
         let collapse = self.try_collapse(&packing)?;
-        let mut state = vec![0; packing.width()];
+        let (former, mut states, mut batch) = (self.table.stride(), Vec::new(), Batch::default());
+        let width = self.packing.width();
         if let Some((pieces, of_numbers)) = collapse {
-            let mut collapsed = Collapsed::default();
-            self.table.rewrite(of_numbers.stride(), |old, new| {
-                state.fill(0);
-                self.packing.unpack(old, &mut state);
-                pieces.collapse(&state, &mut collapsed);
-                new.fill(0);
-                of_numbers.pack(&collapsed.numbers, new);
+            let stride = of_numbers.stride();
+            self.table.rewrite(stride, |old, new| {
+                self.packing.unpack(old, former, &mut states);
+                batch.pack_collapsed(states.chunks_exact(width), (&pieces, &of_numbers), stride);
+                std::mem::swap(new, &mut batch.entries.keys);
             })?;
             (self.pieces, self.packing) = (Some(pieces), of_numbers);
         } else {
             let tidy = packing.tidied();
-            if tidy.is_some() || stride > self.table.stride() {
-                let packing = tidy.as_ref().unwrap_or(&packing);
+            if tidy.is_some() || stride > former {
+                // The widened packing gives the states its own width. It reads words of the key
+                // that only a longer one has.
+                let mut longer = Vec::new();
                 self.table.rewrite(stride, |old, new| {
-                    state.fill(0);
-                    self.packing.unpack(old, &mut state);
-                    new.fill(0);
-                    packing.pack(&state, new);
+                    longer.clear();
+                    for key in old.chunks_exact(former) {
+                        longer.extend(key.iter().copied().chain(std::iter::repeat(0)).take(stride));
+                    }
+                    let Some(tidy) = &tidy else { return std::mem::swap(new, &mut longer) };
+                    packing.unpack(&longer, stride, &mut states);
+                    batch.starts.clear();
+                    batch.starts.extend((0..states.len() as u32).step_by(packing.width()));
+                    tidy.pack(&states, &batch.starts, stride, new);
                 })?;
             }
             self.packing = tidy.unwrap_or(packing);
         }
-        let is_large = self.len() >= self.tuning.parallel_rebuild_states;
+        let is_large = self.bound() >= self.tuning.parallel_rebuild_states;
         self.table.reindex(slots, if is_large { self.threads } else { 1 });
         Ok(())
     }
@@ -245,7 +251,7 @@ impl Store {
     fn try_collapse(&mut self, packing: &Packing) -> Result<Option<(Pieces, Packing)>, Limit> {
         let stride = packing.stride();
         if self.collapse_tried
-            || self.len() < self.tuning.collapse_sample_states
+            || self.bound() < self.tuning.collapse_sample_states
             || stride < LEAST_COLLAPSE_STRIDE
         {
             return Ok(None);
@@ -253,59 +259,26 @@ impl Store {
         self.collapse_tried = true;
         let (mut pieces, mut collapsed, mut seen) =
             (Pieces::default(), Collapsed::default(), Vec::new());
-        let (mut state, mut scratch) = (vec![0; packing.width()], Batch::default());
-        let half = self.len() * stride * size_of::<u64>() / 2;
-        for number in 0..self.len() as u32 {
-            state.fill(0);
-            self.read(StateId(number), &mut state, &mut scratch);
-            pieces.admit(&state, &mut collapsed)?;
-            include_bits(&mut seen, &collapsed.numbers);
-            if number % COLLAPSE_CHECK_STATES == 0 && pieces.bytes() > half {
+        let (mut states, mut scratch) = (Vec::new(), Batch::default());
+        let half = self.bound() * stride * size_of::<u64>() / 2;
+        for part in self.table.parts() {
+            self.read(&[part], &mut states, &mut scratch);
+            for state in states.chunks_exact(self.width()) {
+                pieces.admit(state, &mut collapsed)?;
+                include_bits(&mut seen, &collapsed.numbers);
+            }
+            if pieces.bytes() > half {
                 return Ok(None);
             }
         }
         let of_numbers = Packing::of(&seen);
-        let bytes = pieces.bytes() + self.len() * of_numbers.stride() * size_of::<u64>();
+        let bytes = pieces.bytes() + self.bound() * of_numbers.stride() * size_of::<u64>();
         Ok((bytes <= half).then_some((pieces, of_numbers)))
     }
 
     /// The memory that the store takes with keys of `stride` words.
     fn bytes_with(&self, stride: usize) -> usize {
         self.table.bytes_with(stride) + self.pieces.as_ref().map_or(0, Pieces::bytes)
-    }
-}
-
-impl Writer<'_> {
-    /// How many states the store has.
-    #[inline]
-    pub(crate) fn states(&self) -> usize {
-        self.table().len()
-    }
-
-    /// Adds the new states of a batch that was looked up, and calls `added` with the position and
-    /// number of each. False if the store is full, or has `most` states, before the last.
-    #[inline]
-    pub(crate) fn enter(
-        &mut self,
-        batch: &mut Batch,
-        most: usize,
-        mut added: impl FnMut(usize, StateId),
-    ) -> bool {
-        let table = self.table();
-        let stride = table.stride();
-        for at in batch.missing.iter().map(|&at| at as usize) {
-            let (key, hash) = (&batch.keys[at * stride..][..stride], batch.hashes[at]);
-            batch.ids[at] = match table.find(key, hash, batch.slots[at]) {
-                Ok(number) => number,
-                Err(_) if table.is_full() || table.len() >= most => return false,
-                Err(slot) => {
-                    let number = self.insert(key, hash, slot);
-                    added(at, StateId(number));
-                    number
-                }
-            };
-        }
-        true
     }
 }
 
@@ -323,12 +296,13 @@ mod tests {
     use crate::product::model::path::trimmed;
 
     fn add(store: &mut Store, state: &[u64]) -> StateId {
-        let mut batch = Batch::default();
-        if store.stage([state].into_iter(), &mut batch) {
-            store.look_up(&mut batch);
-            if store.share().1.enter(&mut batch, usize::MAX, |_, _| {}) {
-                return StateId(batch.ids[0]);
-            }
+        let (mut batch, mut padded) = (Batch::default(), state.to_vec());
+        padded.resize(state.len().max(store.width()), 0);
+        let admission = Admission { sharing: Sharing::Alone, most: usize::MAX, block: 4 };
+        let fits = padded.len() == store.width() && store.stage(&padded, &[0], &mut batch);
+        if fits && store.enter(&mut batch, admission) {
+            store.release(&mut batch);
+            return StateId(batch.ids()[0]);
         }
         store.make_room([state].into_iter(), |_| Ok(())).unwrap();
         add(store, state)
@@ -344,8 +318,8 @@ mod tests {
             );
         }
         for (state, id) in map {
-            let mut read = vec![0; store.width()];
-            store.read(id, &mut read, &mut Batch::default());
+            let mut read = Vec::new();
+            store.read(std::slice::from_ref(&(id.0..id.0 + 1)), &mut read, &mut Batch::default());
             assert_eq!(trimmed(&read), state);
             assert_eq!(add(&mut store, &read), id);
         }
@@ -359,6 +333,31 @@ mod tests {
             let mut word = || random.u64(..4) << random.usize(..=(turn / 150).min(62));
             (0..=word() as usize % (1 + turn / 1500)).map(|_| word()).collect()
         });
+    }
+
+    #[test]
+    fn threads_that_enter_the_same_states_give_each_one_number() {
+        const STATES: u32 = 20_000;
+        let mut store = Store::new(2, Tuning::small()).unwrap();
+        store.make_room([&[u64::MAX][..]].into_iter(), |_| Ok(())).unwrap();
+        let (words, starts) = (Vec::from_iter(0..STATES.into()), Vec::from_iter(0..STATES));
+        let admission = Admission { sharing: Sharing::Shared, most: usize::MAX, block: 7 };
+        let mut threads: Vec<_> = (0..4).map(|_| (Batch::default(), false, 0)).collect();
+        while threads.iter().any(|(_, is_done, _)| !is_done) {
+            store.make_room(std::iter::empty(), |_| Ok(())).unwrap();
+            crate::product::threads::each(&mut threads, |(batch, is_done, added)| {
+                *is_done = store.stage(&words, &starts, batch) && store.enter(batch, admission);
+                *added += batch.take_fresh().flatten().count();
+            });
+            threads.iter_mut().for_each(|(batch, ..)| store.release(batch));
+        }
+        assert_eq!(threads.iter().map(|(.., added)| added).sum::<usize>(), words.len());
+        assert_eq!(store.ids().into_iter().flatten().count(), words.len());
+        for (batch, ..) in &mut threads {
+            let (ids, mut read) = (Vec::from_iter(batch.ids().iter().map(|&id| id..id + 1)), vec![]);
+            store.read(&ids, &mut read, batch);
+            assert_eq!(read, words);
+        }
     }
 
     #[test]

@@ -2,32 +2,40 @@
 //!
 //! The layout is learnt from the states themselves. Bits that appear later are placed after all
 //! others, so a key that was packed earlier stays valid.
+//!
+//! A whole batch is packed one segment at a time, so that the inner loop has fixed masks and no
+//! branch.
 
-use super::processor::BitMover;
+use super::processor::{BitMover, Instructions};
 
-/// Some bits of one word of a state, and their place in one word of its key.
-#[derive(Clone, Copy)]
+/// The most words in a segment. Each length has a loop of its own.
+const LONGEST_SEGMENT: usize = 6;
+
+/// Some bits of consecutive words of a state, which all have their place in one word of its key.
+#[derive(Clone)]
 struct Segment {
-    mover: BitMover,
-    /// The index of the word in the state.
-    source: u32,
-    /// The index of the word in the key, and then the position in that word.
-    target: u32,
-    shift: u32,
+    /// The index of the first word in the state.
+    source: usize,
+    /// The index of the word in the key.
+    target: usize,
+    /// For each word, its bits and their position in the key's word.
+    fields: Vec<(BitMover, u32)>,
 }
 
 #[derive(Clone)]
 pub(super) struct Packing {
     /// For each word of a state, the bits that have a place.
     known: Vec<u64>,
-    /// In the order of their places.
+    /// In the order of their places. Every word is in one, even if it has no bits.
     segments: Vec<Segment>,
     bits: usize,
+    instructions: Instructions,
 }
 
 impl Packing {
     pub(super) fn of(known: &[u64]) -> Self {
-        let mut packing = Self { known: Vec::new(), segments: Vec::new(), bits: 0 };
+        let instructions = Instructions::best();
+        let mut packing = Self { known: Vec::new(), segments: Vec::new(), bits: 0, instructions };
         packing.admit(known);
         packing
     }
@@ -51,41 +59,109 @@ impl Packing {
 
     /// Gives a place to every bit that is set in `state`.
     pub(super) fn admit(&mut self, state: &[u64]) {
-        self.known.resize(self.known.len().max(state.len()), 0);
-        for (source, (word, known)) in (0..).zip(state.iter().zip(&mut self.known)) {
-            let mut unplaced = word & !*known;
-            *known |= word;
+        let width = self.known.len();
+        self.known.resize(width.max(state.len()), 0);
+        for (source, word) in state.iter().enumerate() {
+            let mut unplaced = word & !self.known[source];
+            self.known[source] |= word;
+            if unplaced == 0 && source >= width {
+                self.place(source, self.stride() - 1, 0);
+            }
             while unplaced != 0 {
-                let (target, shift) = ((self.bits / 64) as u32, (self.bits % 64) as u32);
-                let mask = BitMover::new(unplaced).scatter(u64::MAX >> shift);
-                self.segments.push(Segment { mover: BitMover::new(mask), source, target, shift });
-                self.bits += mask.count_ones() as usize;
+                let room = u64::MAX >> (self.bits % 64);
+                let mask = BitMover::new(unplaced).scatter(room, self.instructions);
+                self.place(source, self.bits / 64, mask);
                 unplaced &= !mask;
             }
         }
     }
 
-    /// Writes the key of `state` to `key`, which must be zeroed. False if the state has bits
-    /// without a place.
-    #[inline(always)]
-    pub(super) fn pack(&self, state: &[u64], key: &mut [u64]) -> bool {
-        let mut packed = 0;
-        for segment in &self.segments {
-            let word = state.get(segment.source as usize).copied().unwrap_or(0);
-            let bits = segment.mover.gather(word) << segment.shift;
-            packed = std::hint::select_unpredictable(segment.shift == 0, 0, packed) | bits;
-            key[segment.target as usize] = packed;
+    fn place(&mut self, source: usize, target: usize, mask: u64) {
+        let field = (BitMover::new(mask), (self.bits % 64) as u32);
+        self.bits += mask.count_ones() as usize;
+        match self.segments.last_mut() {
+            Some(last)
+                if (last.source + last.fields.len(), last.target) == (source, target)
+                    && last.fields.len() < LONGEST_SEGMENT =>
+            {
+                last.fields.push(field)
+            }
+            _ => self.segments.push(Segment { source, target, fields: vec![field] }),
         }
-        let stray = state.iter().zip(&self.known).fold(0, |all, (word, known)| all | word & !known);
-        stray == 0 && state.len() <= self.known.len()
     }
 
-    /// Writes the state of `key` to `state`, which must be zeroed.
-    #[inline]
-    pub(super) fn unpack(&self, key: &[u64], state: &mut [u64]) {
-        for segment in &self.segments {
-            let bits = key[segment.target as usize] >> segment.shift;
-            state[segment.source as usize] |= segment.mover.scatter(bits);
-        }
+    /// Replaces `keys` by those, of `stride` words each, of the states at `starts` in `words`. Each
+    /// state must have [`width`](Self::width) words. False if one has bits without a place.
+    pub(super) fn pack(
+        &self,
+        words: &[u64],
+        starts: &[u32],
+        stride: usize,
+        keys: &mut Vec<u64>,
+    ) -> bool {
+        keys.clear();
+        keys.resize(starts.len() * stride, 0);
+        self.segments.iter().all(|segment| {
+            let pack = match segment.fields.len() {
+                1 => Self::pack_segment::<1>,
+                2 => Self::pack_segment::<2>,
+                3 => Self::pack_segment::<3>,
+                4 => Self::pack_segment::<4>,
+                5 => Self::pack_segment::<5>,
+                _ => Self::pack_segment::<LONGEST_SEGMENT>,
+            };
+            starts.is_empty() || pack(self, segment, &words[segment.source..], starts, stride, keys)
+        })
+    }
+
+    /// `words` starts at the segment's first word in a state at offset 0.
+    fn pack_segment<const WORDS: usize>(
+        &self,
+        segment: &Segment,
+        words: &[u64],
+        starts: &[u32],
+        stride: usize,
+        keys: &mut [u64],
+    ) -> bool {
+        let movers: [_; WORDS] = std::array::from_fn(|at| segment.fields[at].0);
+        // Multiplying is quicker than shifting by a variable on x86-64.
+        let factors: [u64; WORDS] = std::array::from_fn(|at| 1 << segment.fields[at].1);
+        let (mut seen, mut target) = ([0; WORDS], segment.target);
+        self.instructions.specialise(
+            #[inline(always)]
+            |instructions| {
+                for &start in starts {
+                    let (state, mut packed) = (&words[start as usize..start as usize + WORDS], 0);
+                    for at in 0..WORDS {
+                        seen[at] |= state[at];
+                        let bits = movers[at].gather(state[at], instructions);
+                        packed |= bits.wrapping_mul(factors[at]);
+                    }
+                    keys[target] |= packed;
+                    target += stride;
+                }
+            },
+        );
+        seen.iter().zip(&self.known[segment.source..]).all(|(seen, known)| seen & !known == 0)
+    }
+
+    /// Replaces `states` by those of `keys`, which have `stride` words each.
+    pub(super) fn unpack(&self, keys: &[u64], stride: usize, states: &mut Vec<u64>) {
+        let (count, width) = (keys.len() / stride, self.width());
+        states.clear();
+        states.resize(count * width, 0);
+        self.instructions.specialise(
+            #[inline(always)]
+            |instructions| {
+                for Segment { source, target, fields } in &self.segments {
+                    for (source, &(mover, shift)) in (*source..).zip(fields) {
+                        for at in 0..count {
+                            let bits = keys[at * stride + target] >> shift;
+                            states[at * width + source] |= mover.scatter(bits, instructions);
+                        }
+                    }
+                }
+            },
+        );
     }
 }

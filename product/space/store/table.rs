@@ -1,17 +1,16 @@
 //! A hash set of keys of equal length, numbered in order of arrival. It uses open addressing: a
 //! *slot* holds the number of a key and a *tag*, which is some bits of the key's hash.
 //!
-//! Any number of threads may look keys up while one inserts, since the writer fills in a key before
-//! it publishes the key's slot. Inserting takes a [`Writer`], of which a table has at most one at a
-//! time.
+//! Any number of threads may insert at once, without a lock. A thread writes its key under a number
+//! that it holds, and then claims the first empty slot on the key's search. Slots are never
+//! emptied, so two threads with the same key meet at one slot, and the loser finds the key there.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use super::numbers::{Block, Numbers};
 use super::pages::Pages;
-use super::processor::prefetch;
+use super::processor::{GROUP, matches, prefetch};
 use crate::base::Limit;
 use crate::product::threads;
 
@@ -21,87 +20,68 @@ const FIRST_BITS: u32 = 8;
 /// memory. After that it doubles.
 const SMALL_BITS: u32 = 18;
 
-/// A search starts at a multiple of this, and looks at this many slots at once without a branch.
-const GROUP: usize = 8;
 /// A table is full when this many of each group's slots are taken, on average. Beyond that, more
 /// and more searches need a second group.
-const FULL_SLOTS_A_GROUP: usize = 5;
+const FULL_SLOTS_A_GROUP: usize = 6;
+/// A group, or a stored key, is prefetched this many keys before it is read. So many cache misses
+/// overlap.
+const AHEAD: usize = 40;
+/// How many keys are rewritten or indexed at a time.
+const KEYS_AT_ONCE: usize = 2048;
 
 /// 2 to the 64 over the golden ratio, which spreads a word's bits well.
 const HASH_MULTIPLIER: u128 = 0x9e37_79b9_7f4a_7c15;
 /// Arbitrary bits, so that a key of zeros does not hash to zero.
 const HASH_START: u64 = 0x2d35_8dcc_aa6c_78a5;
 
-/// Keeps the writer's counter off the cache lines that readers need.
-#[repr(align(128))]
-struct Count(AtomicUsize);
-
 pub(super) struct Table {
     /// The words in a key.
     stride: usize,
     keys: Pages<AtomicU64>,
-    /// Zero if empty. Otherwise the bits of `number_mask` hold a key's number plus one, and the
-    /// others its tag.
+    /// Zero if empty. Otherwise the low bits hold a key's number plus one, and the others its tag.
+    /// There are as many low bits as it takes to count the slots.
     slots: Pages<AtomicU32>,
-    /// One less than the number of slots, which is a power of two.
+    pub numbers: Numbers,
+}
+
+/// Whether other threads insert at the same time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    Alone,
+    Shared,
+}
+
+/// The terms on which a thread inserts.
+#[derive(Clone, Copy)]
+pub(crate) struct Admission {
+    pub sharing: Sharing,
+    /// The most keys that the table may have.
+    pub most: usize,
+    /// How many numbers the thread takes at a time.
+    pub block: usize,
+}
+
+/// One thread's keys, and what became of them.
+#[derive(Default)]
+pub(super) struct Entries {
+    pub keys: Vec<u64>,
+    hashes: Vec<u64>,
+    /// The number of each key.
+    pub numbers: Vec<u32>,
+    /// The positions of the keys that were new.
+    pub added: Vec<u32>,
+    /// The numbers that those got.
+    pub fresh: Vec<Block>,
+    /// The numbers that the thread still holds.
+    pub block: Block,
+}
+
+/// A table's arrays, in a form that a loop can keep in registers.
+#[derive(Clone, Copy)]
+struct View<'t> {
+    groups: &'t [[AtomicU32; GROUP]],
+    keys: &'t [AtomicU64],
     number_mask: u32,
-    len: Count,
-}
-
-/// The sole right to insert into a table, while other threads may be reading it. It comes either
-/// from an exclusive borrow or from holding the lock of a [`LockedTable`].
-pub(crate) struct Writer<'t>(&'t Table);
-
-/// A table into which any thread may insert, one at a time.
-pub(super) struct LockedTable {
-    pub table: Table,
-    lock: Mutex<()>,
-}
-
-impl<'t> Writer<'t> {
-    /// Splits the exclusive borrow of a table's owner into one for readers and the only writer.
-    #[inline]
-    pub(super) fn split<T>(owner: &'t mut T, table: impl FnOnce(&T) -> &Table) -> (&'t T, Self) {
-        (owner, Self(table(owner)))
-    }
-
-    #[inline]
-    pub(super) fn table(&self) -> &'t Table {
-        self.0
-    }
-
-    /// Puts `key` in the empty slot that `find` has just given. The table must not be full.
-    #[inline]
-    pub(super) fn insert(&mut self, key: &[u64], hash: u64, slot: u32) -> u32 {
-        let table = self.0;
-        let number = table.len();
-        table.overwrite(number, key);
-        table.len.0.store(number + 1, Relaxed);
-        table.slots[slot as usize].store(table.tag(hash) | (number as u32 + 1), Release);
-        number as u32
-    }
-}
-
-impl LockedTable {
-    pub(super) fn new(stride: usize) -> Result<Self, Limit> {
-        Ok(Self { table: Table::new(stride)?, lock: Mutex::new(()) })
-    }
-
-    /// The number of `key`, which is inserted if it is new. `None` if the table is too full.
-    #[inline]
-    pub(super) fn intern<const STRIDE: usize>(&self, key: &[u64; STRIDE]) -> Option<u32> {
-        let (table, hash) = (&self.table, hash(*key, 0));
-        let slot = match table.find(key, hash, table.first_candidate(hash).0) {
-            Ok(number) => return Some(number),
-            Err(slot) => slot,
-        };
-        let _held = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        // Another thread may have inserted the key in the meantime.
-        match table.find(key, hash, slot) {
-            Ok(number) => Some(number),
-            Err(slot) => (!table.is_full()).then(|| Writer(table).insert(key, hash, slot)),
-        }
-    }
 }
 
 /// Mixes in each word by a wide multiplication whose halves are folded together.
@@ -114,23 +94,23 @@ pub(crate) fn hash(words: impl IntoIterator<Item = u64>, seed: u64) -> u64 {
     fold(words.into_iter().fold(seed ^ HASH_START, |hash, word| fold(hash ^ word)))
 }
 
-/// A bit for each slot of `group` that passes `test`.
+/// Calls `work` with `stride`, which is a constant if it is small. Loops over a key's words then
+/// disappear.
 #[inline(always)]
-fn matches(group: &[u32; GROUP], test: impl Fn(u32) -> bool) -> u32 {
-    (0..GROUP).fold(0, |bits, at| bits | u32::from(test(group[at])) << at)
+fn with_stride<T>(stride: usize, mut work: impl FnMut(usize) -> T) -> T {
+    match stride {
+        1 => work(1),
+        2 => work(2),
+        3 => work(3),
+        _ => work(stride),
+    }
 }
 
 impl Table {
     pub(super) fn new(stride: usize) -> Result<Self, Limit> {
         let slots = Pages::zeroed(1 << FIRST_BITS)?;
         let keys = Pages::zeroed(Self::room_in(slots.len()) * stride)?;
-        let number_mask = (1 << FIRST_BITS) - 1;
-        Ok(Self { stride, keys, slots, number_mask, len: Count(AtomicUsize::new(0)) })
-    }
-
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.len.0.load(Relaxed)
+        Ok(Self { stride, keys, slots, numbers: Numbers::default() })
     }
 
     #[inline]
@@ -138,77 +118,134 @@ impl Table {
         self.stride
     }
 
-    #[inline]
+    /// How many keys it can hold before it must grow.
+    pub(super) fn room(&self) -> usize {
+        Self::room_in(self.slots.len())
+    }
+
     pub(super) fn is_full(&self) -> bool {
-        self.len() >= Self::room_in(self.slots.len())
+        self.numbers.end() >= self.room()
     }
 
     /// The memory in use, were keys `stride` words long and the slots grown if they are full.
     pub(super) fn bytes_with(&self, stride: usize) -> usize {
-        self.len() * stride * size_of::<u64>() + self.slots_needed() * size_of::<u32>()
+        self.numbers.end() * stride * size_of::<u64>() + self.slots_needed() * size_of::<u32>()
+    }
+
+    /// The words of the keys with these numbers.
+    #[inline]
+    pub(super) fn keys(&self, numbers: Block) -> impl ExactSizeIterator<Item = u64> {
+        let cells = numbers.start as usize * self.stride..numbers.end as usize * self.stride;
+        self.keys[cells].iter().map(|cell| cell.load(Relaxed))
     }
 
     #[inline]
-    pub(super) fn key(&self, number: u32) -> impl ExactSizeIterator<Item = u64> {
-        self.cells(number as usize).iter().map(|cell| cell.load(Relaxed))
+    pub(super) fn find(&self, key: &[u64], hash: u64) -> Option<u32> {
+        self.view().search(key, hash).ok()
     }
 
-    #[inline]
-    pub(super) fn prefetch_slot(&self, hash: u64) {
-        prefetch(&self.slots[self.home(hash)]);
+    /// The number of `key`, which is inserted if it is new, while no other thread inserts. `None`
+    /// if the table is full.
+    pub(super) fn insert_alone(&self, key: &[u64], hash: u64) -> Option<u32> {
+        let view = self.view();
+        view.search(key, hash).map(Some).unwrap_or_else(|slot| {
+            let number = self.numbers.take(1, self.room())?.start;
+            view.write(number, key);
+            view.claim(slot, hash, number, Sharing::Alone).then_some(number)
+        })
     }
 
-    /// The first slot on the search for `hash` that is empty or has its tag, and the number in it,
-    /// or `u32::MAX` if it is empty. Starts loading that key.
+    /// Finds the number of each key of `entries`, and inserts those that are new. False if the
+    /// numbers ran out before the last.
+    pub(super) fn enter(&self, entries: &mut Entries, admission: Admission) -> bool {
+        with_stride(
+            self.stride,
+            #[inline(always)]
+            |stride| self.enter_with(stride, entries, admission),
+        )
+    }
+
     #[inline(always)]
-    pub(super) fn first_candidate(&self, hash: u64) -> (u32, u32) {
-        let (at, number_plus_one) = self.candidate(self.home(hash), hash);
-        prefetch(&self.keys[number_plus_one.saturating_sub(1) as usize * self.stride]);
-        (at as u32, number_plus_one.wrapping_sub(1))
-    }
-
-    /// Whether `number`, which `first_candidate` gave, is that of `key`. The outcome cannot be
-    /// predicted, so nothing branches on it.
-    #[inline(always)]
-    pub(super) fn is_at(&self, key: &[u64], number: u32) -> bool {
-        let stored = self.key(number.wrapping_add(1).saturating_sub(1));
-        let difference = stored.zip(key).fold(0, |all, (stored, word)| all | stored ^ word);
-        (difference == 0) & (number != u32::MAX)
-    }
-
-    /// The number of `key`, or the empty slot where it would go. The search starts at `from`,
-    /// which an earlier call for the same hash gave.
-    #[inline(always)]
-    pub(super) fn find(&self, key: &[u64], hash: u64, from: u32) -> Result<u32, u32> {
-        let mut from = from as usize;
-        loop {
-            let (at, number_plus_one) = self.candidate(from, hash);
-            let number = number_plus_one.checked_sub(1).ok_or(at as u32)?;
-            if self.key(number).zip(key).all(|(stored, word)| stored == *word) {
-                return Ok(number);
-            }
-            from = (at + 1) & self.number_mask as usize;
+    fn enter_with(&self, stride: usize, entries: &mut Entries, admission: Admission) -> bool {
+        let Entries { keys, hashes, numbers, added, fresh, block } = entries;
+        let (view, count) = (self.view(), keys.len() / stride);
+        hashes.clear();
+        hashes.extend(keys.chunks_exact(stride).map(|key| hash(key.iter().copied(), 0)));
+        hashes.extend([0; 2 * AHEAD]);
+        numbers.resize(count + AHEAD, 0);
+        added.resize(count, 0);
+        fresh.clear();
+        // A key passes three stages: its group is fetched, then the stored key that it is most
+        // likely to equal, and then the two are compared.
+        let (hashes, likely) = (&hashes[..count + 2 * AHEAD], &mut numbers[..count + AHEAD]);
+        hashes[..count.min(2 * AHEAD)].iter().for_each(|&hash| view.prefetch(hash));
+        (0..count.min(AHEAD)).for_each(|at| likely[at] = view.likely(hashes[at], stride));
+        let (mut held, mut new, mut at) = (block.clone(), 0, 0);
+        while at < count {
+            let (key, hash) = (&keys[at * stride..][..stride], hashes[at]);
+            view.prefetch(hashes[at + 2 * AHEAD]);
+            likely[at + AHEAD] = view.likely(hashes[at + AHEAD], stride);
+            let found = likely[at].checked_sub(1).filter(|&number| view.has(number, key));
+            likely[at] = match found.map_or_else(|| view.search(key, hash), Ok) {
+                Ok(number) => number,
+                Err(slot) => {
+                    if held.is_empty() {
+                        let limit = self.room().min(admission.most);
+                        let Some(more) = self.numbers.take(admission.block, limit) else { break };
+                        fresh.push(std::mem::replace(block, more.clone()));
+                        held = more;
+                    }
+                    view.write(held.start, key);
+                    if !view.claim(slot, hash, held.start, admission.sharing) {
+                        continue;
+                    }
+                    added[new] = at as u32;
+                    (new, held.start) = (new + 1, held.start + 1);
+                    held.start - 1
+                }
+            };
+            at += 1;
         }
+        numbers.truncate(count);
+        added.truncate(new);
+        fresh.push(block.start..held.start);
+        *block = held;
+        at == count
     }
 
-    /// Replaces each key by one of `stride` words, which `recode` writes. Call `reindex` next.
+    /// Replaces the keys by ones of `stride` words, which `recode` writes for many at a time. Call
+    /// `reindex` next.
     pub(super) fn rewrite(
         &mut self,
         stride: usize,
-        mut recode: impl FnMut(&[u64], &mut [u64]),
+        mut recode: impl FnMut(&[u64], &mut Vec<u64>),
     ) -> Result<(), Limit> {
-        self.keys.reserve(Self::room_in(self.slots.len()) * stride)?;
-        let (mut old, mut new) = (vec![0; self.stride], vec![0; stride]);
-        let (len, former) = (self.len(), std::mem::replace(&mut self.stride, stride));
+        self.keys.reserve(self.room() * stride)?;
+        let (mut old, mut new, mut parts) = (Vec::new(), Vec::new(), self.parts());
         // In place: from the back if keys get longer, else from the front.
-        for number in (0..len).map(|turn| if stride > former { len - 1 - turn } else { turn }) {
-            for (word, cell) in old.iter_mut().zip(&self.keys[number * former..]) {
-                *word = cell.load(Relaxed);
-            }
-            recode(&old, &mut new);
-            self.overwrite(number, &new);
+        if stride > self.stride {
+            parts.reverse();
         }
+        for part in parts {
+            old.clear();
+            old.extend(self.keys(part.clone()));
+            recode(&old, &mut new);
+            let cells = &self.keys[part.start as usize * stride..];
+            cells.iter().zip(&new).for_each(|(cell, word)| cell.store(*word, Relaxed));
+        }
+        self.stride = stride;
         Ok(())
+    }
+
+    /// The numbers in use, in short ranges.
+    pub(super) fn parts(&self) -> Vec<Block> {
+        // Long keys come fewer at a time, so that their states take little memory.
+        let size = (KEYS_AT_ONCE / self.stride).max(1);
+        let cut = |used: Block| {
+            let end = used.end;
+            used.step_by(size).map(move |start| start..end.min(start + size as u32))
+        };
+        self.numbers.used().into_iter().flat_map(cut).collect()
     }
 
     /// Allocates the slots for `reindex`: more of them if the table is full, up to 2 to the power
@@ -226,44 +263,38 @@ impl Table {
         Pages::zeroed(count)
     }
 
-    /// Replaces the slots by these empty ones, and enters every key in them on `parts` threads.
-    pub(super) fn reindex(&mut self, slots: Pages<AtomicU32>, parts: usize) {
-        self.number_mask = (slots.len() - 1) as u32;
+    /// Replaces the slots by these empty ones, and enters every key in them.
+    pub(super) fn reindex(&mut self, slots: Pages<AtomicU32>, threads: usize) {
         self.slots = slots;
-        let len = self.len();
-        let part = |part: usize| len * part / parts..len * (part + 1) / parts;
-        let mut ranges: Vec<_> = (0..parts).map(part).collect();
-        threads::each(&mut ranges, |numbers| self.index(numbers.clone(), parts > 1));
+        let sharing = if threads > 1 { Sharing::Shared } else { Sharing::Alone };
+        threads::share(threads, &mut self.parts(), |part| {
+            with_stride(
+                self.stride,
+                #[inline(always)]
+                |stride| self.index(stride, part.clone(), sharing),
+            )
+        });
     }
 
-    /// Enters the keys with these numbers. `is_shared` says that other threads enter others.
-    fn index(&self, numbers: Range<usize>, is_shared: bool) {
-        // A slot is prefetched this many keys before it is written, to overlap cache misses.
-        const AHEAD: usize = 32;
-        let mut hashes = [0; AHEAD];
-        for turn in numbers.start..numbers.end + AHEAD {
-            if turn >= numbers.start + AHEAD {
-                let hash = hashes[turn % AHEAD];
-                let entry = self.tag(hash) | (turn - AHEAD + 1) as u32;
-                let mut from = self.home(hash);
-                loop {
-                    let (start, group) = self.group(from);
-                    let free = matches(&group, |slot| slot == 0).trailing_zeros() as usize;
-                    if free >= GROUP {
-                        from = (start + GROUP) & self.number_mask as usize;
-                    } else if !is_shared {
-                        break self.slots[start + free].store(entry, Relaxed);
-                    } else if self.slots[start + free]
-                        .compare_exchange(0, entry, Relaxed, Relaxed)
-                        .is_ok()
-                    {
-                        break;
-                    }
+    #[inline(always)]
+    fn index(&self, stride: usize, part: Block, sharing: Sharing) {
+        let view = self.view();
+        let keys = view.keys[part.start as usize * stride..part.end as usize * stride].chunks(stride);
+        let mut hashes = [0; KEYS_AT_ONCE + AHEAD];
+        for (to, key) in hashes.iter_mut().zip(keys) {
+            *to = hash(key.iter().map(|cell| cell.load(Relaxed)), 0);
+        }
+        hashes[..AHEAD].iter().for_each(|&hash| view.prefetch(hash));
+        for (number, (&hash, &later)) in part.zip(hashes.iter().zip(&hashes[AHEAD..])) {
+            view.prefetch(later);
+            let mut group = view.home(hash);
+            loop {
+                let empty = matches(&view.groups[group], u32::MAX, 0).trailing_zeros();
+                match view.groups[group].get(empty as usize) {
+                    Some(slot) if view.claim(slot, hash, number, sharing) => break,
+                    Some(_) => {}
+                    None => group = view.after(group),
                 }
-            }
-            if turn < numbers.end {
-                hashes[turn % AHEAD] = hash(self.key(turn as u32), 0);
-                self.prefetch_slot(hashes[turn % AHEAD]);
             }
         }
     }
@@ -282,48 +313,90 @@ impl Table {
         slots / GROUP * FULL_SLOTS_A_GROUP
     }
 
-    /// The first slot from `from` on that is empty or has the tag of `hash`, and the number in it
-    /// plus one.
     #[inline(always)]
-    fn candidate(&self, mut from: usize, hash: u64) -> (usize, u32) {
-        let (tag, tag_mask) = (self.tag(hash), !self.number_mask);
-        let is_candidate = |slot: u32| (slot == 0) | (slot & tag_mask == tag);
+    fn view(&self) -> View<'_> {
+        let number_mask = (self.slots.len() - 1) as u32;
+        View { groups: self.slots.as_chunks().0, keys: &self.keys, number_mask }
+    }
+}
+
+impl<'t> View<'t> {
+    /// The number of `key`, or the empty slot where it would go.
+    #[inline(always)]
+    fn search(self, key: &[u64], hash: u64) -> Result<u32, &'t AtomicU32> {
+        let mut at = self.home(hash);
         loop {
-            let (start, group) = self.group(from);
-            let hits = matches(&group, is_candidate) & u32::MAX << (from % GROUP);
-            if hits != 0 {
-                let at = hits.trailing_zeros() as usize % GROUP;
-                return (start + at, group[at] & self.number_mask);
+            let group = &self.groups[at];
+            let mut candidates = matches(group, !self.number_mask, self.tag(hash));
+            while candidates != 0 {
+                let slot = &group[candidates.trailing_zeros() as usize % GROUP];
+                let number = (slot.load(Acquire) & self.number_mask).checked_sub(1).ok_or(slot)?;
+                if self.has(number, key) {
+                    return Ok(number);
+                }
+                candidates &= candidates - 1;
             }
-            from = (start + GROUP) & self.number_mask as usize;
+            at = self.after(at);
         }
     }
 
-    /// Where the group of `slot` starts, and what it holds.
+    /// One more than the number in the first slot with the tag of `hash`, or 0. Starts loading that
+    /// key. Nothing branches on the outcome, which cannot be predicted.
     #[inline(always)]
-    fn group(&self, slot: usize) -> (usize, [u32; GROUP]) {
-        let group = &self.slots.as_chunks::<GROUP>().0[slot / GROUP];
-        (slot / GROUP * GROUP, std::array::from_fn(|at| group[at].load(Acquire)))
+    fn likely(self, hash: u64, stride: usize) -> u32 {
+        let group = &self.groups[self.home(hash)];
+        let first = matches(group, !self.number_mask, self.tag(hash)).trailing_zeros();
+        let found = group[first as usize % GROUP].load(Acquire) & self.number_mask;
+        let found = std::hint::select_unpredictable(first < GROUP as u32, found, 0);
+        prefetch(self.keys.as_ptr().wrapping_add(found as usize * stride).wrapping_sub(stride));
+        found
     }
 
-    #[inline]
-    fn overwrite(&self, number: usize, key: &[u64]) {
-        self.cells(number).iter().zip(key).for_each(|(cell, word)| cell.store(*word, Relaxed));
+    #[inline(always)]
+    fn has(self, number: u32, key: &[u64]) -> bool {
+        self.cells(number, key.len()).iter().zip(key).all(|(cell, word)| cell.load(Relaxed) == *word)
     }
 
-    #[inline]
-    fn cells(&self, number: usize) -> &[AtomicU64] {
-        &self.keys[number * self.stride..][..self.stride]
+    /// Fills a slot that was empty. False if another thread has filled it since.
+    #[inline(always)]
+    fn claim(self, slot: &AtomicU32, hash: u64, number: u32, sharing: Sharing) -> bool {
+        let entry = self.tag(hash) | (number + 1);
+        if sharing == Sharing::Shared {
+            return slot.compare_exchange(0, entry, Release, Relaxed).is_ok();
+        }
+        slot.store(entry, Release);
+        true
     }
 
-    /// The slot at which the search for `hash` starts.
-    #[inline]
-    fn home(&self, hash: u64) -> usize {
-        ((hash >> 32) as u32 & self.number_mask) as usize / GROUP * GROUP
+    #[inline(always)]
+    fn write(self, number: u32, key: &[u64]) {
+        let cells = self.cells(number, key.len());
+        cells.iter().zip(key).for_each(|(cell, word)| cell.store(*word, Relaxed));
     }
 
-    #[inline]
-    fn tag(&self, hash: u64) -> u32 {
+    #[inline(always)]
+    fn cells(self, number: u32, stride: usize) -> &'t [AtomicU64] {
+        &self.keys[number as usize * stride..(number as usize + 1) * stride]
+    }
+
+    #[inline(always)]
+    fn prefetch(self, hash: u64) {
+        prefetch(self.groups.as_ptr().wrapping_add(self.home(hash)));
+    }
+
+    /// The group at which the search for `hash` starts.
+    #[inline(always)]
+    fn home(self, hash: u64) -> usize {
+        (hash >> 32) as usize & (self.groups.len() - 1)
+    }
+
+    #[inline(always)]
+    fn after(self, group: usize) -> usize {
+        (group + 1) & (self.groups.len() - 1)
+    }
+
+    #[inline(always)]
+    fn tag(self, hash: u64) -> u32 {
         hash as u32 & !self.number_mask
     }
 }

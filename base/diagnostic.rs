@@ -125,7 +125,20 @@ impl Error {
     /// Gives the error a place, unless it has one.
     #[must_use]
     pub fn or_at(mut self, place: Place) -> Self {
-        self.0.place.get_or_insert(place);
+        if self.0.place.is_some() {
+            return self;
+        }
+        self.0.place = Some(place.clone());
+        self.noting_macros(&place)
+    }
+
+    /// Adds the definitions of the macros that were expanded at `place`.
+    pub(crate) fn noting_macros(mut self, place: &Place) -> Self {
+        for note in place.macro_notes() {
+            if !self.0.notes.iter().any(|known| **known == **note) {
+                self.0.notes.push(note.to_string());
+            }
+        }
         self
     }
 
@@ -172,7 +185,9 @@ impl From<Limit> for Error {
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None)
+        let place = diagnostic.place.clone();
+        let error = Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None);
+        place.iter().fold(error, Self::noting_macros)
     }
 }
 

@@ -2,6 +2,9 @@
 
 use super::{Place, Source, Span};
 
+/// How many pieces of a span are searched for macros, so that finding a place takes little time.
+const SEARCHED_PIECES: usize = 64;
+
 /// A formula or trace taken from an argument, a line of a file, a TOML string or an `ltl` block
 /// after macro expansion. Spans in its text map back to the user's own file.
 #[derive(Clone, Debug)]
@@ -44,8 +47,11 @@ impl Excerpt {
     /// Where `span` was written. Within a piece that was rewritten, that is the whole piece.
     pub(crate) fn place(&self, span: Span) -> Place {
         let piece_at = |offset| self.pieces.partition_point(|(start, _)| *start <= offset) - 1;
-        let first = self.place_in(piece_at(span.start), &span);
-        first.to(&self.place_in(piece_at(span.end.saturating_sub(1).max(span.start)), &span))
+        let (first, last) =
+            (piece_at(span.start), piece_at(span.end.saturating_sub(1).max(span.start)));
+        let place = self.place_in(first, &span).to(&self.place_in(last, &span));
+        let between = self.pieces[first..last].iter().take(SEARCHED_PIECES);
+        between.fold(place, |place, (_, piece)| place.with_macros_of(piece))
     }
 
     pub(crate) fn whole(&self) -> Place {
@@ -59,6 +65,6 @@ impl Excerpt {
             return origin.clone();
         }
         let moved = |offset: usize| origin.span().start + offset.clamp(*start, end) - start;
-        origin.source().place(moved(span.start)..moved(span.end))
+        origin.moved(moved(span.start)..moved(span.end))
     }
 }

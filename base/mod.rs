@@ -3,6 +3,7 @@
 mod diagnostic;
 mod digest;
 mod excerpt;
+mod expansion;
 mod limits;
 mod source;
 mod stack;
@@ -13,6 +14,7 @@ pub(crate) use diagnostic::Result;
 pub use diagnostic::{Diagnostic, Error, Severity};
 pub(crate) use digest::Digest;
 pub(crate) use excerpt::Excerpt;
+pub(crate) use expansion::Arguments;
 pub use limits::{Cancel, Limit, Limits};
 pub(crate) use source::Span;
 pub use source::{Place, Source};

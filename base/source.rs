@@ -1,5 +1,6 @@
 //! A named text and the places in it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
@@ -7,6 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use super::expansion::{Arguments, Expansion};
 use super::{Error, Result};
 
 /// The largest file that is read whole. Logs are streamed and have no limit.
@@ -61,7 +63,7 @@ impl Source {
     pub(crate) fn place(self: &Arc<Self>, span: Span) -> Place {
         let start = self.text.floor_char_boundary(span.start);
         let end = self.text.ceil_char_boundary(span.end.max(start));
-        Place { source: Arc::clone(self), span: start..end }
+        Place { source: Arc::clone(self), span: start..end, expansion: None }
     }
 
     /// The line with this number, from 1.
@@ -93,6 +95,7 @@ impl Source {
 pub struct Place {
     source: Arc<Source>,
     span: Span,
+    expansion: Option<Arc<Expansion>>,
 }
 
 impl Place {
@@ -136,7 +139,68 @@ impl Place {
         if !Arc::ptr_eq(&self.source, &other.source) {
             return self.clone();
         }
-        self.source.place(self.span.start.min(other.span.start)..self.span.end.max(other.span.end))
+        let span = self.span.start.min(other.span.start)..self.span.end.max(other.span.end);
+        self.moved(span).with_macros_of(other)
+    }
+
+    /// Another span of the source, within the same macros and the same call of an inline.
+    pub(crate) fn moved(&self, span: Span) -> Place {
+        let moved = Place { expansion: self.expansion.clone(), ..self.source.place(span) };
+        match self.expansion.as_ref().and_then(|it| it.quoted.as_ref()) {
+            Some(_) => moved.expanded(|expansion| expansion.quoted = None),
+            None => moved,
+        }
+    }
+
+    /// For each macro that was expanded here, a note that gives its definition.
+    pub(crate) fn macro_notes(&self) -> &[Arc<str>] {
+        self.expansion.as_ref().map_or(&[], |expansion| &expansion.macros)
+    }
+
+    pub(crate) fn with_macro(self, note: &Arc<str>) -> Place {
+        if self.macro_notes().contains(note) {
+            return self;
+        }
+        self.expanded(|expansion| expansion.add_macro(note))
+    }
+
+    pub(crate) fn with_macros_of(self, other: &Place) -> Place {
+        other.macro_notes().iter().fold(self, Place::with_macro)
+    }
+
+    /// This place in the body of an inline, as one call has it.
+    pub(crate) fn with_arguments(self, arguments: &Arc<Arguments>) -> Place {
+        self.expanded(|expansion| expansion.arguments = Some(arguments.clone()))
+    }
+
+    /// This place, with the macros of `wider`, whose text it is quoted by.
+    pub(crate) fn quoted_as(self, wider: &Place) -> Place {
+        self.with_macros_of(wider).expanded(|expansion| expansion.quoted = Some(wider.span()))
+    }
+
+    /// The text to quote, with the arguments of an inline in place of its parameters.
+    pub(crate) fn filled_text(&self) -> Cow<'_, str> {
+        match &self.expansion {
+            Some(expansion) => expansion.filled(&self.source.text, self.quoted_span()).into(),
+            None => self.text().into(),
+        }
+    }
+
+    /// Whether both quote the same stretch of one source, in the same call of an inline.
+    pub(crate) fn is_same(&self, other: &Place) -> bool {
+        let call = |it: &Place| it.expansion.as_ref()?.arguments.as_ref().map(Arc::as_ptr);
+        Arc::ptr_eq(&self.source, &other.source)
+            && self.quoted_span() == other.quoted_span()
+            && call(self) == call(other)
+    }
+
+    fn quoted_span(&self) -> Span {
+        self.expansion.as_ref().and_then(|it| it.quoted.clone()).unwrap_or_else(|| self.span())
+    }
+
+    fn expanded(mut self, change: impl FnOnce(&mut Expansion)) -> Place {
+        change(Arc::make_mut(self.expansion.get_or_insert_default()));
+        self
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::lexeme;
-use super::macros::{MacroContext, Macros};
+use super::macros::{MacroContext, Macros, OUTSIDE};
 use super::token::{self, Spacing, Token, TokenClass, TokenCounter};
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Source, abridged, nearest};
 use crate::models::UNUSED_DEFINE;
@@ -63,7 +63,7 @@ impl Defines {
     ) -> Result<Self> {
         let mut defines = Self::default();
         for (name, value) in given {
-            let head = token::scan(&Source::new("<define>", name), counter)?;
+            let head = token::scan(&Source::new(OUTSIDE, name), counter)?;
             let is_name = match &head[..] {
                 [word] => word.kind == TokenClass::Word,
                 [word, open, .., close] => {
@@ -78,7 +78,7 @@ impl Defines {
                 )));
             }
             let mut definition =
-                token::scan(&Source::new("<define>", format!("{name} {value}")), counter)?;
+                token::scan(&Source::new(OUTSIDE, format!("{name} {value}")), counter)?;
             let word = definition.remove(0);
             macros.define(&word, &definition)?;
             let written = abridged(&format!("{name}={value}"), quoting::DEFINE).into_owned();

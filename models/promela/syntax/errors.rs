@@ -84,7 +84,13 @@ impl<'a> Tokens<'a> {
             Some(origin) => {
                 Error::at(origin.clone(), message).note(format!("it is used at {place}"))
             }
-            None => Error::at(place, message),
+            None => {
+                // A macro that ends too soon is noticed at the token after it.
+                let before = mismatch.at.checked_sub(1).and_then(|at| self.all.get(at));
+                before
+                    .iter()
+                    .fold(Error::at(place, message), |it, token| it.noting_macros(&token.place))
+            }
         }
     }
 }

@@ -232,7 +232,7 @@ impl<'a> Grammar<'a> {
                 |least| label.clone().repeated().at_least(least).collect::<Vec<_>>().boxed();
             let placed = kind
                 .labelled(symbol("a statement"))
-                .map_with(move |kind, extra| (kind, tokens.place(extra.span())));
+                .map_with(move |kind, extra| (kind, tokens.statement_place(extra.span())));
             let dangling = labels(1).then_ignore(closer).map(|labels| {
                 let place = labels[0].place.clone();
                 let kind =

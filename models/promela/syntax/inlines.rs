@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::brackets::closing;
 use super::macros::wrong_count;
+use super::quotation::{quotation, spelling};
 use super::token::{Spacing, Token, TokenClass, TokenCounter};
-use crate::base::{Error, Result, abridged};
+use crate::base::{Arguments, Error, Result, abridged};
 use crate::models::promela::{limits, quoting};
 
 struct Inline<'a> {
@@ -86,7 +87,7 @@ impl<'a> InlineExpander<'a> {
                 && self.inlines.contains_key(&*token.text);
             if is_call {
                 let close = closing(tokens, at + 1)?;
-                self.call(token, &arguments(&tokens[at + 2..close]))?;
+                self.call(token, &tokens[at + 2..close])?;
                 at = close;
             } else {
                 self.output.push(token.clone());
@@ -96,7 +97,9 @@ impl<'a> InlineExpander<'a> {
         Ok(())
     }
 
-    fn call(&mut self, name: &Token, arguments: &[&[Token]]) -> Result<()> {
+    /// `list` is what stands between the call's parentheses.
+    fn call(&mut self, name: &Token, list: &[Token]) -> Result<()> {
+        let arguments = arguments(list);
         let inline = &self.inlines[&*name.text];
         if arguments.len() != inline.parameters.len() {
             return Err(name.error(wrong_count(
@@ -117,6 +120,7 @@ impl<'a> InlineExpander<'a> {
             return Err(Error::at(name.place.clone(), message));
         }
         let mut body: Vec<Token> = Vec::with_capacity(inline.body.len());
+        let (texts, mut uses) = (argument_texts(name, list), Arguments::new());
         let mut in_for = false;
         for token in inline.body {
             // The `in` of `for (i in a)` is a keyword, even if a parameter has that name.
@@ -128,22 +132,24 @@ impl<'a> InlineExpander<'a> {
             // Spin replaces a parameter after a dot too, and then refuses the result unless it is a
             // field. So here it is replaced only by the name of a field.
             let after_dot = body.last().is_some_and(|last| last.is("."));
-            let argument = inline
-                .parameters
-                .get(&*token.text)
-                .filter(|_| !is_keyword)
-                .map(|&index| arguments[index]);
-            let argument = argument.filter(|argument| {
-                !after_dot || argument.first().is_some_and(|it| self.fields.contains(&it.text))
+            let position = inline.parameters.get(&*token.text).filter(|_| !is_keyword);
+            let position = position.filter(|&&position| {
+                let first = arguments[position].first();
+                !after_dot || first.is_some_and(|it| self.fields.contains(&it.text))
             });
-            let Some(pieces) = argument else {
+            let Some(&position) = position else {
                 self.counter.charge_bytes(token.text.len(), &name.place)?;
                 body.push(token.clone());
                 continue;
             };
+            // A parameter that comes from the body of a macro is not written at its place.
+            let is_in_body = Arc::ptr_eq(token.place.source(), inline.body[0].place.source());
+            if is_in_body && token.is(token.place.text()) {
+                uses.push((token.place.span(), texts[position].clone()));
+            }
             // An argument's tokens are placed at the parameter, so that a statement has one
             // contiguous place.
-            for (index, piece) in pieces.iter().enumerate() {
+            for (index, piece) in arguments[position].iter().enumerate() {
                 self.counter.charge_bytes(piece.text.len(), &name.place)?;
                 let (spacing, origin) = match index {
                     0 => (token.spacing, None),
@@ -152,15 +158,43 @@ impl<'a> InlineExpander<'a> {
                         piece.origin.clone().or_else(|| Some(piece.place.clone().into())),
                     ),
                 };
-                body.push(Token { spacing, origin, place: token.place.clone(), ..piece.clone() });
+                let place = token.place.clone().with_macros_of(&piece.place);
+                body.push(Token { spacing, origin, place, ..piece.clone() });
             }
         }
+        note_arguments(&mut body, uses);
         self.output.push(Token { text: "inline".into(), ..name.clone() });
         self.calls.push(name.text.clone());
         self.copy(&body)?;
         self.calls.pop();
         Ok(())
     }
+}
+
+/// Lets each place in the body of a call know the call's arguments.
+fn note_arguments(body: &mut [Token], mut uses: Arguments) {
+    uses.sort_by_key(|(parameter, _)| parameter.start);
+    let uses = Arc::new(uses);
+    let Some(source) = body.first().map(|brace| brace.place.source().clone()) else { return };
+    // Most places can share one record of the call.
+    let shared = source.place(0..0).with_arguments(&uses);
+    for token in body.iter_mut().filter(|token| Arc::ptr_eq(token.place.source(), &source)) {
+        token.place = shared.moved(token.place.span()).with_macros_of(&token.place);
+    }
+}
+
+/// The text of each argument as it is written, or as it is expanded if a macro makes the call or
+/// its commas.
+fn argument_texts(name: &Token, list: &[Token]) -> Vec<Arc<str>> {
+    let commas = list.iter().filter(|token| token.is(","));
+    let is_written = commas.chain([name]).all(|token| token.place.macro_notes().is_empty());
+    let text = |argument: &[Token]| {
+        let place = argument.iter().map(|token| token.place.clone()).reduce(|all, it| all.to(&it));
+        let text =
+            place.filter(|_| is_written).map_or_else(|| spelling(argument), |it| quotation(&it));
+        Arc::from(abridged(&text, quoting::PHRASE))
+    };
+    arguments(list).into_iter().map(text).collect()
 }
 
 /// Splits at the commas that are outside brackets.

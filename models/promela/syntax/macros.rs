@@ -4,9 +4,14 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::quotation::spelling;
 use super::token::{self, Spacing, Token, TokenClass, TokenCounter};
+use crate::base::terminal::plain;
 use crate::base::{Error, Place, Result, abridged};
 use crate::models::promela::{limits, quoting};
+
+/// The name of the source of a macro that is defined outside the model.
+pub(super) const OUTSIDE: &str = "<define>";
 
 /// The macros that C itself defines, and that `predefined` expands.
 pub(super) const STANDARD: [&str; 5] =
@@ -37,6 +42,8 @@ struct Macro {
     parameters: Option<HashMap<Arc<str>, usize>>,
     variadic: bool,
     body: Vec<Token>,
+    /// Where and how it is defined, for errors in its expansion.
+    note: Arc<str>,
 }
 
 #[derive(Default)]
@@ -66,6 +73,7 @@ impl Macros {
 
     /// Defines `name` from the rest of its `#define` line.
     pub(super) fn define(&mut self, name: &Token, mut rest: &[Token]) -> Result<()> {
+        let note = definition_note(name, rest).into();
         let (mut parameters, mut variadic) = (None, false);
         if rest.first().is_some_and(|open| open.is("(") && open.spacing == Spacing::None) {
             let unclosed = || rest[0].error("this list of parameters is never closed");
@@ -88,11 +96,14 @@ impl Macros {
         }
         let mut body = rest.to_vec();
         // A syntax error at the first token is reported at the call, so that token gets no origin.
+        // Nor does one that stands in no file.
         if let Some((first, later)) = body.split_first_mut() {
             first.spacing = Spacing::None;
-            later.iter_mut().for_each(|token| token.origin = Some(token.place.clone().into()));
+            for token in later.iter_mut().filter(|it| it.place.source().name() != OUTSIDE) {
+                token.origin = Some(token.place.clone().into());
+            }
         }
-        self.0.insert(name.text.clone(), Macro { parameters, variadic, body });
+        self.0.insert(name.text.clone(), Macro { parameters, variadic, body, note });
         Ok(())
     }
 
@@ -106,6 +117,19 @@ impl Macros {
         let mut expander = MacroExpander { macros: self, context, active, used, counter, depth: 0 };
         Ok(Expanded { tokens: expander.run(tokens)?, used: expander.used })
     }
+}
+
+/// `rest` is what follows the name in the definition.
+fn definition_note(name: &Token, rest: &[Token]) -> String {
+    let (source, quoted) = (name.place.source(), abridged(&name.text, quoting::NAME));
+    let tokens: Vec<_> = [name].into_iter().chain(rest).take(quoting::DIRECTIVE).cloned().collect();
+    let text = spelling(&tokens) + if tokens.len() <= rest.len() { " …" } else { "" };
+    let place = match source.name() {
+        OUTSIDE => "by `-D` or `defines`, as".to_owned(),
+        file => format!("at {file}:{}:", name.place.line()),
+    };
+    let text = abridged(&text, quoting::DIRECTIVE);
+    plain(&format!("`{quoted}` is defined {place} `#define {text}`")).into_owned()
 }
 
 /// Whether the token that follows `before` in a condition is the operand of `defined`.
@@ -167,7 +191,8 @@ impl MacroExpander<'_> {
                     continue;
                 }
             };
-            let body = self.substitute(definition, &call.arguments, &call.place)?;
+            let place = call.place.with_macro(&definition.note);
+            let body = self.substitute(definition, &call.arguments, &place)?;
             spacing = token.spacing.max(Spacing::MacroEdge);
             self.active.insert(token.text.clone());
             self.used.insert(token.text.clone());
@@ -232,6 +257,7 @@ impl MacroExpander<'_> {
             arguments.push(Vec::new());
         }
         if arguments.len() != wanted {
+            let place = place.with_macro(&definition.note);
             return Err(Error::at(place, wrong_count(&name.text, wanted, arguments.len())));
         }
         Ok(Call { arguments, place, widest_spacing })
@@ -267,6 +293,10 @@ impl MacroExpander<'_> {
                 (None, None) => vec![Token { place: call.clone(), ..token.clone() }],
             };
             piece.iter().try_for_each(|token| self.counter.charge_bytes(token.text.len(), call))?;
+            // An argument can be wrong only for the use that the macro makes of it.
+            for token in &mut piece {
+                token.place = token.place.clone().with_macros_of(call);
+            }
             if let Some(first) = piece.first_mut() {
                 first.spacing = token.spacing.min(Spacing::Space);
             }

@@ -18,6 +18,7 @@ mod lexeme;
 mod macros;
 mod outline;
 mod preprocessor;
+mod quotation;
 mod respelling;
 mod rules;
 mod separators;
@@ -33,6 +34,7 @@ pub(super) use self::macros::wrong_count;
 use self::macros::{MacroContext, Macros};
 pub(super) use self::outline::Mentions;
 use self::preprocessor::Preprocessor;
+pub(super) use self::quotation::quotation;
 use self::token::{TokenClass, TokenCounter};
 use self::tree::{ParsedExpr, Unit};
 use super::Options;
@@ -135,7 +137,7 @@ impl Syntax {
         for token in &mut tokens {
             let (span, start) = (token.place.span(), place.span().start);
             token.place = match as_written {
-                true => place.source().place(start + span.start..start + span.end),
+                true => place.moved(start + span.start..start + span.end),
                 false => place.clone(),
             };
             token.no_expand = token.kind == TokenClass::Word && declared(&token.text);

@@ -179,6 +179,19 @@ impl<'a> Tokens<'a> {
         at(span.start).to(at(span.end.saturating_sub(1).max(span.start)))
     }
 
+    /// The place of a statement. One that starts or ends in a macro's argument, as `SET(x, 1)` may,
+    /// is quoted with the whole call.
+    pub(super) fn statement_place(self, span: SimpleSpan) -> Place {
+        // A bound, since blocks are statements too, and nest.
+        const SEARCHED_TOKENS: usize = 256;
+        let place = self.place(span);
+        let tokens =
+            self.all.get(span.into_range()).unwrap_or_default().iter().take(SEARCHED_TOKENS);
+        let expanded = tokens.filter(|token| !token.place.macro_notes().is_empty());
+        let whole = expanded.fold(place.clone(), |whole, token| whole.to(&token.place));
+        if whole.macro_notes().is_empty() { place } else { place.quoted_as(&whole) }
+    }
+
     /// Any name, including that of a proctype.
     pub(super) fn name(self) -> Rule<'a, Name> {
         let name = position_in(vec![Lexeme::Name, Lexeme::Proctype]).ignored();

@@ -95,7 +95,7 @@ impl BodyBuilder<'_, '_> {
         let Counter { lvalue, first, test, prelude } = counter;
         let header = place.text().find('{').map_or(place.clone(), |brace| {
             let start = place.span().start;
-            place.source().place(start..start + place.text()[..brace].trim_end().len())
+            place.moved(start..start + place.text()[..brace].trim_end().len())
         });
         let head = self.step_from(ends.entry, Action::Assign(lvalue.clone(), first), &header);
         self.flow.attach(head, labels)?;

@@ -9,6 +9,7 @@ mod source;
 mod stack;
 mod suggest;
 pub(crate) mod terminal;
+pub(crate) mod wrap;
 
 pub(crate) use diagnostic::Result;
 pub use diagnostic::{Diagnostic, Error, Severity};

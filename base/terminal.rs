@@ -22,6 +22,12 @@ impl Length {
     }
 }
 
+/// The columns that a table may take: as many as `{:100}` asks for, or else a fixed number.
+pub(crate) fn columns(formatter: &fmt::Formatter) -> usize {
+    const DEFAULT: usize = 120;
+    formatter.width().unwrap_or(DEFAULT)
+}
+
 /// Writes styled text without its colours.
 pub(crate) fn write_unstyled(f: &mut fmt::Formatter, styled: &str) -> fmt::Result {
     anstream::adapter::strip_str(styled).try_for_each(|piece| f.write_str(piece))

@@ -10,7 +10,7 @@ use super::origin::Origin;
 use crate::base::{Error, Result, Source, on_large_stack};
 use crate::product::model::path::End;
 use crate::product::model::{Choice, ModelSource, Reduction};
-use crate::product::runs::run::Recording;
+use crate::product::runs::run::{Recording, push_step};
 use crate::product::runs::walk::Walker;
 use crate::product::{Run, RunStep};
 
@@ -198,7 +198,8 @@ impl Stored {
                 lost = Some((number, saved.clone()));
                 break;
             };
-            steps.push(RunStep { atoms: saved.atoms.clone(), ..walker.take(choice)?.step });
+            let step = RunStep { atoms: saved.atoms.clone(), ..walker.take(choice)?.step };
+            push_step(&mut steps, step);
         }
         if lost.is_none() && self.recording.path.end == End::Stops {
             let stutter = self.run.cycle[0].clone();

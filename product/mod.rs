@@ -41,3 +41,4 @@ pub use model::log::AtEnd;
 pub use options::{Cycles, Fairness, Order};
 pub use runs::run::{Run, RunStep};
 pub use runs::simulation::Simulation;
+pub use runs::statements::StepStatement;

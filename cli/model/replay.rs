@@ -72,7 +72,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let (run, lost) = (retrace.run(), retrace.lost_step());
     let verdict = match &lost {
         None => format!("this is a run of the model, saved by the check {}", saved.check()),
-        Some((at, step)) => match (step.process(), step.text()) {
+        Some((at, step)) => match (step.process(), step.executed()) {
             (Some(process), Some(text)) => {
                 format!("the model no longer has step {at}: `{text}` in `{process}`")
             }
@@ -82,10 +82,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let file = arguments.output.as_deref();
     match options::format(arguments.format, file)? {
         Format::Text => {
-            let mut out = text::shown(run.styled(), arguments.full);
+            let mut out = match file {
+                Some(_) => text::filed(run, arguments.full),
+                None => text::shown(run.styled(), arguments.full),
+            };
             out.extend([&text::plain(&verdict), "\n"]);
             match file {
-                Some(_) => output::deliver(file, &anstream::adapter::strip_str(&out).to_string())?,
+                Some(_) => output::deliver(file, &out)?,
                 None => output::print(&out)?,
             }
         }

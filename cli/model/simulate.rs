@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::flags::ModelFlags;
 use crate::options::ReportFormat;
-use crate::render::text::plain;
+use crate::render::text::{plain, shown};
 use crate::{Result, options, output};
 
 /// The whole run is kept, to be laid out as one table.
@@ -51,6 +51,10 @@ pub(crate) struct Arguments {
     /// Show only what the model prints
     #[arg(short, long, conflicts_with = "format")]
     quiet: bool,
+
+    /// Show more of each long step, and the variables that start as zero
+    #[arg(long)]
+    full: bool,
 
     /// What to write
     #[arg(long, value_enum, default_value_t)]
@@ -95,8 +99,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         output::remark(&ending);
     } else {
         // The summary comes last here, with the way to repeat the run.
-        let text = format!("{:#}", run.styled());
-        let (_summary, table) = text.split_once('\n').unwrap_or_default();
+        let table = shown(run.styled_steps(), arguments.full);
         output::print(&format!("{table}{ending}\n"))?;
     }
     Ok(status)
@@ -146,7 +149,8 @@ fn ask(simulation: &mut Simulation) -> Result<Option<u32>> {
     for choice in 0..simulation.choices() {
         let step = simulation.preview(choice)?;
         let line = step.line().map(|line| format!(", line {line}")).unwrap_or_default();
-        let (process, text) = (step.process().unwrap_or_default(), step.text().unwrap_or_default());
+        let (process, text) =
+            (step.process().unwrap_or_default(), step.executed().unwrap_or_default());
         let option = format!("  [{}] {process}{line}: {text}", choice + 1);
         output::remark(&plain(&option));
     }

@@ -310,10 +310,23 @@ pub(crate) struct Statement {
     pub text: String,
 }
 
+/// One of the statements that a step executes.
+#[derive(Clone, Debug)]
+pub(crate) struct Executed {
+    /// How many statements before this one are left out.
+    pub skipped: usize,
+    pub process: String,
+    pub place: Place,
+    pub text: String,
+    pub fails: bool,
+}
+
 /// What one step does, as reports show it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Description {
     pub statement: Statement,
+    /// Its statements one by one, in a model that has them.
+    pub branch: Vec<Executed>,
     /// What the step prints.
     pub output: String,
     pub transfers: Vec<Transfer>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::run::{Run, RunStep};
+use super::run::{Run, RunStep, push_step};
 use super::walk::Walker;
 use crate::base::Result;
 use crate::product::budget::Budget;
@@ -111,7 +111,7 @@ fn described(
     for (at, &choice) in choices.iter().enumerate() {
         if at == 0 || at + 1 == prefix || at >= first {
             let taken = walker.take(choice)?;
-            if at < prefix { &mut run.prefix } else { &mut run.cycle }.push(taken.step);
+            push_step(if at < prefix { &mut run.prefix } else { &mut run.cycle }, taken.step);
             problem = taken.problem;
         } else {
             walker.advance(choice)?;

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::statements::{self, StepStatement};
 use crate::base::Place;
+use crate::base::terminal::counted;
 use crate::product::model::Transfer;
 use crate::product::model::path::Path;
 use crate::product::model::probes::Probes;
@@ -73,6 +75,10 @@ pub struct RunStep {
     #[serde(skip)]
     pub(crate) place: Option<Place>,
     pub(crate) text: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) statements: Vec<StepStatement>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
     pub(crate) changes: Map<String, Value>,
     pub(crate) atoms: Map<String, Value>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -103,9 +109,49 @@ impl RunStep {
         self.line
     }
 
-    /// The statement, or the step's label.
+    /// The statement as it is written, or the step's label. Several statements are joined, and
+    /// abridged if they are long: [`statements`](Self::statements) has them whole.
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()
+    }
+
+    /// The statements that it executes, in order. It is empty if [`text`](Self::text) says it all,
+    /// as for one short statement outside an inline.
+    pub fn statements(&self) -> &[StepStatement] {
+        &self.statements
+    }
+
+    /// What it executes, on one line, with a mark wherever the source line or the process changes.
+    /// The middle of a step with very many statements is replaced by their number.
+    pub fn executed(&self) -> Option<String> {
+        let statements = statements::folded(&self.statements);
+        let mut before = match statements.first() {
+            Some(first) => first,
+            None => return self.text.clone(),
+        };
+        let mut parts = Vec::new();
+        for statement in &statements {
+            if statement.skipped > 0 {
+                parts.push(format!("({})", counted(statement.skipped as u64, "statement")));
+            }
+            let mut part = String::new();
+            if statement.process != before.process {
+                part.extend([statement.process().or(self.process()).unwrap_or_default(), ": "]);
+            }
+            if statement.file != before.file {
+                part += &format!("({}:{}) ", statement.file, statement.line);
+            } else if statement.line != before.line {
+                part += &format!("(line {}) ", statement.line);
+            }
+            parts.push(part + &statement.text);
+            before = statement;
+        }
+        Some(parts.join("; "))
+    }
+
+    /// If the step fails, the definitions of the macros in the statement that does.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The new values of the variables that changed, and of all in the initial state. One that is
@@ -134,6 +180,18 @@ impl RunStep {
     pub fn messages(&self) -> &[Transfer] {
         &self.messages
     }
+}
+
+/// Appends `step`. Steps far from both ends of a long run keep few statements, to bound its size.
+pub(crate) fn push_step(steps: &mut Vec<RunStep>, step: RunStep) -> &RunStep {
+    const WHOLE_AT_START: usize = 1000;
+    const WHOLE_AT_END: usize = 200;
+    const STATEMENTS_BETWEEN: usize = 6;
+    if steps.len() >= WHOLE_AT_START + WHOLE_AT_END {
+        let at = steps.len() - WHOLE_AT_END;
+        steps[at].statements = statements::shortened(&steps[at].statements, STATEMENTS_BETWEEN);
+    }
+    steps.push_mut(step)
 }
 
 impl Transfer {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::deadlock::deadlock_summary;
-use super::run::{Run, RunStep};
+use super::run::{Run, RunStep, push_step};
 use super::walk::Walker;
 use crate::base::terminal::counted;
 use crate::base::{Error, Result};
@@ -54,7 +54,7 @@ impl<'m> Simulation<'m> {
             Some(problem) => Some(format!("{} at step {number}", problem.text)),
             None => self.walker.deadlock()?.map(|waiting| deadlock_summary(number, &waiting)),
         };
-        Ok(self.steps.push_mut(taken.step))
+        Ok(push_step(&mut self.steps, taken.step))
     }
 
     /// The steps so far.

@@ -4,9 +4,11 @@ use std::fmt::{self, Write};
 
 use serde_json::Value;
 
+use super::columns::{Cells, Columns, Row};
 use super::run::{Run, RunStep};
+use super::statements::{StepStatement, folded};
 use crate::base::abridged;
-use crate::base::terminal::{BOLD, DIM, Length, plain, write_unstyled};
+use crate::base::terminal::{BOLD, DIM, Length, columns, counted, plain, write_unstyled};
 
 /// A run of up to this many steps is never folded.
 const SHORT: usize = 40;
@@ -18,43 +20,57 @@ const TAIL: usize = 12;
 const MOST_EVENTS: usize = 20;
 /// Longer headings are replaced by numbers, with a key.
 const WIDEST_ATOMS: usize = 36;
-const LONGEST_STATEMENT: usize = 56;
-const LONGEST_CHANGES: usize = 160;
-const LONGEST_SUMMARY: usize = 1000;
+const LONGEST_NAME: usize = 56;
+const LONGEST_ATOM: usize = 160;
+/// Only generated text and large data reach these, which do not apply when all is asked for.
+const LONGEST_TEXT: usize = 4000;
+const MOST_CHANGES: usize = 40;
 
 impl Run {
     /// Displays as the run does, but with ANSI colours.
     pub fn styled(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| f.write_str(&self.text(Length::of(f))))
+        fmt::from_fn(|f| f.write_str(&self.text(Length::of(f), columns(f))))
+    }
+
+    /// Displays the table alone, with ANSI colours and a row for every step. `{:#}` also folds no
+    /// step's statements or changes.
+    pub fn styled_steps(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| f.write_str(&table(self, Length::Full, Length::of(f), columns(f))))
     }
 
     /// The summary, and under it the table, with colours.
-    pub(crate) fn text(&self, length: Length) -> String {
+    pub(crate) fn text(&self, length: Length, width: usize) -> String {
         let mut out = String::new();
         if !self.summary.is_empty() {
-            let summary = abridged(&self.summary, LONGEST_SUMMARY);
+            let summary = abridged(&self.summary, LONGEST_TEXT);
             let _ = writeln!(out, "  {BOLD}{}{BOLD:#}", plain(&summary));
         }
-        out + &table(self, length)
+        out + &table(self, length, length, width)
     }
 }
 
-/// As a table with a row for each step. `{:#}` folds no long stretch.
+/// As a table with a row for each step. `{:#}` folds no long stretch, and `{:80}` wraps the
+/// table to 80 columns in place of 120.
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_unstyled(f, &self.text(Length::of(f)))
+        write_unstyled(f, &self.text(Length::of(f), columns(f)))
     }
 }
 
 impl RunStep {
     /// The step on a line of its own, as the step with this number, and then what it prints.
     pub fn row(&self, number: usize) -> String {
-        let line = cells(number, self, &[], false, Length::Folded).join("  ");
+        let Cells { number, rows, changes, .. } = cells(number, self, &[], false, Length::Folded);
+        let Row { process, line, statements } = &rows[0];
+        let text =
+            self.executed().map_or_else(|| statements.concat(), |it| plain(&it).into_owned());
+        let line = format!("{number}  {process}  {line}  {text}  {}", changes.join(", "));
         line.trim_end().to_owned() + &printed(self)
     }
 }
 
-fn table(run: &Run, length: Length) -> String {
+/// `extent` says whether every step is shown, and `length` whether each is shown whole.
+fn table(run: &Run, extent: Length, length: Length, width: usize) -> String {
     let (numbers, steps): (Vec<_>, Vec<_>) = run.numbered().unzip();
     let Some(first) = steps.first() else { return String::new() };
     let mut out = String::new();
@@ -62,22 +78,25 @@ fn table(run: &Run, length: Length) -> String {
     let mut headings: Vec<_> = atoms.iter().map(|atom| plain(atom).into_owned()).collect();
     if headings.iter().map(|heading| heading.chars().count() + 2).sum::<usize>() > WIDEST_ATOMS {
         for (number, heading) in (1..).zip(&mut headings) {
-            let _ =
-                writeln!(out, "  {DIM}#{number} is {}{DIM:#}", abridged(heading, LONGEST_CHANGES));
+            let _ = writeln!(out, "  {DIM}#{number} is {}{DIM:#}", abridged(heading, LONGEST_ATOM));
             *heading = format!("#{number}");
         }
     }
-    let mut files = steps.iter().filter_map(|step| step.file.as_ref());
+    let mut files = steps
+        .iter()
+        .flat_map(|step| step.file.iter().chain(step.statements.iter().map(|it| &it.file)));
     let names_files = files.next().is_some_and(|first| files.any(|file| file != first));
-    let shown = shown_steps(&steps, run.prefix.len(), length);
-    let fixed = ["step", "process", "line", "statement"].map(String::from);
-    let mut rows =
-        vec![fixed.into_iter().chain(headings).chain(["changes".into()]).collect::<Vec<_>>()];
-    rows.extend(shown.iter().map(|&at| cells(numbers[at], steps[at], &atoms, names_files, length)));
-    let lines = aligned(&rows);
-    let _ = writeln!(out, "  {DIM}{}{DIM:#}", lines[0]);
+    let shown = shown_steps(&steps, run.prefix.len(), extent);
+    let statements = vec!["statement".into()];
+    let rows = vec![Row { process: "process".into(), line: "line".into(), statements }];
+    let headings =
+        Cells { number: "step".into(), rows, atoms: headings, changes: vec!["changes".into()] };
+    let cells_of = |&at: &usize| cells(numbers[at], steps[at], &atoms, names_files, length);
+    let all_cells: Vec<_> = shown.iter().map(cells_of).collect();
+    let columns = Columns::fit(&headings, &all_cells, width);
+    let _ = writeln!(out, "{DIM}{}{DIM:#}", columns.heading(&headings));
     let mut next: usize = 0;
-    for (&at, line) in shown.iter().zip(&lines[1..]) {
+    for (&at, cells) in shown.iter().zip(&all_cells) {
         let hidden = numbers[at] - next.checked_sub(1).map_or(0, |last: usize| numbers[last] + 1);
         if hidden > 0 {
             let why = match hidden == at - next {
@@ -94,7 +113,10 @@ fn table(run: &Run, length: Length) -> String {
         } else if at == run.prefix.len() {
             let _ = writeln!(out, "  {BOLD}loop, repeated for ever:{BOLD:#}");
         }
-        let _ = writeln!(out, "  {line}{}", printed(steps[at]));
+        let _ = writeln!(out, "{}{}", columns.lines(cells).join("\n"), printed(steps[at]));
+        for note in &steps[at].notes {
+            let _ = writeln!(out, "  = {}", plain(note));
+        }
     }
     out
 }
@@ -129,62 +151,85 @@ fn shown_steps(steps: &[&RunStep], loop_start: usize, length: Length) -> Vec<usi
     (0..count).filter(|&at| is_shown[at]).collect()
 }
 
-fn cells(
-    at: usize,
-    step: &RunStep,
-    atoms: &[&String],
-    names_files: bool,
-    length: Length,
-) -> Vec<String> {
-    let cut = |text: &str, most| match length {
-        Length::Full => plain(text).into_owned(),
-        Length::Folded => plain(&abridged(text, most)).into_owned(),
-    };
-    let place = match (&step.file, step.line) {
-        (Some(file), Some(line)) if names_files => {
-            format!("{}:{line}", plain(file.rsplit(['/', '\\']).next().unwrap_or(file)))
-        }
-        (_, line) => line.map(|line| line.to_string()).unwrap_or_default(),
-    };
-    let statement = step.text.as_deref().unwrap_or(if at == 0 { "(start)" } else { "" });
-    let process = cut(step.process.as_deref().unwrap_or_default(), LONGEST_STATEMENT);
-    let mut cells = vec![format!("{at:4}"), process, place, cut(statement, LONGEST_STATEMENT)];
-    cells.extend(atoms.iter().map(|atom| match step.atoms.get(*atom).and_then(Value::as_bool) {
+fn cells(at: usize, step: &RunStep, atoms: &[&String], names_files: bool, length: Length) -> Cells {
+    let mut rows = statement_rows(step, names_files, length);
+    if rows.is_empty() {
+        let text = step.text.as_deref().or((at == 0).then_some("(start)"));
+        let line = step.line.map(|line| place(step.file().filter(|_| names_files), line));
+        rows.push(Row {
+            process: cut(step.process().unwrap_or_default(), LONGEST_NAME, length),
+            line: line.unwrap_or_default(),
+            statements: text.map(|text| cut(text, LONGEST_TEXT, length)).into_iter().collect(),
+        });
+    }
+    let atoms = atoms.iter().map(|atom| match step.atom(atom) {
         Some(true) => "yes".to_owned(),
         Some(false) => "-".to_owned(),
         None => "?".to_owned(),
-    }));
+    });
+    let changes = changes(at, step, length);
+    Cells { number: format!("{at:4}"), rows, atoms: atoms.collect(), changes }
+}
+
+/// A row for each source line that the step passes, and one for each stretch that is left out.
+fn statement_rows(step: &RunStep, names_files: bool, length: Length) -> Vec<Row> {
+    let shown = match length {
+        Length::Full => step.statements.clone(),
+        Length::Folded => folded(&step.statements),
+    };
+    let advice = if shown.len() < step.statements.len() { "; `--full` shows more" } else { "" };
+    let (mut rows, mut named) = (Vec::new(), None);
+    for group in shown.chunk_by(|before, next| next.shares_row_with(before)) {
+        let first = &group[0];
+        if first.skipped > 0 {
+            let text = format!("⋮  {}{advice}", counted(first.skipped as u64, "statement"));
+            rows.push(Row { statements: vec![text], ..Row::default() });
+        }
+        let process = first.process().or(step.process()).unwrap_or_default();
+        let is_named = named.replace(process) == Some(process);
+        // Which statement fails needs saying only if it is not the last.
+        let is_last = |it: &StepStatement| shown.last().is_some_and(|last| std::ptr::eq(last, it));
+        let text = |it: &StepStatement| {
+            let mark = if it.fails && !is_last(it) { " (fails)" } else { "" };
+            cut(&it.text, LONGEST_TEXT, length) + mark
+        };
+        rows.push(Row {
+            process: if is_named { String::new() } else { cut(process, LONGEST_NAME, length) },
+            line: place(names_files.then_some(&first.file), first.line),
+            statements: group.iter().map(text).collect(),
+        });
+    }
+    rows
+}
+
+fn changes(at: usize, step: &RunStep, length: Length) -> Vec<String> {
     // Most variables start as zero, and a process that ends takes its variables along.
     let is_news = |value: &Value| {
         let is_blank = *value == 0 || *value == false || *value == "[]" || *value == "";
         !value.is_null() && (at > 0 || length == Length::Full || !is_blank)
     };
-    let changes = step.changes.iter().filter(|(_, value)| is_news(value));
-    let changes = changes.map(|(name, value)| match value {
+    let mut news = step.changes.iter().filter(|(_, value)| is_news(value));
+    let most = if length == Length::Full { usize::MAX } else { MOST_CHANGES };
+    let texts = news.by_ref().take(most).map(|(name, value)| match value {
         Value::String(text) => format!("{name} = {text}"),
         _ => format!("{name} = {value}"),
     });
-    cells.push(cut(&changes.collect::<Vec<_>>().join(", "), LONGEST_CHANGES));
-    cells
+    let mut texts: Vec<_> = texts.map(|text| cut(&text, LONGEST_TEXT, length)).collect();
+    let more = news.count();
+    texts.extend((more > 0).then(|| format!("and {more} more; `--full` shows them")));
+    texts
 }
 
-/// Leaves out the columns that have nothing under their heading.
-fn aligned(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| {
-        let widest = rows.iter().map(|row| row[column].chars().count()).max();
-        widest.filter(|_| rows[1..].iter().any(|row| !row[column].is_empty()))
-    };
-    let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let mut line = String::new();
-        for (cell, width) in
-            row.iter().zip(&widths).filter_map(|(cell, width)| Some((cell, (*width)?)))
-        {
-            line.push_str(cell);
-            line.extend(std::iter::repeat_n(' ', width + 2 - cell.chars().count()));
-        }
-        line.truncate(line.trim_end().len());
-        line
-    };
-    rows.iter().map(line).collect()
+fn place(file: Option<&str>, line: usize) -> String {
+    match file.and_then(|file| file.rsplit(['/', '\\']).next()) {
+        Some(name) => format!("{}:{line}", plain(name)),
+        None => line.to_string(),
+    }
+}
+
+fn cut(text: &str, most: usize, length: Length) -> String {
+    match length {
+        Length::Full => plain(text).into_owned(),
+        Length::Folded => plain(&abridged(text, most)).into_owned(),
+    }
 }

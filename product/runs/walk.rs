@@ -3,6 +3,7 @@
 use serde_json::Map;
 
 use super::run::RunStep;
+use super::statements::StepStatement;
 use crate::base::Result;
 use crate::product::model::path::{no_initial_state, unrepeatable};
 use crate::product::model::successors::{Outcome, ProcessId, Successors};
@@ -109,7 +110,8 @@ impl<'m> Walker<'m> {
     /// What [`take`](Self::take) would return.
     pub(crate) fn preview(&mut self, choice: Choice) -> Result<DescribedStep> {
         let step = *self.successors.steps.get(choice.0 as usize).ok_or_else(unrepeatable)?;
-        let Description { statement, output, transfers, problem } = self.describe(choice)?;
+        let Description { statement, branch, output, transfers, problem } =
+            self.describe(choice)?;
         let after = match step.outcome {
             Outcome::Fault => self.state.as_deref(),
             _ => Some(self.successors.target(&step)),
@@ -123,12 +125,19 @@ impl<'m> Walker<'m> {
             problem
                 .unwrap_or_else(|| Statement { text: "the step fails".into(), ..statement.clone() })
         });
+        let says_no_more = matches!(&branch[..], [only] if only.text == statement.text);
+        let branch = branch.into_iter().filter(|_| !says_no_more);
+        let statements =
+            branch.map(|it| StepStatement::new(it, statement.process.as_deref())).collect();
+        let notes = problem.iter().flat_map(|it| &it.place).flat_map(|it| it.macro_notes());
         let step = RunStep {
             skipped: self.undescribed,
             process: statement.process,
             file: statement.place.as_ref().map(|place| place.source().name().to_owned()),
             line: statement.place.as_ref().map(|place| place.line()),
             text: Some(statement.text).filter(|text| !text.is_empty()),
+            statements,
+            notes: notes.map(|note| note.to_string()).collect(),
             changes: changes.into_iter().collect(),
             atoms: Map::new(),
             output,

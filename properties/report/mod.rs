@@ -166,7 +166,10 @@ fn quoted_lines(results: &[CheckResult]) -> BTreeMap<String, BTreeMap<usize, Str
         violating.chain(&result.witness).chain(&result.more_witnesses)
     });
     let mut sources = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for place in runs.flat_map(Run::steps).filter_map(|step| step.place.as_ref()) {
+    let places = runs
+        .flat_map(Run::steps)
+        .flat_map(|step| step.place.iter().chain(step.statements.iter().flat_map(|it| &it.place)));
+    for place in places {
         let (source, line) = (place.source(), place.line());
         let lines = sources.entry(source.name().to_owned()).or_default();
         for number in line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES {

@@ -54,7 +54,7 @@ pub(crate) fn lariat(arguments: &[&str]) -> Output {
 
 pub(crate) fn command(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lariat"));
-    command.current_dir(folder).env("NO_COLOR", "1");
+    command.current_dir(folder).env("NO_COLOR", "1").env_remove("COLUMNS");
     command
 }
 

@@ -1,6 +1,7 @@
 //! Promela's rules, its reductions and its limits, on small models that are written out or generated.
 
 mod assertions;
+mod branches;
 #[path = "../common/mod.rs"]
 mod common;
 mod defines;
@@ -8,6 +9,7 @@ mod differences;
 mod generator;
 mod hidden;
 mod labels;
+mod macro_errors;
 mod random;
 mod reductions;
 mod refusals;

@@ -30,6 +30,7 @@ fn follow_session(folder: &Folder, block: &str) {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1; {}", lines[0])]).current_dir(folder.path(""));
         shell.env("PATH", &path).env("LARIAT", env!("CARGO_MANIFEST_DIR")).env("NO_COLOR", "1");
+        shell.env_remove("COLUMNS");
         let printed = run(&mut shell).stdout;
         let is_as_shown = is_shown_by(&lines[1..], &printed.lines().collect::<Vec<_>>());
         assert!(is_as_shown, "$ {}\n{printed}", lines[0]);

@@ -60,7 +60,7 @@ fn last_steps(run: &Run, most: usize) -> impl Iterator<Item = (usize, &RunStep)>
 /// Who did what, and what changed.
 fn step_text(step: &RunStep) -> String {
     let mut words: Vec<_> =
-        step.process().into_iter().chain(step.text()).map(str::to_owned).collect();
+        step.process().into_iter().map(str::to_owned).chain(step.executed()).collect();
     let changes: Vec<_> =
         step.changes().iter().map(|(name, to)| format!("{name} = {to}")).collect();
     words.push(format!("[{}]", changes.join(", ")));

@@ -158,15 +158,30 @@ fn add_flow(entry: &mut Value, result: &CheckResult, default_place: Option<&Valu
 
 fn flow(run: &Run, start: &Value) -> Vec<Value> {
     let end = run.prefix_end();
-    let locations = last_steps(run, MOST_STEPS).map(|(number, step)| {
+    let locations = last_steps(run, MOST_STEPS).flat_map(|(number, step)| {
         let mark = if number <= end { "" } else { "(in the cycle) " };
         let location = json!({
             "message": message(&format!("{mark}{}", step_text(step))),
             "physicalLocation": step_place(step).unwrap_or_else(|| start.clone()),
         });
-        json!({"location": location, "executionOrder": number})
+        let own = json!({"location": location, "executionOrder": number});
+        std::iter::once(own).chain(later_lines(step))
     });
-    locations.collect()
+    let mut locations: Vec<_> = locations.collect();
+    locations.split_off(locations.len().saturating_sub(MOST_STEPS))
+}
+
+/// The last of the lines that a step passes after its first, as locations nested under it.
+fn later_lines(step: &RunStep) -> impl Iterator<Item = Value> {
+    const MOST_LINES: usize = 20;
+    let lines = step.statements().chunk_by(|a, b| (a.file(), a.line()) == (b.file(), b.line()));
+    let count = lines.clone().count();
+    lines.skip(count.saturating_sub(MOST_LINES).max(1)).filter_map(|statements| {
+        let texts: Vec<_> = statements.iter().take(MOST_LINES).map(|it| it.text()).collect();
+        let place = line_place(statements[0].file(), statements[0].line())?;
+        let location = json!({"message": message(&texts.join("; ")), "physicalLocation": place});
+        Some(json!({"location": location, "nestingLevel": 1}))
+    })
 }
 
 /// A file as a URI reference: relative if it lies in the current folder, and never with `..`.

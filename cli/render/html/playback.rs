@@ -8,7 +8,7 @@ use super::markup::script_data;
 use super::sequence::Sequence;
 use super::stretch::Stretch;
 use super::timing::Timing;
-use lariat::product::Run;
+use lariat::product::{Run, StepStatement};
 
 pub(super) struct Playback<'a> {
     pub title: &'static str,
@@ -29,6 +29,10 @@ struct Step<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     text: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    statements: &'a [StepStatement],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
     #[serde(skip_serializing_if = "str::is_empty")]
     output: &'a str,
     changes: &'a Map<String, Value>,
@@ -70,6 +74,8 @@ fn steps<'a>(stretch: &'a Stretch) -> Vec<Step<'a>> {
         file: step.file(),
         line: step.line(),
         text: step.text(),
+        statements: step.statements(),
+        notes: step.notes(),
         output: step.output(),
         changes,
     });

@@ -133,7 +133,8 @@ impl Sequence {
 
 impl Row {
     fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
-        let text = match step.text() {
+        let executed = step.executed();
+        let text = match executed.as_deref() {
             Some(text) => text,
             None if number == 0 => "initial state",
             None if step.process().is_none() && step.changes().is_empty() => "nothing changes",
@@ -155,7 +156,7 @@ impl Row {
 fn caption(transfer: &Transfer, step: &RunStep) -> String {
     let (channel, message) = (transfer.channel(), transfer.message());
     let name = channel.split('[').next().unwrap_or(channel);
-    if step.text().is_some_and(|text| text.contains(name)) {
+    if step.executed().is_some_and(|text| text.contains(name)) {
         label(message, LONGEST_MESSAGE)
     } else {
         label(&format!("{channel}: {message}"), LONGEST_MESSAGE)

@@ -1,24 +1,29 @@
 //! Describes a step for a report: what was executed, printed and sent, and what went wrong.
 
+use super::branch::{self, Entry};
 use super::steps::StepLog;
 use super::{BoundPromela, inspect, process_name};
 use crate::base::{Error, abridged};
 use crate::models::promela::code::Note;
 use crate::models::promela::code::interpreter::TakenNote;
-use crate::models::promela::limits;
 use crate::models::promela::lower::Problem;
 use crate::models::promela::program::{
     Action, ControlGraph, Location, Proctype, Transition, statement_text,
 };
+use crate::models::promela::syntax::quotation;
+use crate::models::promela::{limits, quoting};
 use crate::product::model::successors::Outcome;
-use crate::product::model::{Description, Statement, Transfer};
+use crate::product::model::{self, Description, Statement, Transfer};
 
 /// The most characters in the text of a step.
 const LONGEST_TEXT: usize = 200;
+/// A log has at least this many statements of a step before it leaves out the rest.
+const SURELY_LOGGED: usize = 2048;
 
 /// One statement of a step, with the values that were noted for it.
 struct Executed<'a> {
     process: String,
+    graph: &'a ControlGraph,
     transition: &'a Transition,
     values: Vec<i32>,
 }
@@ -54,7 +59,50 @@ impl BoundPromela {
         // that ends a process uses no channel.
         let transfers = self
             .transfers(if log.outcome == Outcome::Fault { from } else { &log.target }, &executed);
-        Description { statement, output, transfers, problem }
+        let branch = self.branch(log, &executed, problem.as_ref());
+        Description { statement, branch, output, transfers, problem }
+    }
+
+    /// The statements of the step, with the one that fails even if it was never completed.
+    fn branch(
+        &self,
+        log: &StepLog,
+        executed: &[Executed<'_>],
+        problem: Option<&Statement>,
+    ) -> Vec<model::Executed> {
+        let noted = problem_position(log).filter(|_| !log.is_endless);
+        let problem = problem.filter(|_| noted.is_some());
+        let problem = problem.and_then(|it| it.process.as_deref().zip(it.place.as_ref()));
+        let failed = noted.and_then(|at| statements_before(log, at).checked_sub(1)).filter(|&at| {
+            problem.is_some_and(|(_, place)| place.is_same(&executed[at].transition.place))
+        });
+        let transitions = executed.iter().enumerate();
+        let mut entries = branch::entries(
+            transitions.map(|(at, it)| (&*it.process, it.transition, Some(at) == failed)),
+        );
+        let is_fault = log.outcome == Outcome::Fault;
+        let unfinished = executed.last().filter(|last| last.transition.keeps_control);
+        let may_be_cut = executed.len() >= SURELY_LOGGED && !(is_fault && failed.is_some());
+        if let Some(last) = unfinished.filter(|_| may_be_cut) {
+            let (process, place) = (&*last.process, &last.transition.place);
+            let text = Some("(any further statements are not recorded)");
+            entries.push(Entry { process, place, text, fails: false });
+        }
+        let is_blocked = noted.is_some_and(|at| {
+            matches!(self.code.sites[log.notes[at].1 as usize].problem, Problem::BlockedDStep)
+        });
+        let waiting = unfinished.filter(|_| is_blocked && !may_be_cut).map(|last| {
+            wait(String::new(), last.graph, &last.graph.locations[last.transition.target])
+        });
+        // A guard is logged only once it holds, so one with a run-time error is not.
+        if let Some((process, place)) =
+            problem.filter(|_| failed.is_none() && (is_fault || may_be_cut))
+        {
+            let place = waiting.as_ref().and_then(|it| it.place.as_ref()).unwrap_or(place);
+            let text = waiting.as_ref().map(|it| &*it.text);
+            entries.push(Entry { process, place, text, fails: true });
+        }
+        branch::listed(&entries)
     }
 
     /// The statement with this number among all those of the model.
@@ -77,6 +125,7 @@ impl BoundPromela {
                     let (proctype, transition) = self.statement(first);
                     executed.push(Executed {
                         process: process_name(proctype, second as usize),
+                        graph: &proctype.graph,
                         transition,
                         values: Vec::new(),
                     });
@@ -101,13 +150,8 @@ impl BoundPromela {
                 text,
             });
         }
-        let is_problem = |taken: &TakenNote| taken.0 == Note::Problem;
-        let at = match log.outcome {
-            Outcome::Done => return None,
-            Outcome::AssertionFailed => log.notes.iter().position(is_problem)?,
-            Outcome::Fault => log.notes.iter().rposition(is_problem)?,
-        };
-        let earlier = log.notes[..at].iter().filter(|taken| taken.0 == Note::Statement).count();
+        let at = problem_position(log)?;
+        let earlier = statements_before(log, at);
         let process = earlier.checked_sub(1).map(|last| executed[last].process.clone());
         Some(Statement { process, ..self.problem(log.notes[at]) })
     }
@@ -126,7 +170,8 @@ impl BoundPromela {
         let site = &self.code.sites[site as usize];
         let text = match site.problem {
             Problem::Assertion => {
-                format!("`{}` fails", site.place.as_ref().map(statement_text).unwrap_or_default())
+                let text = site.place.as_ref().map(quotation).unwrap_or_default();
+                format!("`{}` fails", abridged(&text, quoting::PHRASE))
             }
             Problem::Nondeterminism => {
                 "a `D_proctype` can execute this option and an earlier one".to_owned()
@@ -166,7 +211,7 @@ impl BoundPromela {
         let (channels, mut transfers) = (self.channels(state), Vec::new());
         // In a rendezvous, only the receive has noted values.
         let mut offered_by = None;
-        for Executed { process, transition, values } in executed {
+        for Executed { process, transition, values, .. } in executed {
             let (sender, receiver) = match &transition.action {
                 Action::Send(_) if values.is_empty() => {
                     offered_by = Some(process.clone());
@@ -192,8 +237,22 @@ impl BoundPromela {
     }
 }
 
-/// The statements of a step. After a rendezvous, the receiver's name comes before its first
-/// statement.
+/// Which note says what went wrong in the step.
+fn problem_position(log: &StepLog) -> Option<usize> {
+    let is_problem = |taken: &TakenNote| taken.0 == Note::Problem;
+    match log.outcome {
+        Outcome::Done => None,
+        Outcome::AssertionFailed => log.notes.iter().position(is_problem),
+        Outcome::Fault => log.notes.iter().rposition(is_problem),
+    }
+}
+
+fn statements_before(log: &StepLog, note: usize) -> usize {
+    log.notes[..note].iter().filter(|taken| taken.0 == Note::Statement).count()
+}
+
+/// The statements of a step as they are written. After a rendezvous, the receiver's name comes
+/// before its first statement. Saved runs know a step by this text, so its form must not change.
 fn text_of(executed: &[Executed<'_>]) -> String {
     let mut texts: Vec<String> = Vec::new();
     for (position, Executed { process, transition, .. }) in
@@ -219,10 +278,10 @@ fn text_of(executed: &[Executed<'_>]) -> String {
 pub(super) fn wait(name: String, graph: &ControlGraph, location: &Location) -> Statement {
     let options: Vec<_> = graph.options(location).take(LONGEST_TEXT).collect();
     let place = if let [only] = options[..] { &only.place } else { &location.place };
-    let texts: Vec<_> = options.iter().map(|option| statement_text(&option.place)).collect();
+    let texts: Vec<_> = options.iter().map(|option| quotation(&option.place)).collect();
     Statement {
         process: Some(name),
         place: Some(place.clone()),
-        text: abridged(&texts.join(" :: "), LONGEST_TEXT).into_owned(),
+        text: abridged(&texts.join(" :: "), quoting::PHRASE).into_owned(),
     }
 }

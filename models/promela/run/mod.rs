@@ -5,6 +5,7 @@
 //! [`merge`] applies partial-order reduction to those. The other modules serve reports.
 
 #[cfg(feature = "jit")]
+mod branch;
 mod compiler;
 mod describe;
 mod inspect;

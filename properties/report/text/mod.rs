@@ -8,7 +8,7 @@ use std::fmt::{self, Write};
 use annotate_snippets::renderer::AnsiColor;
 
 use super::{CheckResult, Expect, Finding, Report, Status, UNREACHED, Verdict, bare_name};
-use crate::base::terminal::{BOLD, DIM, Length, counted, plain, write_unstyled};
+use crate::base::terminal::{BOLD, DIM, Length, columns, counted, plain, write_unstyled};
 use crate::base::{Severity, abridged};
 
 /// How many unreached statements are listed, unless all are asked for.
@@ -21,18 +21,19 @@ const LONGEST_NOTE: usize = 1000;
 impl Report {
     /// Displays as the report does, but with ANSI colours.
     pub fn styled(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| f.write_str(&report(self, Length::of(f))))
+        fmt::from_fn(|f| f.write_str(&report(self, Length::of(f), columns(f))))
     }
 }
 
-/// As `lariat check` prints it, without colour. `{:#}` shows every step of each run.
+/// As `lariat check` prints it, without colour. `{:#}` shows every step of each run, and
+/// `{:80}` wraps their tables to 80 columns in place of 120.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_unstyled(f, &report(self, Length::of(f)))
+        write_unstyled(f, &report(self, Length::of(f), columns(f)))
     }
 }
 
-fn report(report: &Report, length: Length) -> String {
+fn report(report: &Report, length: Length, columns: usize) -> String {
     let mut out = String::new();
     let groups: Vec<_> = report.results.chunk_by(|a, b| a.model == b.model).collect();
     for group in &groups {
@@ -41,9 +42,9 @@ fn report(report: &Report, length: Length) -> String {
             let _ = writeln!(out, "{BOLD}{}{BOLD:#}", plain(model));
         }
         let width = group.iter().map(|result| title(result).chars().count()).max().unwrap_or(0);
-        group
-            .iter()
-            .for_each(|result| write_result(&mut out, result, width.min(WIDEST_NAME), length));
+        group.iter().for_each(|result| {
+            write_result(&mut out, result, width.min(WIDEST_NAME), length, columns)
+        });
     }
     let (unreached, others): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|it| it.code == UNREACHED);
@@ -76,7 +77,13 @@ fn verdict(result: &CheckResult) -> (&'static str, AnsiColor) {
     }
 }
 
-fn write_result(out: &mut String, result: &CheckResult, width: usize, length: Length) {
+fn write_result(
+    out: &mut String,
+    result: &CheckResult,
+    width: usize,
+    length: Length,
+    columns: usize,
+) {
     let (word, colour) = verdict(result);
     let style = colour.on_default().bold();
     let formula = abridged(result.formula.as_deref().unwrap_or_default(), LONGEST_FORMULA);
@@ -101,7 +108,10 @@ fn write_result(out: &mut String, result: &CheckResult, width: usize, length: Le
     let witnesses = result.witness.iter().chain(&result.more_witnesses).filter(|_| is_wanted);
     let dropped = result.dropped_prefix.iter();
     let dropped = dropped.filter(|_| result.vacuous == Some(true) || length == Length::Full);
-    counterexample.chain(dropped).chain(witnesses).for_each(|run| out.push_str(&run.text(length)));
+    counterexample
+        .chain(dropped)
+        .chain(witnesses)
+        .for_each(|run| out.push_str(&run.text(length, columns)));
     let is_undecided = result.findings.iter().any(|finding| finding.code == "undecided");
     result.notes.iter().filter(|_| !is_undecided).for_each(|note| write_note(out, note));
     for finding in result.findings.iter().filter(|it| !it.waived || length == Length::Full) {

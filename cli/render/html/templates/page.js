@@ -42,21 +42,34 @@ function chart(pane, isHorizontal, choose) {
   };
 }
 
+/** The statements of a step, each on a row with its line. */
+function statementRows(step) {
+  return step.statements.flatMap(({ skipped, process, file, line, text, fails }) => {
+    const place = [process, file === step.file ? line : `${file}:${line}`].filter(Boolean).join(" · ");
+    const row = `${place}: ${text}${fails ? " (fails)" : ""}`;
+    return skipped ? [`⋮ ${skipped} more`, row] : [row];
+  });
+}
+
 function showSource(run, step, number) {
+  const taken = new Set([step, ...(step.statements ?? [])].filter(({ file }) => file === step.file).map(({ line }) => line));
   const lines = sources.get(step.file) ?? {};
   const row = (line) => {
-    const made = element("div", line === step.line ? "here" : "", lines[line]);
+    const made = element("div", line === step.line ? "here" : taken.has(line) ? "taken" : "", lines[line]);
     made.dataset.line = line;
     return made;
   };
-  const numbers = Array.from({ length: 2 * CONTEXT_LINES + 1 }, (_, at) => step.line - CONTEXT_LINES + at);
+  const around = (line) => Array.from({ length: 2 * CONTEXT_LINES + 1 }, (_, at) => line - CONTEXT_LINES + at);
+  const numbers = [...new Set([...taken].flatMap(around))].sort((a, b) => a - b);
   const rows = step.line in lines ? numbers.filter((line) => line in lines).map(row) : [];
-  const text = step.text ?? (number === 0 ? "initial state" : "");
+  const executed = step.statements ? statementRows(step) : [step.text ?? (number === 0 ? "initial state" : "")];
+  const text = [...executed, ...(step.notes ?? [])].join("\n");
   run.querySelector(".statement").textContent = step.output ? `${text}\nprints: ${step.output}` : text;
   run.querySelector(".source").hidden = sources.size === 0;
   const place = step.file && `${step.file}:${step.line}`;
   run.querySelector(".place").textContent = [step.process, place].filter(Boolean).join(" · ");
   run.querySelector(".source").replaceChildren(...rows);
+  run.querySelector(".source").scrollTop = (rows.find((row) => row.className === "here")?.offsetTop ?? 0) - (rows[CONTEXT_LINES]?.offsetTop ?? 0);
 }
 
 function showVariables(pane, steps, at) {

@@ -3,6 +3,7 @@
 //!
 //! A graph is given as *rows*: for each node, the edges that leave it. Runs start at node 0.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use fixedbitset::FixedBitSet;
@@ -176,28 +177,97 @@ pub(crate) fn lasso<'a, E: MarkedEdge>(
     pairs: &[StreettPair],
     is_final: impl Fn(usize) -> bool,
 ) -> Option<LassoEdges<'a, E>> {
-    let mut bans = Bans { pairs, banned: FixedBitSet::with_capacity(rows.len() * pairs.len()) };
-    let (components, accepting) = loop {
-        let components = Components::of_rows(rows, |from, edge| bans.allow(from, edge));
-        let accepting = components.accepting(rows, sets, |from, edge| bans.allow(from, edge));
-        if !bans.add_unanswered(rows, &components, &accepting) {
-            break (components, accepting);
+    Lassos::new(rows, sets, pairs).nearest(is_final)
+}
+
+/// The accepting cycles of a graph, from which lassos can be made.
+pub(crate) struct Lassos<'a, 'p, E> {
+    rows: Vec<&'a [E]>,
+    sets: usize,
+    bans: Bans<'p>,
+    components: Components,
+    accepting: Vec<bool>,
+}
+
+impl<'a, 'p, E: MarkedEdge> Lassos<'a, 'p, E> {
+    /// With the acceptance of [`lasso`].
+    pub(crate) fn new(rows: &'a [impl AsRef<[E]>], sets: usize, pairs: &'p [StreettPair]) -> Self {
+        let mut bans = Bans { pairs, banned: FixedBitSet::with_capacity(rows.len() * pairs.len()) };
+        loop {
+            let components = Components::of_rows(rows, |from, edge| bans.allow(from, edge));
+            let accepting = components.accepting(rows, sets, |from, edge| bans.allow(from, edge));
+            if !bans.add_unanswered(rows, &components, &accepting) {
+                let rows = rows.iter().map(AsRef::as_ref).collect();
+                return Self { rows, sets, bans, components, accepting };
+            }
         }
-    };
-    let is_on_cycle = |node: usize| accepting[components.of[node]];
-    let is_goal = |node| is_on_cycle(node) || is_final(node);
-    let stem = match is_goal(0) {
-        true => Vec::new(),
-        false => shortest_path(rows, 0, |_, _| true, |edge| is_goal(edge.target()))?,
-    };
-    let entry = stem.last().map_or(0, |edge| edge.target());
-    let is_inner =
-        |from, edge: &E| components.joins(entry, edge.target()) && bans.allow(from, edge);
-    let cycle = match is_on_cycle(entry) {
-        true => accepting_cycle(rows, entry, sets, pairs, is_inner)?,
-        false => Vec::new(),
-    };
-    Some(LassoEdges { stem, cycle })
+    }
+
+    /// As [`lasso`].
+    pub(crate) fn nearest(&self, is_final: impl Fn(usize) -> bool) -> Option<LassoEdges<'a, E>> {
+        let stem = self.stem_to(|node| self.is_on_cycle(node) || is_final(node))?;
+        let entry = stem.last().map_or(0, |edge| edge.target());
+        let cycle = match self.is_on_cycle(entry) {
+            true => self.cycle_through(entry, usize::MAX, &Cell::new(usize::MAX))?,
+            false => Vec::new(),
+        };
+        Some(LassoEdges { stem, cycle })
+    }
+
+    /// Whether there is any, reachable or not.
+    pub(crate) fn exist(&self) -> bool {
+        self.accepting.contains(&true)
+    }
+
+    pub(crate) fn is_on_cycle(&self, node: usize) -> bool {
+        self.accepting[self.components.of[node]]
+    }
+
+    /// A shortest path to a node that `is_goal`.
+    pub(crate) fn stem_to(&self, is_goal: impl Fn(usize) -> bool) -> Option<Vec<&'a E>> {
+        match is_goal(0) {
+            true => Some(Vec::new()),
+            false => {
+                shortest_path(&self.rows, 0, usize::MAX, |_, _| true, |to| is_goal(to.target()))
+            }
+        }
+    }
+
+    /// An accepting cycle of at most `most` edges from `entry`, which must be on some. It goes to
+    /// the nearest edge in a set that is still missing, until none is, and then back. Each edge that
+    /// is looked at takes one from `work`, and none is once that is 0.
+    pub(crate) fn cycle_through(
+        &self,
+        entry: usize,
+        most: usize,
+        work: &Cell<usize>,
+    ) -> Option<Vec<&'a E>> {
+        let is_inner = |from, edge: &E| {
+            work.replace(work.get().saturating_sub(1)) > 0
+                && self.components.joins(entry, edge.target())
+                && self.bans.allow(from, edge)
+        };
+        let (mut cycle, mut at) = (Vec::<&E>::new(), entry);
+        let (mut unmet, mut unanswered) = (Vec::from_iter(0..self.sets), self.bans.pairs.to_vec());
+        loop {
+            let is_requested = |pair: &&StreettPair| cycle.iter().any(|it| it.is_in(pair.request));
+            let responses = unanswered.iter().filter(is_requested).map(|pair| pair.response);
+            let missing: Vec<_> = unmet.iter().copied().chain(responses).collect();
+            if missing.is_empty() && at == entry && !cycle.is_empty() {
+                return Some(cycle);
+            }
+            let is_goal = |edge: &E| match missing.is_empty() {
+                true => edge.target() == entry,
+                false => missing.iter().any(|set| edge.is_in(*set)),
+            };
+            let path = shortest_path(&self.rows, at, most - cycle.len(), is_inner, is_goal)?;
+            let meets = |set| path.iter().any(|edge| edge.is_in(set));
+            unmet.retain(|set| !meets(*set));
+            unanswered.retain(|pair| !meets(pair.response));
+            at = path.last()?.target();
+            cycle.extend(path);
+        }
+    }
 }
 
 /// Requests that no accepting cycle through a node can meet. Without their edges a component may
@@ -249,49 +319,20 @@ impl Bans<'_> {
     }
 }
 
-/// Goes to the nearest edge in a set that is still missing, until none is, and then back to
-/// `entry`.
-fn accepting_cycle<'a, E: MarkedEdge>(
-    rows: &'a [impl AsRef<[E]>],
-    entry: usize,
-    sets: usize,
-    pairs: &[StreettPair],
-    is_allowed: impl Fn(usize, &E) -> bool,
-) -> Option<Vec<&'a E>> {
-    let (mut cycle, mut at) = (Vec::<&E>::new(), entry);
-    let (mut unmet_sets, mut unanswered) = (Vec::from_iter(0..sets), pairs.to_vec());
-    loop {
-        let is_requested = |pair: &&StreettPair| cycle.iter().any(|edge| edge.is_in(pair.request));
-        let responses = unanswered.iter().filter(is_requested).map(|pair| pair.response);
-        let missing: Vec<_> = unmet_sets.iter().copied().chain(responses).collect();
-        if missing.is_empty() && at == entry && !cycle.is_empty() {
-            return Some(cycle);
-        }
-        let is_goal = |edge: &E| match missing.is_empty() {
-            true => edge.target() == entry,
-            false => missing.iter().any(|set| edge.is_in(*set)),
-        };
-        let path = shortest_path(rows, at, &is_allowed, is_goal)?;
-        let meets = |set| path.iter().any(|edge| edge.is_in(set));
-        unmet_sets.retain(|set| !meets(*set));
-        unanswered.retain(|pair| !meets(pair.response));
-        at = path.last()?.target();
-        cycle.extend(path);
-    }
-}
-
-/// A shortest path of allowed edges from `start` that ends with a goal edge.
-fn shortest_path<E: MarkedEdge>(
-    rows: &[impl AsRef<[E]>],
+/// A shortest path of allowed edges from `start` that ends with a goal edge, if it has at most
+/// `most`.
+fn shortest_path<'a, E: MarkedEdge>(
+    rows: &[&'a [E]],
     start: usize,
+    most: usize,
     is_allowed: impl Fn(usize, &E) -> bool,
     is_goal: impl Fn(&E) -> bool,
-) -> Option<Vec<&E>> {
+) -> Option<Vec<&'a E>> {
     // The edge by which each node was first reached, with its source.
     let mut arrivals = HashMap::<usize, Option<(usize, &E)>>::from([(start, None)]);
-    let mut queue = VecDeque::from([start]);
-    while let Some(from) = queue.pop_front() {
-        let allowed = rows[from].as_ref().iter().filter(|edge| is_allowed(from, edge));
+    let mut queue = VecDeque::from([(start, 0)]);
+    while let Some((from, length)) = queue.pop_front().filter(|(_, length)| *length < most) {
+        let allowed = rows[from].iter().filter(|edge| is_allowed(from, edge));
         let goals = allowed.clone().filter(|edge| is_goal(edge));
         let best = goals.reduce(|best, edge| if edge.is_preferred_to(best) { edge } else { best });
         if let Some(last) = best {
@@ -303,7 +344,7 @@ fn shortest_path<E: MarkedEdge>(
         for edge in allowed {
             if let Entry::Vacant(vacant) = arrivals.entry(edge.target()) {
                 vacant.insert(Some((from, edge)));
-                queue.push_back(edge.target());
+                queue.push_back((edge.target(), length + 1));
             }
         }
     }

@@ -31,6 +31,9 @@ pub enum Limit {
     /// It takes more steps of work than Lariat spends on one question, on any machine.
     #[error("the limit on work was reached")]
     Work,
+    /// The checks were to stop at the first that does not pass, and another has not.
+    #[error("the checks were stopped at the first failure")]
+    Failure,
 }
 
 /// When long work must stop. Whatever can take long accepts these, and then gives up with a

@@ -15,6 +15,13 @@ pub(super) fn print(text: &str) -> Result<()> {
     to_stdout(anstream::stdout(), text)
 }
 
+/// The same for a part of the answer, after which the work goes on within its limits. If it cannot be
+/// written, nor can the rest, which then says so.
+pub(super) fn print_early(text: &str) {
+    let mut stdout = anstream::stdout().lock();
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+}
+
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
     deliver(None, &json(value)?)
 }

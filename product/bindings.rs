@@ -40,7 +40,7 @@ impl<'s> Bindings<'s> {
 
     /// The steps of the unreduced model that a path of the model at `level` stands for.
     pub(super) fn unfolded(&self, level: Reduction, path: Path) -> Result<Path> {
-        if level < Reduction::Steps {
+        if level < Reduction::FairSteps {
             return Ok(path);
         }
         let mut walker = Walker::new(self.model(level)?)?;

@@ -10,8 +10,14 @@ pub(crate) struct Tuning {
     /// The states that the first round expands. Below about this many, looking for an early answer
     /// saves no time that anyone would notice.
     pub first_round: usize,
-    /// Each kind of search between rounds gets one part in this many of a round's work.
-    pub between_rounds_share: usize,
+    /// The search for cycles near the start gets one part in this many of a round's states.
+    pub near_share: usize,
+    /// Up to this round, depth-first searches visit as many states as the graph expands.
+    pub even_round: usize,
+    /// The last round of an attempt that can only be of use early.
+    pub brief_round: usize,
+    /// Up to this round the graphs of all levels take turns. After it, one is finished at a time.
+    pub long_round: usize,
     /// A graph with fewer states is searched for cycles on one thread.
     pub parallel_search_states: usize,
     /// With fewer states waiting to be expanded, starting threads costs more than it saves.
@@ -48,7 +54,10 @@ impl Default for Tuning {
         let batch_states = 192;
         Self {
             first_round: 1024,
-            between_rounds_share: 32,
+            near_share: 32,
+            even_round: 1 << 14,
+            brief_round: 1 << 16,
+            long_round: 1 << 20,
             parallel_search_states: 20_000,
             parallel_frontier_states: 8 * batch_states,
             parallel_rebuild_states: 100_000,
@@ -72,7 +81,10 @@ impl Tuning {
     pub(crate) fn small() -> Self {
         Self {
             first_round: 2,
-            between_rounds_share: 2,
+            near_share: 2,
+            even_round: 2,
+            brief_round: 4,
+            long_round: 8,
             parallel_search_states: 4,
             parallel_frontier_states: 4,
             parallel_rebuild_states: 100,

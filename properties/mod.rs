@@ -25,6 +25,8 @@ pub use check::{Exploration, Progress};
 pub use checker::{Checkable, Checker};
 pub use explain::Class;
 pub use lints::Tester;
-pub use report::{CheckResult, Expect, Finding, Location, Pending, Report, Shard, Status, Verdict};
+pub use report::{
+    CheckResult, EarlyResults, Expect, Finding, Location, Pending, Report, Shard, Status, Verdict,
+};
 pub use settings::Vacuity;
 pub use suite::{LoadedSuite, ModelEntry, Property, Specification, Suite};

@@ -7,7 +7,7 @@ use lariat::Source;
 use lariat::ltl::Dialect;
 use lariat::models::Loader;
 use lariat::product::{AtEnd, Cycles, Fairness};
-use lariat::properties::{Checker, LoadedSuite, Progress, Status, Suite, Vacuity};
+use lariat::properties::{Checker, EarlyResults, LoadedSuite, Progress, Status, Suite, Vacuity};
 
 use super::flags::{self, CommandLimits, ModelFlags, SearchFlags, with};
 use super::progress::ProgressLine;
@@ -88,6 +88,10 @@ pub(crate) struct Arguments {
     #[arg(long, value_parser = one_of(choices::AT_END), value_name = "POLICY")]
     at_end: Option<AtEnd>,
 
+    /// Stop at the first check that fails or is vacuous
+    #[arg(long)]
+    fail_fast: bool,
+
     /// Check again whenever a file changes, until Ctrl-C
     #[arg(long)]
     watch: bool,
@@ -150,7 +154,12 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
             supervisor::on_overrun(report_so_far(progress.clone()));
             show(progress);
         });
-        checker.run()?
+        let (hide, is_full) = (line.hider(), arguments.report.full);
+        let print = move |early: &EarlyResults| {
+            hide(&|| output::print_early(&text::shown(early.styled(), is_full)));
+        };
+        let is_text = arguments.report.format == options::ReportFormat::Text;
+        with(checker, is_text.then_some(print), Checker::on_results).run()?
     };
     let status = arguments.report.deliver(&report, &given.limits);
     let checker = arguments.checker(&models, &given);
@@ -210,6 +219,8 @@ impl Arguments {
         let checker = with(checker, self.cycles, Checker::cycles);
         let checker = with(checker, self.syntax, Checker::dialect);
         let checker = with(checker, self.shard, |it, (index, count)| it.shard(index, count));
-        with(checker, self.at_end, Checker::at_end).all_columns(self.report.full)
+        with(checker, self.at_end, Checker::at_end)
+            .all_columns(self.report.full)
+            .fail_fast(self.fail_fast)
     }
 }

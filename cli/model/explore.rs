@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::flags::{ModelFlags, SearchFlags};
 use super::progress::ProgressLine;
-use crate::render::text::counted;
+use crate::render::text::{counted, plain};
 use crate::{Result, files, options, output};
 
 /// Count a model's states and transitions, or write its graph. Assertions and deadlocks are ignored
@@ -97,18 +97,19 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 fn write_size(size: &Exploration, format: Format, file: Option<&Path>) -> Result<Status> {
     let note = size.doubt().map(|doubt| format!("there may be more: {doubt}"));
+    let notes: Vec<_> = note.iter().chain(size.notes()).collect();
     let text = if format == Format::Json {
         output::json(&json!({
             "schema": Report::SCHEMA,
             "states": size.states(),
             "transitions": size.transitions(),
             "complete": note.is_none(),
-            "notes": Vec::from_iter(&note),
+            "notes": notes,
         }))?
     } else {
         let states = counted(size.states(), "state");
-        let note = note.as_ref().map(|note| format!("{note}\n")).unwrap_or_default();
-        format!("{states}, {}\n{note}", counted(size.transitions(), "transition"))
+        let notes: String = notes.iter().map(|note| plain(note) + "\n").collect();
+        format!("{states}, {}\n{notes}", counted(size.transitions(), "transition"))
     };
     output::deliver(file, &text)?;
     if size.is_reduced() && format == Format::Text {

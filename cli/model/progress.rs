@@ -15,6 +15,12 @@ impl ProgressLine {
         Self(ProgressBar::new_spinner().with_style(style))
     }
 
+    /// A function that calls its argument while the line is off the screen.
+    pub(super) fn hider(&self) -> impl Fn(&dyn Fn()) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |print| bar.suspend(print)
+    }
+
     /// A callback for a checker. It draws nothing until some work has begun.
     pub(super) fn updater(&self) -> impl Fn(&Progress) + Send + Sync + use<> {
         let bar = self.0.clone();

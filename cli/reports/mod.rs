@@ -66,7 +66,7 @@ impl ReportFlags {
     /// A file that cannot be written does not keep the other reports from the user.
     pub(super) fn deliver(&self, report: &Report, limits: &Limits) -> Result<Status> {
         let mut outcome = match self.format {
-            ReportFormat::Text => output::print(&text::shown(report.styled(), self.full)),
+            ReportFormat::Text => output::print(&text::shown(report.styled_rest(), self.full)),
             ReportFormat::Json => output::print_json(report),
         };
         let mut write = |path: &Option<PathBuf>, render: &dyn Fn() -> String| {

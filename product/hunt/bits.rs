@@ -3,6 +3,7 @@
 
 use crate::base::Limit;
 use crate::product::budget::{Budget, Reservation};
+use crate::product::doubt::Doubt;
 use crate::product::space::store::Pages;
 
 /// The bits that are set for each state, as in Spin.
@@ -12,6 +13,9 @@ const LINE: usize = 16;
 const WORD_BITS: usize = u32::BITS as usize;
 /// How many bits of a hash pick one bit of a line.
 const POSITION_BITS: i32 = (LINE * WORD_BITS).ilog2() as i32;
+/// A table is crowded once this share of its bits is set. About one new state in 260,000 is then
+/// taken for an old one.
+const CROWDED: f64 = 1.0 / 64.0;
 /// Keeps the estimate of lost states finite when the table is full.
 const HIGHEST_COLLISION_RATE: f64 = 0.999;
 
@@ -60,17 +64,23 @@ impl<'b> Bits<'b> {
     }
 
     /// The share of the bits that are set.
-    pub(super) fn fill(&self) -> f64 {
+    fn fill(&self) -> f64 {
         self.ones as f64 / (self.words.len() * WORD_BITS) as f64
+    }
+
+    pub(super) fn is_crowded(&self) -> bool {
+        self.fill() > CROWDED
     }
 
     pub(super) fn stored(&self) -> usize {
         self.stored
     }
 
-    /// The estimated share of the states met that were not taken for others. States that are
-    /// reachable only through the lost ones are not counted.
-    pub(super) fn coverage(&self) -> f64 {
-        1.0 - self.mistaken / (self.stored as f64 + self.mistaken).max(1.0)
+    /// Why a dive that went no deeper than `depth` has proved nothing.
+    pub(super) fn doubt(&self, depth: usize) -> Doubt {
+        // The estimated share of the states met that were not taken for others. States that are
+        // reachable only through the lost ones are not counted.
+        let coverage = 1.0 - self.mistaken / (self.stored as f64 + self.mistaken).max(1.0);
+        Doubt::Lossy { coverage, depth: Some(depth).filter(|&depth| depth < usize::MAX) }
     }
 }

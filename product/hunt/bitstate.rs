@@ -1,13 +1,18 @@
 //! The bitstate search: one long dive. It starts with a small table of bits, and starts again with
 //! a larger one whenever that gets crowded, until the table takes the memory allowed.
 
-use super::dive::{DiveBounds, DiveReport, Ending, dive};
-use crate::base::Result;
+use super::bits::Bits;
+use super::bounds::{DiveBounds, DiveReport, Ending};
+use super::flaws::{FlawDive, Pause, Visited};
+use super::order::DiveOrder;
+use super::runs;
+use crate::base::{Limit, Result};
 use crate::product::budget::{Budget, Stop};
 use crate::product::doubt::Doubt;
 use crate::product::model::BoundModel;
 use crate::product::model::path::Path;
 use crate::product::query::Target;
+use crate::product::space::graph::Flaw;
 
 /// Small, so that a small model does not pay for clearing a large table.
 const FIRST_TABLE_BYTES: usize = 1 << 16;
@@ -17,6 +22,10 @@ const TABLE_GROWTH: usize = 8;
 const TABLE_SHARE: usize = 2;
 /// And the stack one part in this many.
 const STACK_SHARE: usize = 3;
+/// Keeps the successors on the stack well within what their buffer can hold.
+const LARGEST_STACK_BYTES: usize = u32::MAX as usize;
+/// How many states a dive for flaws enters between two looks at its table and its stack.
+const STATES_A_LOOK: usize = 64;
 
 /// What the bitstate searches of one model have in common.
 pub(in crate::product) struct Bitstate<'a> {
@@ -45,25 +54,31 @@ impl Bitstate<'_> {
     ) -> Result<BitstateReport> {
         let memory = self.budget.max_memory / self.at_once;
         let largest_table = memory / TABLE_SHARE;
-        let brief = DiveBounds::brief(0, self.seed);
         let mut bounds = DiveBounds {
             table_bytes: FIRST_TABLE_BYTES.min(largest_table),
-            stack_bytes: (memory / STACK_SHARE).min(brief.stack_bytes),
+            stack_bytes: (memory / STACK_SHARE).min(LARGEST_STACK_BYTES),
             visits: visits.min(self.budget.max_states),
-            ..brief
+            is_trial: false,
+            depth: usize::MAX,
+            seed: self.seed,
+            processes: 0,
         };
-        let mut stepper = self.model.stepper();
         loop {
             bounds.is_trial = bounds.table_bytes < largest_table;
-            let DiveReport { ending, states, transitions } =
-                match dive(&mut *stepper, self.probes, target, bounds, self.budget) {
-                    Ok(report) => report,
-                    Err(Stop::Limit(limit)) => {
-                        let found = Err(Doubt::Limit(limit));
-                        return Ok(BitstateReport { found, states: 0, transitions: 0 });
-                    }
-                    Err(Stop::Error(error)) => return Err(error),
-                };
+            let dived = match target {
+                Target::Flaws(flaws) => self.dive_for_flaws(flaws, bounds),
+                Target::Run(query) => {
+                    runs::dive(&mut *self.model.stepper(), self.probes, query, bounds, self.budget)
+                }
+            };
+            let DiveReport { ending, states, transitions } = match dived {
+                Ok(report) => report,
+                Err(Stop::Limit(limit)) => {
+                    let found = Err(Doubt::Limit(limit));
+                    return Ok(BitstateReport { found, states: 0, transitions: 0 });
+                }
+                Err(Stop::Error(error)) => return Err(error),
+            };
             let report = |found| Ok(BitstateReport { found, states, transitions });
             match ending {
                 Ending::MoreProcesses(processes) => bounds.processes = processes,
@@ -71,9 +86,42 @@ impl Bitstate<'_> {
                     let larger = bounds.table_bytes.saturating_mul(TABLE_GROWTH);
                     bounds.table_bytes = larger.min(largest_table);
                 }
-                Ending::Found(path, _) => return report(Ok(path)),
+                Ending::Found(path) => return report(Ok(path)),
                 Ending::Missed(doubt) => return report(Err(doubt)),
             }
         }
+    }
+
+    fn dive_for_flaws(&self, flaws: &[Flaw], bounds: DiveBounds) -> Result<DiveReport, Stop> {
+        let (stepper, bits) = (self.model.stepper(), Bits::new(bounds.table_bytes, self.budget)?);
+        let mut dive = FlawDive::new(stepper, DiveOrder::Random, bounds.seed, bits, self.budget);
+        let ending = loop {
+            match dive.resume(flaws, dive.states.saturating_add(STATES_A_LOOK).min(bounds.visits)) {
+                Ok(Pause::Found(path, _)) => break Ending::Found(path),
+                Ok(Pause::Ended) => break Ending::Missed(dive.visited.doubt(dive.most_depth)),
+                Ok(_) if dive.states == bounds.visits => {
+                    break Ending::Missed(Doubt::Limit(Limit::States));
+                }
+                Ok(_) if bounds.is_trial && dive.visited.is_crowded() => break Ending::Crowded,
+                Ok(_) if dive.stack_bytes() > bounds.stack_bytes => {
+                    dive.most_depth = dive.most_depth.min(dive.depth());
+                }
+                Ok(Pause::Spent) => {}
+                Err(Stop::Limit(limit)) => break Ending::Missed(Doubt::Limit(limit)),
+                Err(error) => return Err(error),
+            }
+        };
+        Ok(DiveReport { ending, states: dive.states, transitions: dive.transitions })
+    }
+}
+
+impl Visited for Bits<'_> {
+    #[inline]
+    fn insert(&mut self, hash: u64) -> bool {
+        Bits::insert(self, hash)
+    }
+
+    fn bytes(&self) -> usize {
+        0
     }
 }

@@ -8,12 +8,14 @@
 //! model with more of them than it left with, never with fewer. The store keeps only the bits that
 //! some state sets, so a model gains nothing by packing its fields tightly.
 
+pub(crate) mod component;
 pub(crate) mod log;
 pub(crate) mod path;
 pub(crate) mod probes;
 pub(crate) mod rust;
 pub(crate) mod successors;
 
+use self::component::{Component, ComponentKind};
 use self::successors::Successors;
 use crate::base::{Diagnostic, Excerpt, Place, Result};
 use crate::ltl::atom::Atom;
@@ -144,13 +146,20 @@ pub(crate) enum Reduction {
     /// States that no probe and no later step can tell apart may be merged. Each step, its
     /// processes and its position among its siblings are kept, so `X` and fairness are safe.
     Data,
+    /// As the next level, but without the merges that could lose a fair run. In exchange a loop may
+    /// pass for fair that is not, unless the model [keeps fairness](BoundModel::keeps_fairness).
+    FairSteps,
     /// Steps that no probe sees may also be merged or ordered, keeping the runs up to stuttering.
+    /// A merged step has all its processes as participants, so a loop that passes for fair is. Fair
+    /// runs may be lost, unless the model [keeps fairness](BoundModel::keeps_fairness).
     Steps,
 }
 
 impl Reduction {
     /// For arrays that are indexed by level.
     pub(crate) const LEVELS: usize = Self::Steps as usize + 1;
+    pub(crate) const ALL: [Self; Self::LEVELS] =
+        [Self::None, Self::Data, Self::FairSteps, Self::Steps];
 }
 
 /// What becomes of a run that reaches a state with no step.
@@ -173,6 +182,17 @@ pub(crate) trait BoundModel: Send + Sync {
     /// What a state without successors means in this model.
     fn dead_end(&self) -> DeadEnd {
         DeadEnd::Stutters
+    }
+
+    /// Whether a step can stand for several of the model as written.
+    fn merges_steps(&self) -> bool {
+        false
+    }
+
+    /// Whether, among the steps that its steppers have given so far, the fair runs are just those
+    /// of the model as written, up to stuttering.
+    fn keeps_fairness(&self) -> bool {
+        true
     }
 
     /// Roughly how many times slower a step is than one in Promela. It scales the work that goes
@@ -263,6 +283,15 @@ pub(crate) trait Stepper: Send {
     /// The variables that differ in `after`, and then as null those that are gone.
     fn changes(&mut self, before: &[u64], after: &[u64]) -> Result<Vec<(String, JsonValue)>> {
         Ok(difference(self.variables(before)?, self.variables(after)?))
+    }
+
+    /// The parts that make up `state`, to show which of them vary. It may be called at any level of
+    /// reduction.
+    fn components(&mut self, state: &[u64]) -> Result<Vec<Component>> {
+        let component = |(name, value): (_, JsonValue)| {
+            Component::new(ComponentKind::Variable, name, value.to_string().as_bytes())
+        };
+        Ok(self.variables(state)?.into_iter().map(component).collect())
     }
 
     /// Where each process that is not at a valid end state waits in `state`.

@@ -27,6 +27,19 @@ pub(crate) enum End {
     Loops { from: usize },
 }
 
+impl Path {
+    /// The steps of the loop, if there is one.
+    pub(crate) fn loop_len(&self) -> usize {
+        if let End::Loops { from } = self.end { self.choices.len() - 1 - from } else { 0 }
+    }
+
+    /// What shortening makes small. A step of the loop counts thrice, since the reader has to see
+    /// what is wrong with all of it.
+    pub(crate) fn weight(&self) -> usize {
+        self.choices.len() + 2 * self.loop_len()
+    }
+}
+
 /// A state without its trailing zeros, which mean nothing.
 pub(crate) fn trimmed(state: &[u64]) -> &[u64] {
     &state[..state.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)]

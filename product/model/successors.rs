@@ -21,6 +21,25 @@ impl ProcessId {
     }
 }
 
+/// A set of processes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct ProcessSet([u64; Self::WORDS]);
+
+impl ProcessSet {
+    const WORDS: usize = (1 << u8::BITS) / u64::BITS as usize;
+    const PER_WORD: u8 = u64::BITS as u8;
+
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, process: ProcessId) {
+        self.0[usize::from(process.0 / Self::PER_WORD)] |= 1 << (process.0 % Self::PER_WORD);
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, process: ProcessId) -> bool {
+        self.0[usize::from(process.0 / Self::PER_WORD)] >> (process.0 % Self::PER_WORD) & 1 == 1
+    }
+}
+
 /// How a step ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -96,6 +115,20 @@ impl Successors {
     /// Adds a process to the step that was pushed last.
     pub(crate) fn add_partner(&mut self, partner: ProcessId) {
         self.partners.push((self.steps.len() as u32 - 1, partner));
+    }
+
+    /// Adds these processes, apart from its mover, to the step that was pushed last.
+    #[inline(always)]
+    pub(crate) fn add_partners(&mut self, mover: ProcessId, partners: &ProcessSet) {
+        for (word, mut pids) in (0..).zip(partners.0) {
+            while pids != 0 {
+                let partner = ProcessId(word * ProcessSet::PER_WORD + pids.trailing_zeros() as u8);
+                if partner != mover {
+                    self.add_partner(partner);
+                }
+                pids &= pids - 1;
+            }
+        }
     }
 
     /// The processes that take part in a step, its mover first.

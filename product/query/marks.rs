@@ -2,6 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::automata::emptiness::{MarkedEdge, StreettPair};
+
 /// The marks that fit in one word.
 const INLINE: usize = u64::BITS as usize;
 
@@ -52,6 +54,11 @@ impl Marks {
         self.low & other.low != 0 || highs.is_some_and(|(a, b)| !a.is_disjoint(b))
     }
 
+    pub(in crate::product) fn includes(&self, other: &Self) -> bool {
+        let mut high = other.high.iter().flat_map(|high| high.ones());
+        other.low & !self.low == 0 && high.all(|mark| self.contains(INLINE + mark))
+    }
+
     /// The first mark, from `from` on, that is not in the set.
     #[inline]
     fn first_absent(&self, from: usize) -> usize {
@@ -68,6 +75,17 @@ impl FromIterator<usize> for Marks {
         let mut marks = Self::default();
         members.into_iter().for_each(|mark| marks.insert(mark));
         marks
+    }
+}
+
+/// A target, and the edge's marks.
+impl MarkedEdge for (usize, Marks) {
+    fn target(&self) -> usize {
+        self.0
+    }
+
+    fn is_in(&self, set: usize) -> bool {
+        self.1.contains(set)
     }
 }
 
@@ -105,6 +123,12 @@ impl Acceptance {
     /// them.
     pub(in crate::product) fn unanswered(self, marks: &Marks) -> Marks {
         self.open_pairs(marks).map(|pair| self.request(pair)).collect()
+    }
+
+    pub(in crate::product) fn streett_pairs(self) -> Vec<StreettPair> {
+        let pair =
+            |pair| StreettPair { request: self.request(pair), response: self.response(pair) };
+        (0..self.pairs).map(pair).collect()
     }
 
     /// How many values a degeneralising counter has, which waits for each goal in turn.

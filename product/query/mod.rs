@@ -12,7 +12,7 @@ pub(crate) use assumptions::Assumptions;
 pub(super) use observer::{Condition, Observer};
 
 use super::model::probes::{ProbeId, Probes};
-use super::model::{Claim, DeadEnd, Reduction};
+use super::model::{Claim, DeadEnd};
 use super::options::Fairness;
 use super::space::graph::Flaw;
 use crate::automata::Translator;
@@ -44,8 +44,19 @@ pub(crate) struct Query {
     /// sound only if every prefix can be continued to a run that counts. Assumptions can prevent
     /// that; fairness alone cannot.
     pub(super) takes_prefix: bool,
-    /// The strongest reduction that keeps the answer.
-    pub(super) reduction: Reduction,
+    pub(super) stuttering: Stuttering,
+}
+
+/// What it does to a query if a run repeats a letter more often, or less.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stuttering {
+    /// Nothing.
+    Ignored,
+    /// It may change the answer.
+    Counted,
+    /// It may, and the observer reads each letter any number of times, but at least once. So the
+    /// query is also answered by every run that is an answer with some repetitions left out.
+    Supplied,
 }
 
 impl Query {
@@ -56,7 +67,7 @@ impl Query {
 
     /// The same question about the runs that never stop.
     pub(crate) fn without_stops(self) -> Self {
-        Self { dead_end: DeadEnd::HasNoRun, reduction: Reduction::Data, ..self.with_cycle() }
+        Self { dead_end: DeadEnd::HasNoRun, ..self.with_cycle() }
     }
 }
 
@@ -82,11 +93,9 @@ impl QueryScope<'_> {
         let observer = Observer::of_automaton(by.generalised(&whole)?, self.probes);
         let read = Formula::all([self.assumptions.whole.clone(), sought.clone()]);
         let reads: Vec<_> = read.atoms().into_iter().map(|atom| self.probes.id(atom)).collect();
-        // Steps may be merged and reordered only if nothing can count them. Fairness can, and so
-        // can an atom with no probe, which may change while the model's state repeats.
-        let ignores_stutter = self.fairness == Fairness::None
-            && reads.iter().all(Option::is_some)
-            && by.is_stutter_invariant(&whole) == Some(true);
+        // An atom with no probe may change while the model's state repeats.
+        let ignores_stutter =
+            reads.iter().all(Option::is_some) && by.is_stutter_invariant(&whole) == Some(true);
         let mut reads: Vec<_> = reads.into_iter().flatten().collect();
         reads.sort_unstable();
         let pair = |pair: &[Formula; 2]| pair.each_ref().map(|side| self.condition(side));
@@ -98,7 +107,7 @@ impl QueryScope<'_> {
             fairness: self.fairness,
             dead_end: self.dead_end,
             takes_prefix: !self.drops_prefixes(),
-            reduction: if ignores_stutter { Reduction::Steps } else { Reduction::Data },
+            stuttering: if ignores_stutter { Stuttering::Ignored } else { Stuttering::Counted },
         })
     }
 
@@ -115,7 +124,7 @@ impl QueryScope<'_> {
             if self.assumptions.others.is_empty() { claim } else { claim.and(&query.observer)? };
         query.reads.extend(guards);
         query.reads.sort_unstable();
-        Ok(Query { reduction: Reduction::Data, ..query })
+        Ok(Query { stuttering: Stuttering::Counted, ..query })
     }
 
     /// Whether a prefix of the model can lack a continuation that counts.
@@ -161,7 +170,7 @@ impl QueryScope<'_> {
         query.reads.sort_unstable();
         query.reads.dedup();
         if by.is_stutter_invariant(&breakable) != Some(true) {
-            query.reduction = Reduction::Data;
+            query.stuttering = Stuttering::Counted;
         }
         let observer = decided.and(&unbroken.until_broken())?;
         Ok(Some(Query { observer, takes_prefix: true, ..query }))

@@ -3,6 +3,7 @@
 //! A *letter* is the values of the probes that the query reads. Guards are evaluated once for each
 //! distinct letter and observer state.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use hashbrown::HashMap;
@@ -12,7 +13,7 @@ use crate::product::model::Truth;
 use crate::product::model::probes::ProbeId;
 use crate::product::model::successors::ProcessId;
 use crate::product::options::Fairness;
-use crate::product::query::Query;
+use crate::product::query::{Query, Stuttering};
 use crate::product::space::lists::ListSet;
 
 /// Every combination of values is tried for up to this many undefined probes in a state. With more,
@@ -54,6 +55,8 @@ pub(in crate::product) struct MoveCache<'q> {
     letter_of: Vec<u32>,
     /// By observer state and letter, a range of `moves`.
     known: HashMap<(u32, u32), Range<usize>>,
+    /// If stuttering is supplied, the same for reading the letter just once.
+    known_once: HashMap<(u32, u32), Range<usize>>,
     moves: Vec<Move>,
 }
 
@@ -67,8 +70,18 @@ impl<'q> MoveCache<'q> {
             Fairness::Strong => (Acceptance { goals, pairs: pairs + processes }, goals + 2 * pairs),
         };
         let scheduling = Scheduling { fairness: query.fairness, processes, first };
-        let (letters, letter_of, known, moves) = Default::default();
-        Self { query, acceptance, scheduling, undefined: None, letters, letter_of, known, moves }
+        let (undefined, letters, letter_of, known, known_once, moves) = Default::default();
+        Self {
+            query,
+            acceptance,
+            scheduling,
+            undefined,
+            letters,
+            letter_of,
+            known,
+            known_once,
+            moves,
+        }
     }
 
     /// The moves from observer state `from`, in a model state whose valuation has this number.
@@ -91,7 +104,8 @@ impl<'q> MoveCache<'q> {
     }
 
     pub(in crate::product) fn bytes(&self) -> usize {
-        size_of_val(&*self.letter_of) + size_of_val(&*self.moves) + self.known.allocation_size()
+        let maps = self.known.allocation_size() + self.known_once.allocation_size();
+        size_of_val(&*self.letter_of) + size_of_val(&*self.moves) + maps
     }
 
     /// The letter of a valuation that is new.
@@ -104,10 +118,44 @@ impl<'q> MoveCache<'q> {
         letter
     }
 
-    /// Adds the moves that are possible whatever values the undefined probes have. If that leaves
-    /// some out, notes the probe. It need not: `i < N && a[i] > 0` is false when `i` is too large.
     #[cold]
     fn compute(&mut self, from: u32, letter: u32) -> Range<usize> {
+        let moves = match self.query.stuttering {
+            Stuttering::Supplied => self.read_repeatedly(from, letter),
+            Stuttering::Ignored | Stuttering::Counted => self.read_once(from, letter),
+        };
+        self.known.insert((from, letter), moves.clone());
+        moves
+    }
+
+    /// Adds a move to each state that some path on this letter leads to, with the marks of all such
+    /// paths.
+    fn read_repeatedly(&mut self, from: u32, letter: u32) -> Range<usize> {
+        let (mut reached, mut places) = (Vec::<Move>::new(), HashMap::new());
+        let mut pending = VecDeque::from([(from, Marks::default())]);
+        while let Some((state, so_far)) = pending.pop_front() {
+            let once = self.known_once.get(&(state, letter)).cloned();
+            let once = once.unwrap_or_else(|| self.read_once(state, letter));
+            self.known_once.insert((state, letter), once.clone());
+            for mut next in self.moves[once].iter().cloned() {
+                next.marks.unite(&so_far);
+                let place = *places.entry(next.target).or_insert(reached.len());
+                match reached.get_mut(place) {
+                    Some(known) if known.marks.includes(&next.marks) => continue,
+                    Some(known) => known.marks.unite(&next.marks),
+                    None => reached.push(next),
+                }
+                pending.push_back((reached[place].target, reached[place].marks.clone()));
+            }
+        }
+        let first = self.moves.len();
+        self.moves.extend(reached);
+        first..self.moves.len()
+    }
+
+    /// Adds the moves that are possible whatever values the undefined probes have. If that leaves
+    /// some out, notes the probe. It need not: `i < N && a[i] > 0` is false when `i` is too large.
+    fn read_once(&mut self, from: u32, letter: u32) -> Range<usize> {
         let reads = self.query.reads.iter().zip(self.letters.get(letter));
         let mut values = vec![false; self.query.reads.last().map_or(0, |last| last.0 + 1)];
         reads.clone().for_each(|(probe, truth)| values[probe.0] = *truth == Truth::True);
@@ -132,7 +180,6 @@ impl<'q> MoveCache<'q> {
         }
         let first = self.moves.len();
         self.add_moves(from, &conditions);
-        self.known.insert((from, letter), first..self.moves.len());
         first..self.moves.len()
     }
 

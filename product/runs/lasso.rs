@@ -3,12 +3,15 @@
 //!
 //! Two breadth-first searches, one from the start and one from where it meets the evidence, each
 //! pick the nearest `Tuning::lasso_nodes` nodes. Those and the evidence are written out as an
-//! explicit automaton, whose lasso is the run.
+//! explicit automaton, whose lasso is the run. If its loop is long, shorter ones are sought that
+//! start further on.
+
+use std::cell::Cell;
 
 use hashbrown::hash_map::Entry;
 use hashbrown::{HashMap, HashSet};
 
-use crate::automata::emptiness::{self, LassoEdges, MarkedEdge, StreettPair};
+use crate::automata::emptiness::{LassoEdges, Lassos, MarkedEdge};
 use crate::product::budget::{Budget, Stop};
 use crate::product::model::Choice;
 use crate::product::model::path::{End, Path, STUTTER};
@@ -22,6 +25,17 @@ use crate::product::tuning::Tuning;
 
 /// How many nodes the search for the nearest piece of evidence may visit.
 const MOST_VISITS: usize = 4_000_000;
+
+/// The edges that the search for a loop of at most some length may look at.
+const LOOP_WORK: usize = 300_000;
+
+/// How much a run is worth shortening.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::product) enum Purpose {
+    /// It will only be tested.
+    Confirming,
+    Showing,
+}
 
 /// A part of the product, written out. Node 0 is an extra one, with an edge to each node at which a
 /// run may enter.
@@ -55,6 +69,7 @@ pub(in crate::product) fn shortest(
     graph: &mut Graph,
     query: &Query,
     evidence: &Evidence,
+    purpose: Purpose,
     tuning: &Tuning,
     budget: &Budget,
 ) -> Result<Option<Path>, Stop> {
@@ -63,7 +78,7 @@ pub(in crate::product) fn shortest(
         let processes = graph.annotations().processes;
         let (nodes, way) =
             surroundings(&mut Product::growing(graph, query), evidence, nearest, budget)?;
-        let path = through(&mut Product::growing(graph, query), &nodes, &way, nearest)?;
+        let path = through(&mut Product::growing(graph, query), &nodes, &way, nearest, purpose)?;
         // If a new process has turned up, fairness needs a mark for it: search again.
         if graph.annotations().processes == processes {
             return Ok(path);
@@ -78,9 +93,10 @@ fn through(
     nodes: &[Node],
     way: &[Node],
     nearest: usize,
+    purpose: Purpose,
 ) -> Result<Option<Path>, Stop> {
     let initial = product.initial();
-    let near = Region::of(product, &initial, nodes)?.path(Vec::new());
+    let near = Region::of(product, &initial, nodes)?.path(&[], purpose);
     if near.is_some() || way.len() <= nearest {
         return Ok(near);
     }
@@ -91,7 +107,7 @@ fn through(
             return Ok(None);
         };
         if node == way[nearest - 1] {
-            return Ok(Region::of(product, &[(choice, node)], nodes)?.path(lead));
+            return Ok(Region::of(product, &[(choice, node)], nodes)?.path(&lead, purpose));
         }
         lead.push((choice, node.state));
         edges.clear();
@@ -198,19 +214,37 @@ impl Region {
     }
 
     /// `lead` has the steps that come before the region.
-    fn path(&self, mut lead: Vec<(Choice, StateId)>) -> Option<Path> {
-        let acceptance = self.acceptance;
-        let pair = |pair| StreettPair {
-            request: acceptance.request(pair),
-            response: acceptance.response(pair),
+    fn path(&self, lead: &[(Choice, StateId)], purpose: Purpose) -> Option<Path> {
+        let pairs = self.acceptance.streett_pairs();
+        let lassos = Lassos::new(&self.rows, self.acceptance.goals, &pairs);
+        let path = |LassoEdges { stem, cycle }: LassoEdges<RegionEdge>| {
+            let loops_from = (!cycle.is_empty()).then(|| lead.len() + stem.len() - 1);
+            let steps = stem.iter().chain(&cycle).map(|edge| (edge.choice, edge.state));
+            tightened(lead.iter().copied().chain(steps).collect(), loops_from)
         };
-        let pairs: Vec<_> = (0..acceptance.pairs).map(pair).collect();
-        let is_final = |node| self.finals.contains(&node);
-        let LassoEdges { stem, cycle } =
-            emptiness::lasso(&self.rows, acceptance.goals, &pairs, is_final)?;
-        let loops_from = (!cycle.is_empty()).then(|| lead.len() + stem.len() - 1);
-        lead.extend(stem.iter().chain(&cycle).map(|edge| (edge.choice, edge.state)));
-        Some(tightened(lead, loops_from))
+        let nearest = lassos.nearest(|node| self.finals.contains(&node))?;
+        let (mut longest, mut best) = (nearest.cycle.len(), path(nearest));
+        // A search for a very short loop is quick, and so can try the most nodes.
+        let mut most = 1;
+        while purpose == Purpose::Showing && most < longest {
+            let work = Cell::new(LOOP_WORK);
+            most = (2 * most).min(longest - 1);
+            let mut entries = (1..self.rows.len()).filter(|&node| lassos.is_on_cycle(node));
+            while let Some(entry) = entries.next().filter(|_| work.get() > 0) {
+                let Some(mut cycle) = lassos.cycle_through(entry, most, &work) else { continue };
+                let position = |node| cycle.iter().position(|edge| edge.target == node);
+                let stem = lassos.stem_to(|node| position(node).is_some())?;
+                let start = position(stem.last()?.target)? + 1;
+                cycle.rotate_left(start);
+                (longest, most) = (cycle.len(), cycle.len() - 1);
+                let shorter = path(LassoEdges { stem, cycle });
+                best = std::cmp::min_by_key(best, shorter, Path::weight);
+            }
+            if most + 1 >= longest {
+                break;
+            }
+        }
+        Some(best)
     }
 }
 

@@ -1,10 +1,12 @@
 //! Runs of a model: shortening what a search has found, replaying it, and showing it.
 //!
-//! Nothing here decides an answer. It starts from a run that exists, and gives a run.
+//! Nothing here can rule a run out. It starts from a run that exists, and tests it or gives another.
 
+pub(super) mod acceptance;
 mod columns;
 pub(crate) mod deadlock;
 pub(super) mod lasso;
+pub(super) mod loops;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(super) mod shortcut;
@@ -12,4 +14,5 @@ pub(super) mod simulation;
 pub(crate) mod statements;
 mod table;
 pub(super) mod thinning;
+mod turn;
 pub(crate) mod walk;

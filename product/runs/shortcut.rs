@@ -13,7 +13,7 @@ use crate::product::space::lists::ListSet;
 use crate::product::tuning::Tuning;
 
 /// What a successor costs besides its words, in words.
-pub(super) const OVERHEAD: usize = 4;
+const OVERHEAD: usize = 4;
 /// The most searches after the one from the start. Together they get as much work as that one.
 const HOPS: usize = 40;
 /// The states of the old path get one part in this many of the memory. If they need more, the path
@@ -85,6 +85,11 @@ pub(in crate::product) fn shortened(
     }
     choices.extend(&old[taken..]);
     Ok(Path { choices, end: End::Open })
+}
+
+/// Roughly the work of computing these successors of one state, in words.
+pub(super) fn cost(successors: &Successors) -> usize {
+    successors.words.len() + OVERHEAD * (successors.steps.len() + 1)
 }
 
 /// `Some` if `from`, which has these `successors`, has the flaw. For a failure it holds the step

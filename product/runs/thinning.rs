@@ -4,10 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use super::shortcut::{OVERHEAD, flaw_at};
+use super::shortcut::{cost, flaw_at};
+use super::turn::{Turn, WINDOWS};
 use crate::base::Result;
 use crate::product::model::path::{End, Path};
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{Outcome, Successors};
 use crate::product::model::{BoundModel, Choice, Stepper, Truth};
 use crate::product::query::Target;
 use crate::product::query::moves::MoveCache;
@@ -15,14 +16,6 @@ use crate::product::space::lists::ListSet;
 
 /// The words of successors that all attempts together may look at.
 const WORK: usize = 3_000_000;
-/// How many consecutive steps are left out at a time. Wide windows go first, since they gain most.
-const WINDOWS: [usize; 6] = [64, 16, 4, 3, 2, 1];
-/// A window that cannot be left out moves on by one part in this many of its width.
-const OFFSETS_A_WINDOW: usize = 4;
-
-/// A step, as its mover and its position among that mover's steps. Unlike a [`Choice`], this mostly
-/// stays the same when other processes are in other states.
-type Turn = (ProcessId, usize);
 
 struct Thinner<'a> {
     stepper: Box<dyn Stepper + 'a>,
@@ -61,8 +54,8 @@ pub(in crate::product) fn thinned(
     let mut given = path.choices.iter();
     thinner.attempt(|_| given.next().map(|choice| choice.0 as usize))?;
     let kinds: BTreeSet<_> = thinner.turns.iter().copied().collect();
-    for mover in kinds.iter().map(|(mover, _)| *mover).collect::<BTreeSet<_>>() {
-        thinner.without(|_, turn| turn.0 == mover)?;
+    for mover in kinds.iter().map(|turn| turn.mover).collect::<BTreeSet<_>>() {
+        thinner.without(|_, turn| turn.mover == mover)?;
     }
     for kind in kinds {
         thinner.without(|_, turn| turn == kind)?;
@@ -71,7 +64,7 @@ pub(in crate::product) fn thinned(
         let mut start = 1;
         while start + width <= thinner.turns.len() && thinner.work > 0 {
             if !thinner.without(|at, _| (start..start + width).contains(&at))? {
-                start += width.div_ceil(OFFSETS_A_WINDOW);
+                start += Turn::shift(width);
             }
         }
     }
@@ -85,16 +78,8 @@ impl Thinner<'_> {
         if self.work == 0 {
             return Ok(false);
         }
-        let kept =
-            self.turns.iter().enumerate().filter(|&(at, turn)| at == 0 || !is_dropped(at, *turn));
-        let mut kept = kept.map(|(_, turn)| *turn).collect::<Vec<_>>().into_iter();
-        self.attempt(|successors| {
-            kept.find_map(|(mover, nth)| {
-                let own =
-                    successors.steps.iter().enumerate().filter(|(_, step)| step.mover == mover);
-                own.map(|(at, _)| at).nth(nth)
-            })
-        })
+        let mut kept = Turn::kept(&self.turns, is_dropped).into_iter();
+        self.attempt(|successors| kept.find_map(|turn| turn.among(successors)))
     }
 
     /// Walks the steps that `pick` chooses. True if that reaches the target in fewer steps than the
@@ -109,15 +94,13 @@ impl Thinner<'_> {
             else {
                 break;
             };
-            let earlier = successors.steps[..at].iter().filter(|other| other.mover == step.mover);
-            turns.push((step.mover, earlier.count()));
+            turns.push(Turn::of(&successors, at));
             choices.push(Choice(at as u32));
             state.clear();
             state.extend_from_slice(successors.target(step));
             successors.clear();
             self.stepper.steps_from(Some(&state), &mut successors)?;
-            let cost = successors.words.len() + OVERHEAD * (successors.steps.len() + 1);
-            self.work = self.work.saturating_sub(cost);
+            self.work = self.work.saturating_sub(cost(&successors));
             if let Some(last) = self.arrival(&state, &successors, &mut phases)? {
                 choices.extend(last);
                 let is_shorter = choices.len() < self.choices.len();

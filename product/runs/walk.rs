@@ -45,6 +45,12 @@ impl<'m> Walker<'m> {
         self.state.as_deref().unwrap_or_default()
     }
 
+    /// The mover of each step that has one.
+    pub(crate) fn movers(&self) -> impl Iterator<Item = ProcessId> {
+        let movers = self.successors.steps.iter().map(|step| step.mover);
+        movers.filter(|&mover| mover != ProcessId::NOBODY)
+    }
+
     /// The processes that take part in a step, its mover first.
     pub(crate) fn participants(&self, choice: Choice) -> Vec<ProcessId> {
         self.successors.participants(choice.0 as usize)

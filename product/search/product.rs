@@ -210,7 +210,8 @@ impl<'a, 'm> Product<'a, 'm> {
             if annotations.processes > scheduling.processes {
                 return Err(Halt::GaveUp);
             }
-            of_state = scheduling.of_state((0..record.choices()).map(participants).filter_map(<[_]>::first));
+            of_state = scheduling
+                .of_state((0..record.choices()).map(participants).filter_map(<[_]>::first));
         }
         let choices = self.order.choices(record.choices());
         for next in moves {
@@ -220,16 +221,12 @@ impl<'a, 'm> Product<'a, 'm> {
                 emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
             }
             for choice in choices.clone() {
-                let target =
-                    Node { state: record.target(choice), phase: next.target };
+                let target = Node { state: record.target(choice), phase: next.target };
                 if target.state == StateId::NONE {
                     self.gaps.fault = true;
                 } else if scheduling.is_fair() {
                     let mut marks = marks.clone();
-                    scheduling.add_participants(
-                        participants(choice),
-                        &mut marks,
-                    );
+                    scheduling.add_participants(participants(choice), &mut marks);
                     emit(target, Choice(choice), &marks);
                 } else {
                     emit(target, Choice(choice), &marks);

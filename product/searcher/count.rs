@@ -1,5 +1,6 @@
 //! Counting a model's states and transitions.
 
+use super::growth;
 use crate::base::Result;
 use crate::product::budget::{Budget, Stop};
 use crate::product::doubt::Doubt;
@@ -14,6 +15,8 @@ pub(crate) struct StateCount {
     pub transitions: u64,
     /// Why the count may be too low.
     pub doubt: Option<Doubt>,
+    /// After a limit, how far the search came and what makes the model large.
+    pub notes: Vec<String>,
 }
 
 /// Explores the whole model, or as much as the budget allows.
@@ -26,12 +29,15 @@ pub(crate) fn count_states(
         let bitstate = Bitstate { model, probes: 0, seed: strategy.seed, at_once: 1, budget };
         let BitstateReport { found, states, transitions } =
             bitstate.search(Target::Flaws(&[]), usize::MAX)?;
-        return Ok(StateCount { states, transitions, doubt: found.err() });
+        return Ok(StateCount { states, transitions, doubt: found.err(), notes: Vec::new() });
     }
-    let mut count = StateCount { states: 0, transitions: 0, doubt: None };
+    let mut count = StateCount { states: 0, transitions: 0, doubt: None, notes: Vec::new() };
     let outcome = Graph::new(model, 0, Keep::Count, strategy, budget).and_then(|mut graph| {
         let outcome = graph.complete();
         (count.states, count.transitions) = (graph.states(), graph.transitions());
+        if let Err(Stop::Limit(_)) = outcome {
+            count.notes = growth::notes(&mut graph, model);
+        }
         outcome
     });
     match outcome {

@@ -3,27 +3,29 @@
 //! [`hunt`].
 
 mod count;
+mod growth;
+mod job;
 mod rounds;
+mod showing;
 mod task;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use self::count::count_states;
-use self::rounds::Rounds;
+use self::job::{Attempt, Job, Outcome};
+use self::rounds::{Carried, Round};
+use self::task::OPTIONAL_STATES;
 pub(crate) use self::task::{Answer, Detail, Goal, Solution, Task};
-use self::task::{Job, OPTIONAL_STATES};
 use super::bindings::Bindings;
 use super::budget::{Budget, Stop};
+use super::doubt::Doubt;
 use super::hunt::{self, Bitstate};
-use super::model::path::{Path, unrepeatable};
 use super::model::probes::ProbeId;
-use super::model::{BoundModel, Observability, Reduction, Statement};
-use super::options::{Storage, Strategy};
+use super::model::{Observability, Reduction, Statement};
+use super::options::{Fairness, Storage, Strategy};
 use super::query::Query;
-use super::runs::thinning::thinned;
-use super::runs::{lasso, shortcut};
+use super::runs::lasso::Purpose;
 use super::search::Conclusion;
-use super::search::product::Evidence;
 use super::space::graph::{Graph, Keep};
 use super::threads;
 use crate::base::{Diagnostic, Limit, Result};
@@ -37,30 +39,114 @@ pub(crate) struct Searcher<'m, 's> {
     bindings: &'m Bindings<'s>,
     strategy: Strategy,
     budget: &'m Budget,
+    /// Called before each stretch of work that may take long.
+    before_long_work: &'m dyn Fn(),
     /// One for each level of [`Reduction`].
     graphs: [Option<Graph<'m>>; Reduction::LEVELS],
     /// A level whose graph has been explored to its end.
     exhausted: Option<Reduction>,
 }
 
+/// Tasks that were given together, and are not solved yet.
+pub(crate) struct Agenda<'t, 'm> {
+    jobs: Vec<Job<'t>>,
+    /// One for each level.
+    carried: [Carried<'m>; Reduction::LEVELS],
+}
+
+/// What becomes of the other graphs when one is about to grow and memory is short.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Idle {
+    Dropped,
+    Kept,
+}
+
+impl Agenda<'_, '_> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+}
+
 impl<'m, 's> Searcher<'m, 's> {
     pub(crate) fn new(bindings: &'m Bindings<'s>, strategy: Strategy, budget: &'m Budget) -> Self {
-        Self { bindings, strategy, budget, graphs: Default::default(), exhausted: None }
+        let graphs = Default::default();
+        Self { bindings, strategy, budget, before_long_work: &|| {}, graphs, exhausted: None }
+    }
+
+    pub(crate) fn before_long_work(self, before_long_work: &'m dyn Fn()) -> Self {
+        Self { before_long_work, ..self }
     }
 
     /// A solution for each task, in order.
     pub(crate) fn solve(&mut self, tasks: &[Task]) -> Result<Vec<Solution>> {
-        let levels: Vec<_> = tasks.iter().map(|task| self.level_for(&task.goal)).collect();
-        let mut solutions = Vec::new();
-        for level in [Reduction::Steps, Reduction::Data, Reduction::None] {
-            let here = (0..tasks.len()).filter(|&at| levels[at] == level);
-            let group: Vec<_> = here.clone().map(|at| &tasks[at]).collect();
-            if !group.is_empty() {
-                solutions.extend(here.zip(self.solve_at(level, &group)?));
-            }
+        let (mut agenda, mut solutions) = (self.agenda(tasks)?, Vec::new());
+        while !agenda.is_empty() {
+            solutions.extend(self.advance(&mut agenda)?);
         }
         solutions.sort_by_key(|(at, _)| *at);
         Ok(solutions.into_iter().map(|(_, solution)| solution).collect())
+    }
+
+    pub(crate) fn agenda<'t>(&self, tasks: &'t [Task]) -> Result<Agenda<'t, 'm>> {
+        let job = |(position, task): (_, &'t Task)| {
+            let attempt = self.first_attempt(&task.goal)?;
+            Ok(Job::new(task, position, attempt, self.strategy.tuning.first_round))
+        };
+        let jobs = tasks.iter().enumerate().map(job).collect::<Result<_>>()?;
+        Ok(Agenda { jobs, carried: Default::default() })
+    }
+
+    /// Whether all that is left of `agenda` has been searched for at length.
+    pub(crate) fn has_only_long_work(&self, agenda: &Agenda) -> bool {
+        agenda.jobs.iter().all(|job| job.round >= self.strategy.tuning.long_round)
+    }
+
+    /// Does one round, for the jobs that are furthest behind. Returns the solutions that it gives,
+    /// each with the position of its task.
+    pub(crate) fn advance(
+        &mut self,
+        agenda: &mut Agenda<'_, 'm>,
+    ) -> Result<Vec<(usize, Solution)>> {
+        let tuning = self.strategy.tuning;
+        let turn = |job: &Job| {
+            (job.round.min(tuning.long_round), std::cmp::Reverse(job.attempt.level()), job.round)
+        };
+        let Some(next @ (_, std::cmp::Reverse(level), size)) = agenda.jobs.iter().map(turn).min()
+        else {
+            return Ok(Vec::new());
+        };
+        // The graph must serve the jobs that come to it later, too.
+        let on_graph = agenda.jobs.iter().filter(|job| job.attempt.level() == level);
+        let keep = on_graph.map(|job| job.goal.needs()).max().unwrap_or(Keep::Paths);
+        let mut jobs: Vec<_> = agenda.jobs.extract_if(.., |job| turn(job) == next).collect();
+        let states = self.graphs[level as usize].as_ref().map_or(0, Graph::states).max(size);
+        if states.saturating_mul(self.bindings.model(level)?.step_cost()) > tuning.even_round {
+            (self.before_long_work)();
+        }
+        let notes = match self.strategy.storage {
+            Storage::Exact => {
+                self.round(level, keep, &mut jobs, &mut agenda.carried[level as usize])?
+            }
+            Storage::Bitstate => self.bitstate_round(level, &mut jobs).map(|()| Vec::new())?,
+        };
+        let mut solutions = Vec::new();
+        for mut job in jobs {
+            let (position, states) = (job.position, job.states);
+            let answer = match self.review(&mut job) {
+                Ok(Some(answer)) => answer,
+                Ok(None) => {
+                    agenda.jobs.push(job);
+                    continue;
+                }
+                Err(Stop::Limit(limit)) => Answer::Unknown(Doubt::Limit(limit)),
+                Err(Stop::Error(error)) => return Err(error),
+            };
+            let is_cut_short = matches!(answer, Answer::Unknown(Doubt::Limit(_)));
+            let notes = if is_cut_short { notes.clone() } else { Vec::new() };
+            solutions.push((position, Solution { answer, states, notes }));
+        }
+        agenda.jobs.sort_by_key(|job| job.position);
+        Ok(solutions)
     }
 
     /// For each of `probes`, a diagnostic if no reachable state can show what it refers to, such as
@@ -71,12 +157,9 @@ impl<'m, 's> Searcher<'m, 's> {
     ) -> Result<Vec<Result<Option<Diagnostic>, Limit>>> {
         // Prefers a complete graph on which the probes have been evaluated.
         let probed = |level: &Reduction| {
-            self.graphs[*level as usize]
-                .as_ref()
-                .filter(|graph| graph.links().keep >= Keep::Edges)
+            self.graphs[*level as usize].as_ref().filter(|graph| graph.links().keep >= Keep::Edges)
         };
-        let levels = [Reduction::None, Reduction::Data, Reduction::Steps].into_iter();
-        let best = levels.max_by_key(|level| probed(level).map(Graph::is_complete));
+        let best = Reduction::ALL.into_iter().max_by_key(|it| probed(it).map(Graph::is_complete));
         let level = self.bindings.level(best.unwrap_or(Reduction::Steps));
         let model = self.bindings.model(level)?;
         let is_shown =
@@ -85,13 +168,14 @@ impl<'m, 's> Searcher<'m, 's> {
             if probes.iter().all(is_shown) || self.strategy.storage == Storage::Bitstate {
                 return Ok(());
             }
-            let graph = self.take_graph(level, Keep::Edges)?;
-            let graph = self.graphs[level as usize].insert(graph);
+            let before_long_work = self.before_long_work;
+            let graph = self.graph(level, Keep::Edges, Idle::Dropped)?;
             loop {
                 graph.renew_steppers();
                 if graph.is_complete() || probes.iter().all(is_shown) {
                     return Ok(());
                 }
+                before_long_work();
                 // Doubling keeps the number of looks at the model small.
                 graph.grow(2 * graph.expanded() + OPTIONAL_STATES)?;
             }
@@ -116,146 +200,148 @@ impl<'m, 's> Searcher<'m, 's> {
         Ok(model.map(|model| model.unreached()).unwrap_or_default())
     }
 
-    /// The level of reduction at which to look for `goal`: the strongest that it allows, unless a
-    /// less reduced graph is already complete.
-    fn level_for(&self, goal: &Goal) -> Reduction {
-        let allowed = self.bindings.level(goal.allows());
-        let serves = |&level: &Reduction| {
+    /// The attempt with the most reduction, unless a less reduced graph is already complete.
+    fn first_attempt(&self, goal: &Goal) -> Result<Attempt> {
+        let (strongest, first) = (self.bindings.level(Reduction::Steps), Attempt::first(goal));
+        let serves = |level: Reduction| {
             let graph = self.graphs[level as usize].as_ref();
-            graph.is_some_and(|graph| {
-                graph.is_complete() && graph.links().keep >= goal.needs()
-            })
+            graph.is_some_and(|graph| graph.is_complete() && graph.links().keep >= goal.needs())
         };
-        [allowed, allowed.min(Reduction::Data)].into_iter().find(serves).unwrap_or(allowed)
+        let is_fair = matches!(goal, Goal::Run(query) if query.fairness != Fairness::None);
+        Ok(match first {
+            _ if !self.bindings.model(strongest)?.merges_steps() => Attempt::Exact(strongest),
+            Attempt::Exact(level) if serves(level) => first,
+            _ if serves(Reduction::Data) => Attempt::Exact(Reduction::Data),
+            // A bitstate search never ends with a proof, so there would be no later attempt.
+            Attempt::Merged if self.strategy.storage == Storage::Bitstate => {
+                Attempt::Exact(Reduction::Data)
+            }
+            Attempt::Merged if is_fair && serves(Reduction::FairSteps) => Attempt::FairlyMerged,
+            _ => first,
+        })
     }
 
-    /// Solves tasks that share a level, on one graph.
-    fn solve_at(&mut self, level: Reduction, tasks: &[&Task]) -> Result<Vec<Solution>> {
-        let model = self.bindings.model(level)?;
+    /// Does a round for jobs that share a level and a size. After a limit, returns what can be said
+    /// of the graph.
+    fn round(
+        &mut self,
+        level: Reduction,
+        keep: Keep,
+        jobs: &mut [Job],
+        carried: &mut Carried<'m>,
+    ) -> Result<Vec<String>> {
         let Self { strategy, budget, .. } = *self;
-        let mut jobs: Vec<_> = tasks.iter().map(|task| Job::new(task)).collect();
-        let mut graph = None;
-        if strategy.storage == Storage::Bitstate {
-            self.settle_by_bitstate(model, &mut jobs)?;
-        } else {
-            let keep = tasks.iter().map(|task| task.goal.needs()).max().unwrap_or(Keep::Paths);
-            let graph = match self.take_graph(level, keep) {
-                Ok(taken) => graph.insert(taken),
-                Err(Stop::Error(error)) => return Err(error),
-                Err(Stop::Limit(limit)) => {
-                    return Ok(tasks.iter().map(|_| Solution::cut_short(limit, 0)).collect());
-                }
-            };
-            Rounds { graph, model, strategy, budget }.settle(&mut jobs)?;
-            self.exhausted = self.exhausted.or(graph.is_complete().then_some(level));
-        }
-        let conclude = |job: Job| match self.answer(level, graph.as_mut(), job.task, job.conclusion)
-        {
-            Ok(answer) => Ok(Solution { answer, states: job.states }),
-            Err(Stop::Limit(limit)) => Ok(Solution::cut_short(limit, job.states)),
-            Err(Stop::Error(error)) => Err(error),
+        let (model, size) = (self.bindings.model(level)?, jobs[0].round);
+        let graph = match self.graph(level, keep, Idle::Dropped) {
+            Ok(graph) => graph,
+            Err(Stop::Error(error)) => return Err(error),
+            Err(Stop::Limit(limit)) => {
+                let unknown = || Some(Conclusion::Unknown(Doubt::Limit(limit)));
+                jobs.iter_mut().for_each(|job| job.conclusion = unknown());
+                return Ok(Vec::new());
+            }
         };
-        let solutions = jobs.into_iter().map(conclude).collect();
-        self.graphs[level as usize] = graph;
-        solutions
+        let limit = Round { graph, model, carried, strategy, budget, size }.run(jobs)?;
+        let is_shown = jobs.iter().any(|job| job.task.detail == Detail::Path);
+        let is_complete = graph.is_complete();
+        let has_notes = limit.is_some() && is_shown && !is_complete;
+        let notes = if has_notes { growth::notes(graph, model) } else { Vec::new() };
+        self.exhausted = self.exhausted.or(is_complete.then_some(level));
+        Ok(notes)
     }
 
-    /// Gives each job a bitstate search of its own, side by side.
-    fn settle_by_bitstate(&self, model: &dyn BoundModel, jobs: &mut [Job]) -> Result<()> {
-        let (probes, budget) = (self.bindings.probes.all().len(), self.budget);
-        let (at_once, seed) = (self.strategy.threads.min(jobs.len()), self.strategy.seed);
+    /// Gives each job a bitstate search of its own, side by side: first a brief one, so that none
+    /// holds back another's early answer.
+    fn bitstate_round(&self, level: Reduction, jobs: &mut [Job]) -> Result<()> {
+        let Self { budget, strategy: Strategy { threads, seed, tuning, .. }, .. } = *self;
+        let (model, probes) = (self.bindings.model(level)?, self.bindings.probes.all().len());
+        let is_brief = jobs[0].round < tuning.long_round;
+        let at_once = threads.min(jobs.len());
         let bitstate = Bitstate { model, probes, seed, at_once, budget };
-        let mut searches: Vec<_> = jobs.iter_mut().map(|job| (job, Ok(()))).collect();
+        // Long searches go a threadful at a time, so that each answer is given when it is known.
+        let count = if is_brief { jobs.len() } else { at_once };
+        let mut searches: Vec<_> = jobs[..count].iter_mut().map(|job| (job, Ok(()))).collect();
         threads::share(at_once, &mut searches, |(job, error)| {
             budget.announce(&job.task.name);
-            let report = bitstate.search(job.task.goal.target(), job.task.most_states());
-            *error = report.map(|hunt::BitstateReport { found, states, .. }| {
-                job.conclusion = Some(found.map_or_else(Conclusion::Unknown, Conclusion::Path));
-                job.states = states;
+            let worth = job.task.most_states().min(budget.max_states);
+            let visits = if is_brief { worth.min(tuning.brief_round) } else { worth };
+            *error = bitstate.search(job.goal.target(), visits).map(|report| {
+                let hunt::BitstateReport { found, states, .. } = report;
+                if visits < worth && found == Err(Doubt::Limit(Limit::States)) {
+                    job.round = tuning.long_round;
+                } else {
+                    job.conclusion = Some(found.map_or_else(Conclusion::Unknown, Conclusion::Path));
+                    job.states = states;
+                }
             });
         });
         searches.into_iter().try_for_each(|(_, error)| error)
     }
 
-    /// The graph at `level` if it keeps enough, or else a new one. The caller puts it back.
-    fn take_graph(&mut self, level: Reduction, keep: Keep) -> Result<Graph<'m>, Stop> {
-        let known =
-            self.graphs[level as usize].take().filter(|graph| graph.links().keep >= keep);
-        if !known.as_ref().is_some_and(Graph::is_complete)
+    /// The graph at `level` if it keeps enough, or else a new one.
+    fn graph(&mut self, level: Reduction, keep: Keep, idle: Idle) -> Result<&mut Graph<'m>, Stop> {
+        let known = self.graphs[level as usize].take().filter(|graph| graph.links().keep >= keep);
+        if idle == Idle::Dropped
+            && !known.as_ref().is_some_and(Graph::is_complete)
             && self.budget.memory() > self.budget.max_memory / IDLE_GRAPHS_SHARE
         {
             self.graphs = Default::default();
         }
-        let probes = self.bindings.probes.all().len();
-        match known {
-            Some(graph) => Ok(graph),
-            None => {
-                Graph::new(self.bindings.model(level)?, probes, keep, self.strategy, self.budget)
-            }
-        }
+        let (model, probes) = (self.bindings.model(level)?, self.bindings.probes.all().len());
+        let new = || Graph::new(model, probes, keep, self.strategy, self.budget);
+        let graph = known.map_or_else(new, Ok)?;
+        Ok(self.graphs[level as usize].insert(graph))
     }
 
-    /// Turns a conclusion into an answer, with a short path if the task wants one. A job without a
-    /// conclusion has used up the states that it was worth.
-    fn answer(
+    /// The answer to a job's task, if its last round has given one. Otherwise the job goes on, with
+    /// its next attempt if that is due.
+    fn review(&mut self, job: &mut Job) -> Result<Option<Answer>, Stop> {
+        let (task, attempt, tuning) = (job.task, job.attempt, self.strategy.tuning);
+        let keeps_fairness = self.bindings.model(attempt.level())?.keeps_fairness();
+        let query = if let Goal::Run(query) = &task.goal { Some(query) } else { None };
+        // The query, unless the outcome settles it.
+        let unsettled = |outcome| query.filter(|it| !attempt.settles(it, outcome, keeps_fairness));
+        // An attempt that can rule nothing out is not worth a long search.
+        let is_brief = unsettled(Outcome::Absent).is_some();
+        let (outcome, answer) = match job.conclusion.take() {
+            None if is_brief && job.round > tuning.brief_round => (Outcome::Absent, None),
+            None if job.round > task.most_states() => return Err(Limit::States.into()),
+            None => return Ok(None),
+            Some(Conclusion::Unknown(Doubt::Limit(Limit::States | Limit::Memory))) if is_brief => {
+                (Outcome::Absent, None)
+            }
+            Some(Conclusion::Unknown(Doubt::Limit(limit))) => return Err(limit.into()),
+            Some(Conclusion::Absent(proof)) => (Outcome::Absent, Some(Answer::Absent(proof))),
+            Some(Conclusion::Unknown(doubt)) => (Outcome::Doubtful, Some(Answer::Unknown(doubt))),
+            Some(_) if attempt == Attempt::Unfair => (Outcome::Found, None),
+            Some(found) => match self.answer_by(job, found, unsettled(Outcome::Found))? {
+                Some(answer) => return Ok(Some(answer)),
+                None => (Outcome::Found, None),
+            },
+        };
+        let Some(query) = unsettled(outcome) else { return Ok(answer) };
+        *job = Job::new(task, job.position, attempt.next(query, outcome), tuning.first_round);
+        Ok(None)
+    }
+
+    /// The answer that a job has `found`, with a short path if its task wants one. `None` if that
+    /// does not answer the query that is `to_confirm`.
+    fn answer_by(
         &mut self,
-        level: Reduction,
-        graph: Option<&mut Graph>,
-        task: &Task,
-        conclusion: Option<Conclusion>,
-    ) -> Result<Answer, Stop> {
-        self.budget.announce(&task.name);
-        let path = match (conclusion.ok_or(Limit::States)?, &task.goal, graph) {
-            (Conclusion::Absent(proof), ..) => return Ok(Answer::Absent(proof)),
-            (Conclusion::Unknown(doubt), ..) => return Ok(Answer::Unknown(doubt)),
-            _ if !task.wants_path() => return Ok(Answer::Found(None)),
-            (Conclusion::Path(path), ..) => path,
-            (Conclusion::Evidence(evidence), Goal::Run(query), Some(graph)) => {
-                lasso::shortest(graph, query, &evidence, &self.strategy.tuning, self.budget)?
-                    .ok_or_else(unrepeatable)?
-            }
-            (Conclusion::Evidence(_), ..) => return Err(unrepeatable().into()),
-        };
-        let path = self.bindings.unfolded(level, path)?;
-        Ok(Answer::Found(Some(self.shortened(level, &task.goal, path)?)))
-    }
-
-    /// Shortens `path`, which was found at `level` and has been unfolded to the unreduced model.
-    fn shortened(&mut self, level: Reduction, goal: &Goal, path: Path) -> Result<Path> {
-        let (model, probes) =
-            (self.bindings.model(Reduction::Data)?, self.bindings.probes.all().len());
-        let path = thinned(model, probes, goal.target(), path)?;
-        let query = match goal {
-            Goal::Run(query) => query,
-            Goal::Flaw(flaw) => {
-                return shortcut::shortened(
-                    model,
-                    *flaw,
-                    &path,
-                    &self.strategy.tuning,
-                    self.budget,
-                );
-            }
-        };
-        if level < Reduction::Steps && self.strategy.storage == Storage::Exact {
-            return Ok(path);
+        job: &Job,
+        found: Conclusion,
+        to_confirm: Option<&Query>,
+    ) -> Result<Option<Answer>, Stop> {
+        let is_shown = job.task.purpose() == Purpose::Showing;
+        if !is_shown && to_confirm.is_none() {
+            return Ok(Some(Answer::Found(None)));
         }
-        match self.run_near_the_start(goal, query) {
-            Ok(Some(near)) if near.choices.len() <= path.choices.len() => Ok(near),
-            Err(Stop::Error(error)) => Err(error),
-            _ => Ok(path),
+        self.budget.announce(&job.task.name);
+        let path = self.path_of(job, found)?;
+        if to_confirm.map(|query| self.confirms(query, &path)).transpose()? == Some(false) {
+            return Ok(None);
         }
-    }
-
-    /// A run among the first states of the graph whose steps are not reordered. It often reads
-    /// better, since partial-order reduction lets processes run ahead that have no part in the
-    /// violation.
-    fn run_near_the_start(&mut self, goal: &Goal, query: &Query) -> Result<Option<Path>, Stop> {
-        let level = self.bindings.level(Reduction::Data);
-        let mut graph = self.take_graph(level, goal.needs())?;
-        let (evidence, tuning) = (Evidence::default(), &self.strategy.tuning);
-        let path = lasso::shortest(&mut graph, query, &evidence, tuning, self.budget);
-        self.graphs[level as usize] = Some(graph);
-        path
+        let shown = is_shown.then(|| self.shortened(job.attempt.level(), &job.task.goal, path));
+        Ok(Some(Answer::Found(shown.transpose()?)))
     }
 }

@@ -1,41 +1,63 @@
 //! Answering many tasks on one graph while it grows.
 //!
-//! The graph grows fourfold in each round, breadth first and on all threads. Between rounds a small
-//! share of that work goes into looking for answers: by an exhaustive search near the start, and by
-//! depth-first searches that go far from it. So a violation is found early whether it is shallow or
-//! deep, even if the model is infinite, and a property that holds costs little more than one search
-//! of the finished graph.
+//! The graph doubles in each round, breadth first and on all threads. After that, a share of the
+//! work goes into looking for answers: by an exhaustive search near the start, and by depth-first
+//! searches that go far from it. So a violation is found early whether it is shallow or deep, even if
+//! the model is infinite, and a property that holds costs little more than one search of the
+//! finished graph.
 
-use super::task::Job;
+use super::job::Job;
 use crate::base::{Limit, Result};
 use crate::product::budget::{Budget, Stop};
 use crate::product::doubt::Doubt;
+use crate::product::hunt::Dives;
 use crate::product::model::BoundModel;
 use crate::product::options::{Order, Strategy};
 use crate::product::search::product::StepOrder;
 use crate::product::search::{self, Conclusion, ExploredSearch};
-use crate::product::space::graph::Graph;
-use crate::product::{hunt, threads};
+use crate::product::space::graph::{Flaw, Graph};
+use crate::product::threads;
 
 /// Each round expands this many times the states of the last.
-const GROWTH: usize = 4;
+const GROWTH: usize = 2;
+/// Depth-first searches visit one state for this many that the graph expands. A visit costs two or
+/// three expansions. They get more while the frontier swells, since the end is then far off.
+const SHARE_WHILE_SWELLING: usize = 2;
+const SHARE_OTHERWISE: usize = 8;
 /// A step costs at least as much as one on a state of this many words.
 const LEAST_STATE_WORDS: usize = 2;
 
-/// The rounds on one graph.
-pub(super) struct Rounds<'r, 'm> {
-    pub graph: &'r mut Graph<'m>,
-    pub model: &'r dyn BoundModel,
-    pub strategy: Strategy,
-    pub budget: &'r Budget,
+/// What one graph's rounds carry over from each to the next.
+#[derive(Default)]
+pub(super) struct Carried<'m> {
+    dives: Option<Dives<'m>>,
+    /// The states that waited after the last round.
+    waiting: usize,
 }
 
-impl Rounds<'_, '_> {
-    /// Concludes the jobs. Only one that is worth few states can stay open. After a limit, what has
-    /// been explored is still searched for violations.
-    pub(super) fn settle(mut self, jobs: &mut [Job]) -> Result<()> {
-        let limit = match self.run(jobs) {
-            Ok(()) => return Ok(()),
+/// One round on one graph.
+pub(super) struct Round<'r, 'm> {
+    pub graph: &'r mut Graph<'m>,
+    pub model: &'m dyn BoundModel,
+    pub carried: &'r mut Carried<'m>,
+    pub strategy: Strategy,
+    pub budget: &'m Budget,
+    /// How many states the graph is to have expanded.
+    pub size: usize,
+}
+
+impl Round<'_, '_> {
+    /// Takes the jobs to their next round, or returns sooner with some concluded. A limit concludes
+    /// all, once what has been explored has been searched for violations, and is returned.
+    pub(super) fn run(mut self, jobs: &mut [Job]) -> Result<Option<Limit>> {
+        let limit = match self.work(jobs) {
+            Ok(()) => return Ok(None),
+            // The dives' memory may be what the graph lacks.
+            Err(Stop::Limit(Limit::Memory))
+                if self.carried.dives.as_mut().is_some_and(Dives::end) =>
+            {
+                return Ok(None);
+            }
             Err(Stop::Limit(limit)) => limit,
             Err(Stop::Error(error)) => return Err(error),
         };
@@ -46,37 +68,52 @@ impl Rounds<'_, '_> {
         for job in jobs.iter_mut().filter(|job| job.conclusion.is_none()) {
             self.record(job, Some(Conclusion::Unknown(Doubt::Limit(limit))));
         }
+        Ok(Some(limit))
+    }
+
+    fn work(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
+        let Self { size, strategy: Strategy { order, tuning, .. }, .. } = *self;
+        let is_news = |jobs: &[Job]| jobs.iter().any(|job| job.conclusion.is_some());
+        jobs.iter().take(1).for_each(|job| self.budget.announce(&job.task.name));
+        if order == Order::Dfs {
+            // Each search starts anew in each round, until they are long enough to go on alone.
+            let visits = if size < tuning.long_round { size } else { usize::MAX };
+            self.search_on_the_fly(jobs, visits, &StepOrder::Forward)?;
+        }
+        if order != Order::Dfs || jobs.iter().any(|job| job.open_flaw().is_some()) {
+            self.note_flaws(jobs)?;
+            while !is_news(jobs) && !self.graph.is_complete() && self.graph.expanded() < size {
+                self.graph.grow(size)?;
+                self.note_flaws(jobs)?;
+            }
+        }
+        if is_news(jobs) {
+            return Ok(());
+        }
+        if self.graph.is_complete() {
+            return self.finish(jobs);
+        }
+        if order != Order::Dfs {
+            self.look_for_early_answers(jobs)?;
+        }
+        jobs.iter_mut().for_each(|job| job.round = size.saturating_mul(GROWTH));
         Ok(())
     }
 
-    /// Does rounds until the graph is complete, or no open job is worth another.
-    fn run(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
-        if self.strategy.order == Order::Dfs {
-            self.search_on_the_fly(jobs, usize::MAX, &StepOrder::Forward)?;
+    fn look_for_early_answers(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
+        let Self { size, strategy: Strategy { order, seed, tuning, threads, .. }, .. } = *self;
+        let (seed, is_first) = (seed.wrapping_add(size as u64), size <= tuning.first_round);
+        let before = std::mem::replace(&mut self.carried.waiting, self.graph.waiting());
+        let is_swelling = 2 * self.graph.waiting() >= 3 * before;
+        let share = if is_swelling { SHARE_WHILE_SWELLING } else { SHARE_OTHERWISE };
+        // What so many threads could do in the same time.
+        let visits = |at_once| {
+            let divisor = share * threads.div_ceil(at_once);
+            (size / divisor).max(size.min(tuning.even_round))
+        };
+        if is_first || size / tuning.near_share > tuning.first_round {
+            self.search_explored(jobs, (size / tuning.near_share).max(tuning.first_round))?;
         }
-        let mut size = self.strategy.tuning.first_round;
-        loop {
-            self.note_flaws(jobs)?;
-            let mut open = jobs.iter().filter(|job| job.conclusion.is_none());
-            let Some(job) = open.find(|job| job.task.most_states() >= size) else { return Ok(()) };
-            self.budget.announce(&job.task.name);
-            if self.graph.is_complete() {
-                return self.finish(jobs);
-            }
-            if self.graph.expanded() < size {
-                self.graph.grow(size)?;
-                continue;
-            }
-            self.search_between_rounds(jobs, size)?;
-            size = size.saturating_mul(GROWTH);
-        }
-    }
-
-    /// Looks for early answers, once `size` states have been expanded.
-    fn search_between_rounds(&mut self, jobs: &mut [Job], size: usize) -> Result<(), Stop> {
-        let Strategy { order, seed, tuning, .. } = self.strategy;
-        let (share, seed) = (size / tuning.between_rounds_share, seed.wrapping_add(size as u64));
-        self.search_explored(jobs, share.max(tuning.first_round))?;
         // Without cached edges, only a search on the fly can see anything.
         if order == Order::Mixed || !self.graph.links().caches_records {
             // A fixed order closes a cycle soonest, but neglects only the processes that it lists
@@ -84,13 +121,14 @@ impl Rounds<'_, '_> {
             // several processes to take turns.
             let orders = [StepOrder::Forward, StepOrder::Backward, StepOrder::rotated(seed)];
             let queries = jobs.iter().filter_map(Job::open_query).count().max(1);
-            let visits = (share / queries / orders.len()).max(tuning.first_round / 2);
-            for order in &orders {
-                self.search_on_the_fly(jobs, visits, order)?;
+            let (each, least) = (visits(1) / queries / orders.len(), tuning.first_round / 2);
+            for order in orders.iter().filter(|_| is_first || each > least) {
+                self.search_on_the_fly(jobs, each.max(least), order)?;
             }
         }
         if order == Order::Mixed {
-            self.dive_for_flaws(jobs, share.max(tuning.first_round), seed)?;
+            // These go on from the last round, so they are owed only for the new states.
+            self.dive_for_flaws(jobs, (visits(Dives::COUNT) / GROWTH / Dives::COUNT).max(1), seed)?;
         }
         Ok(())
     }
@@ -98,6 +136,7 @@ impl Rounds<'_, '_> {
     /// Searches the complete graph. If that runs out of memory, it gives up the cached edges and
     /// searches again, computing them anew.
     fn finish(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
+        self.carried.dives = None;
         match self.search_explored(jobs, usize::MAX) {
             Err(Stop::Limit(Limit::Memory)) => self.graph.drop_records()?,
             result => result?,
@@ -119,22 +158,23 @@ impl Rounds<'_, '_> {
         Ok(())
     }
 
-    /// If a dive finds a flaw, the graph grows a little more, in case the flaw is also near.
     fn dive_for_flaws(&mut self, jobs: &mut [Job], visits: usize, seed: u64) -> Result<(), Stop> {
         let flaws: Vec<_> = jobs.iter().filter_map(Job::open_flaw).collect();
-        let found = hunt::dive_for_flaws(self.graph.stepper(), &flaws, visits, seed, self.budget)?;
-        let Some((path, flaw)) = found else { return Ok(()) };
-        let cost = self.model.step_cost() * self.graph.width().max(LEAST_STATE_WORDS);
-        let goal = self.graph.expanded() + self.strategy.tuning.nearer_flaw_words / cost;
-        while self.graph.annotations().flaw_site(flaw).is_none()
-            && !self.graph.is_complete()
-            && self.graph.expanded() < goal
-        {
-            match self.graph.grow(goal) {
-                Err(Stop::Limit(_)) => break,
-                result => result?,
-            }
+        if flaws.is_empty() {
+            return Ok(());
         }
+        let Self { model, budget, size, strategy: Strategy { threads, tuning, .. }, .. } = *self;
+        let dives = self.carried.dives.get_or_insert_with(|| Dives::new(model, budget));
+        let threads = if size > tuning.first_round { threads } else { 1 };
+        let Some((path, flaw)) = dives.advance(&flaws, visits, seed, threads)? else {
+            return Ok(());
+        };
+        // A dive's path is long. A nearer flaw is worth a fixed amount of work, or as much as this
+        // round's dives took.
+        let cost = model.step_cost() * self.graph.width().max(LEAST_STATE_WORDS);
+        let more = tuning.nearer_flaw_words / cost;
+        let path = dives.shorten(path, flaw, (Dives::COUNT * visits).max(more / GROWTH), seed)?;
+        self.grow_towards(flaw, more)?;
         let nearer = self.graph.path_to(flaw)?;
         let path =
             nearer.filter(|nearer| nearer.choices.len() < path.choices.len()).unwrap_or(path);
@@ -144,29 +184,46 @@ impl Rounds<'_, '_> {
         Ok(())
     }
 
-    /// Searches depth first for each open query in turn, expanding states as they are met.
+    /// Expands up to `more` states, until the graph has `flaw`.
+    fn grow_towards(&mut self, flaw: Flaw, more: usize) -> Result<(), Stop> {
+        let goal = self.graph.expanded() + more;
+        while self.graph.annotations().flaw_site(flaw).is_none()
+            && !self.graph.is_complete()
+            && self.graph.expanded() < goal
+        {
+            match self.graph.grow(goal) {
+                Err(Stop::Limit(_)) => break,
+                result => result?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches depth first for each open query in turn, expanding states as they are met. If
+    /// `visits` sets no bound, it returns with the first conclusion.
     fn search_on_the_fly(
         &mut self,
         jobs: &mut [Job],
         visits: usize,
         order: &StepOrder,
     ) -> Result<(), Stop> {
+        let Self { budget, strategy: Strategy { cycles, .. }, .. } = *self;
         for job in jobs {
             while let Some(query) = job.open_query() {
-                self.budget.announce(&job.task.name);
+                budget.announce(&job.task.name);
                 let processes = self.graph.annotations().processes;
-                let (visits, cycles) = (visits.min(job.task.most_states()), self.strategy.cycles);
-                let attempt = search::on_the_fly(
-                    self.graph,
-                    query,
-                    visits,
-                    order.clone(),
-                    cycles,
-                    self.budget,
-                )?;
+                let most = visits.min(job.task.most_states());
+                let attempt =
+                    search::on_the_fly(self.graph, query, most, order.clone(), cycles, budget)?;
                 self.record(job, attempt);
+                if visits == usize::MAX && job.conclusion.is_some() {
+                    return Ok(());
+                }
                 // If a new process has turned up, fairness needs a mark for it: search again.
                 if self.graph.annotations().processes == processes {
+                    if visits == usize::MAX {
+                        self.record(job, Some(Conclusion::Unknown(Doubt::Limit(Limit::States))));
+                    }
                     break;
                 }
             }

@@ -2,17 +2,18 @@
 
 use crate::base::Limit;
 use crate::product::doubt::Doubt;
-use crate::product::model::Reduction;
 use crate::product::model::path::Path;
 use crate::product::options::Fairness;
 use crate::product::query::{Query, Target};
-use crate::product::search::{Conclusion, Proof};
+use crate::product::runs::lasso::Purpose;
+use crate::product::search::Proof;
 use crate::product::space::graph::{Flaw, Keep};
 
 /// How many states a search that only adds detail to a result may expand.
 pub(super) const OPTIONAL_STATES: usize = 20_000;
 
 /// What a task looks for.
+#[derive(Clone)]
 pub(crate) enum Goal {
     Flaw(Flaw),
     Run(Query),
@@ -51,22 +52,11 @@ pub(crate) struct Solution {
     pub answer: Answer,
     /// How many of the model's states had been found when the answer was.
     pub states: usize,
-}
-
-/// A task in progress. It is *open* until it has a conclusion.
-pub(super) struct Job<'t> {
-    pub task: &'t Task,
-    pub conclusion: Option<Conclusion>,
-    /// As in [`Solution`].
-    pub states: usize,
+    /// If a limit has cut its search short, how far that came and what makes the model large.
+    pub notes: Vec<String>,
 }
 
 impl Goal {
-    /// The strongest reduction that keeps the answer.
-    pub(super) fn allows(&self) -> Reduction {
-        if let Self::Run(query) = self { query.reduction } else { Reduction::Steps }
-    }
-
     /// What a graph must remember to give the answer.
     pub(super) fn needs(&self) -> Keep {
         match self {
@@ -93,33 +83,17 @@ impl Task {
         }
     }
 
-    pub(super) fn wants_path(&self) -> bool {
-        matches!(self.detail, Detail::Path | Detail::Illustration)
+    /// What a path to its goal would be for.
+    pub(super) fn purpose(&self) -> Purpose {
+        match self.detail {
+            Detail::Path | Detail::Illustration => Purpose::Showing,
+            Detail::Answer | Detail::Hint => Purpose::Confirming,
+        }
     }
 }
 
 impl Solution {
     pub(crate) fn cut_short(limit: Limit, states: usize) -> Self {
-        Self { answer: Answer::Unknown(Doubt::Limit(limit)), states }
-    }
-}
-
-impl<'t> Job<'t> {
-    pub(super) fn new(task: &'t Task) -> Self {
-        Self { task, conclusion: None, states: 0 }
-    }
-
-    pub(super) fn open_flaw(&self) -> Option<Flaw> {
-        match (&self.conclusion, &self.task.goal) {
-            (None, Goal::Flaw(flaw)) => Some(*flaw),
-            _ => None,
-        }
-    }
-
-    pub(super) fn open_query(&self) -> Option<&'t Query> {
-        match (&self.conclusion, &self.task.goal) {
-            (None, Goal::Run(query)) => Some(query),
-            _ => None,
-        }
+        Self { answer: Answer::Unknown(Doubt::Limit(limit)), states, notes: Vec::new() }
     }
 }

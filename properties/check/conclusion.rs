@@ -31,17 +31,28 @@ pub(super) struct Decision {
 
 /// What a stage has returned for a check.
 pub(super) enum Update {
-    /// The judgement is given here if no `Judged` will follow.
-    Decided(Box<Decision>, Option<Judgement>),
-    Judged(Judgement),
-    Witnessed(Vec<Run>),
+    Decided(Box<Decision>),
+    Judged(Box<Judgement>),
+    /// With its witnesses. Nothing follows.
+    Finished(Vec<Run>),
+}
+
+/// How far a check's result has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    Unfinished,
+    Finished,
+    /// It has been handed out ahead of the report, after this many others.
+    Announced(usize),
 }
 
 /// All that is known of one check.
 #[derive(Clone, Default)]
 pub(super) struct CheckRecord {
-    name: String,
-    model: Option<String>,
+    pub name: String,
+    pub model: Option<String>,
+    pub stage: Stage,
     model_file: Option<String>,
     expect: Expect,
     description: Option<String>,
@@ -104,11 +115,9 @@ impl CheckRecord {
 
     pub(super) fn update(&mut self, update: Update) {
         match update {
-            Update::Decided(decision, judgement) => {
-                (self.decision, self.judgement) = (Some(*decision), judgement);
-            }
-            Update::Judged(judgement) => self.judgement = Some(judgement),
-            Update::Witnessed(runs) => self.witnesses = runs,
+            Update::Decided(decision) => self.decision = Some(*decision),
+            Update::Judged(judgement) => self.judgement = Some(*judgement),
+            Update::Finished(runs) => (self.witnesses, self.stage) = (runs, Stage::Finished),
         }
     }
 
@@ -175,6 +184,7 @@ impl CheckRecord {
             findings,
             row: decision.row,
             pending: decision.pending,
+            announced: if let Stage::Announced(turn) = self.stage { Some(turn) } else { None },
         };
         Concluded { result, is_complete, used_waivers }
     }

@@ -20,6 +20,7 @@ pub struct Exploration {
     states: u64,
     transitions: u64,
     doubt: Option<String>,
+    notes: Vec<String>,
     is_reduced: bool,
 }
 
@@ -37,6 +38,11 @@ impl Exploration {
     /// Why the counts may be too low. `None` if they are complete.
     pub fn doubt(&self) -> Option<&str> {
         self.doubt.as_deref()
+    }
+
+    /// After a limit, sentences on how deep the search came and on what makes the model large.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// Whether these are the counts of a reduced model.
@@ -67,6 +73,7 @@ pub(crate) fn explore(request: &Request) -> Result<Exploration> {
         states: count.states as u64,
         transitions: count.transitions,
         doubt: count.doubt.map(|doubt| doubt.to_string()),
+        notes: count.notes,
         is_reduced: reduction != Reduction::None,
     })
 }
@@ -128,7 +135,7 @@ fn columns(suite: &Suite, subject: &Subject, formulas: &[Given]) -> Result<Vec<C
 
 /// The product for the first violated formula, else for the first formula, and that check's name.
 pub(crate) fn product(request: &Request, report: &Report) -> Result<(String, String)> {
-    let &Request { suite, subjects, selection, progress } = request;
+    let &Request { suite, subjects, selection, progress, .. } = request;
     let plans = plan::plans(suite, subjects, selection)?;
     let drawable = report.results.iter().filter_map(|result: &CheckResult| {
         let plan = plans.iter().find(|it| result.model.as_ref() == Some(&it.subject.entry.name))?;

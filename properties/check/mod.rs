@@ -26,8 +26,9 @@ pub(crate) use self::explore::{explore, product, state_graph};
 use self::plan::Plan;
 pub(crate) use self::plan::{Defaults, Selection, Subject};
 pub use self::progress::Progress;
+use self::progress::Recorder;
 use super::lints;
-use super::report::{Finding, Report};
+use super::report::{EarlyResults, Finding, Report};
 use super::suite::Suite;
 use crate::base::{Diagnostic, Error, Result};
 use crate::models::System;
@@ -38,11 +39,14 @@ pub(crate) struct Request<'a> {
     pub subjects: &'a [Subject<'a>],
     pub selection: &'a Selection,
     pub progress: &'a Progress,
+    /// Whether to stop at the first check that fails or is vacuous.
+    pub fails_fast: bool,
+    pub on_results: Option<&'a dyn Fn(&EarlyResults)>,
 }
 
 /// Runs the selected checks. A formula that cannot be read is an error before any search starts.
 pub(crate) fn check(request: &Request) -> Result<Report> {
-    let &Request { suite, subjects, selection, progress } = request;
+    let &Request { suite, subjects, selection, progress, fails_fast, on_results } = request;
     if selection.takes_properties() {
         subjects.iter().try_for_each(|it| refuse_if_no_property_applies(suite, it))?;
     }
@@ -53,21 +57,20 @@ pub(crate) fn check(request: &Request) -> Result<Report> {
     progress.begin(suite, shard.clone(), &plans);
     let (budget, mut first, mut unreached) = (progress.budget(), 0, Vec::new());
     for plan in plans.iter().filter(|plan| !plan.checks.is_empty()) {
-        let record = |at, update| progress.record(first + at, update);
+        let recorder = Recorder { progress, first, fails_fast, on_results };
+        recorder.announce();
         let lints = |check: &plan::Check| {
             let names = Some(plan.subject.system.names());
             check.reading().map(|it| lints::of_formula(it, names, &budget.limits))
         };
         let lints: Vec<_> = plan.checks.iter().map(lints).map(Option::unwrap_or_default).collect();
         let run = |()| match plan.subject.system {
-            System::States(model) => {
-                search::run(plan, &lints, model, &suite.settings, budget, &record)
-            }
+            System::States(model) => search::run(plan, &lints, model, &suite.settings, recorder),
             System::Log(log) => {
-                log::run(plan, &lints, log, &suite.settings, budget, &record).map(|()| Vec::new())
+                log::run(plan, &lints, log, &suite.settings, recorder).map(|()| Vec::new())
             }
         };
-        match budget.limits.check().map_err(Error::from).and_then(run) {
+        match budget.limits.check().and(recorder.go_on()).map_err(Error::from).and_then(run) {
             Ok(statements) => unreached.push((&plan.subject.entry, statements)),
             Err(error) => match error.limit() {
                 Some(limit) => progress.cut_short(first..first + plan.checks.len(), limit),

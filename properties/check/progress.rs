@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::conclusion::{CheckRecord, Concluded, Update};
+use super::conclusion::{CheckRecord, Concluded, Stage, Update};
 use super::plan::Plan;
 use crate::base::Limit;
 use crate::product::budget::Budget;
-use crate::properties::report::{Report, Shard};
+use crate::properties::report::{EarlyResults, Report, Shard, Status};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::{Suite, Waiver};
 
@@ -45,6 +45,20 @@ struct Recorded {
     waivers: Vec<Waiver>,
     shard: Option<Shard>,
     records: Vec<CheckRecord>,
+    /// Whether a finished check has failed or is vacuous. It is kept only for failing fast.
+    has_failed: bool,
+    /// The positions of the checks that have been announced, in turn.
+    announced: Vec<usize>,
+}
+
+/// Takes what the stages return for the checks of one plan.
+#[derive(Clone, Copy)]
+pub(super) struct Recorder<'a> {
+    pub progress: &'a Progress,
+    /// The position of the plan's first check among those of all plans.
+    pub first: usize,
+    pub fails_fast: bool,
+    pub on_results: Option<&'a dyn Fn(&EarlyResults)>,
 }
 
 impl Progress {
@@ -89,12 +103,8 @@ impl Progress {
             .iter()
             .flat_map(|plan| plan.checks.iter().map(|check| CheckRecord::new(plan.subject, check)));
         let (policy, waivers) = (suite.settings.vacuity.unwrap_or_default(), suite.waivers.clone());
-        *self.recorded() = Recorded { policy, waivers, shard, records: records.collect() };
-    }
-
-    /// `position` is the check's index among the checks of all plans.
-    pub(super) fn record(&self, position: usize, update: Update) {
-        self.recorded().records[position].update(update);
+        *self.recorded() =
+            Recorded { policy, waivers, shard, records: records.collect(), ..Recorded::default() };
     }
 
     pub(super) fn cut_short(&self, positions: Range<usize>, limit: Limit) {
@@ -112,7 +122,55 @@ impl Progress {
     }
 }
 
+impl<'a> Recorder<'a> {
+    pub(super) fn budget(self) -> &'a Budget {
+        &self.progress.budget
+    }
+
+    /// `at` is the check's position in the plan.
+    pub(super) fn record(self, at: usize, update: Update) {
+        let mut recorded = self.progress.recorded();
+        let record = &mut recorded.records[self.first + at];
+        record.update(update);
+        if self.fails_fast && record.stage == Stage::Finished {
+            let status = record.clone().conclude(recorded.policy, &recorded.waivers).result.status;
+            recorded.has_failed |= matches!(status, Status::Failed | Status::Vacuous);
+        }
+    }
+
+    /// Fails if the remaining work is to be left undone.
+    pub(super) fn go_on(self) -> Result<(), Limit> {
+        if self.progress.recorded().has_failed { Err(Limit::Failure) } else { Ok(()) }
+    }
+
+    /// Hands out the results that are finished and have not been yet.
+    pub(super) fn announce(self) {
+        let Some(on_results) = self.on_results else { return };
+        // The callback runs without the lock, since it may ask for a report.
+        let Some((positions, results)) = self.progress.recorded().early_results() else { return };
+        on_results(&results);
+        let mut recorded = self.progress.recorded();
+        for at in positions {
+            recorded.records[at].stage = Stage::Announced(recorded.announced.len());
+            recorded.announced.push(at);
+        }
+    }
+}
+
 impl Recorded {
+    /// The results that are to be announced, and their positions.
+    fn early_results(&self) -> Option<(Vec<usize>, EarlyResults)> {
+        let is_new = |at: &usize| self.records[*at].stage == Stage::Finished;
+        let positions: Vec<_> = (0..self.records.len()).filter(is_new).collect();
+        positions.first()?;
+        let result =
+            |&at: &usize| self.records[at].clone().conclude(self.policy, &self.waivers).result;
+        let (results, previous) = (positions.iter().map(result), self.announced.last().map(result));
+        let names = self.records.iter().map(|record| (record.model.as_deref(), &*record.name));
+        let results = EarlyResults::new(results.collect(), names, previous);
+        Some((positions, results))
+    }
+
     fn conclude(&self, records: Vec<CheckRecord>) -> impl Iterator<Item = Concluded> {
         records.into_iter().map(|record| record.conclude(self.policy, &self.waivers))
     }

@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use super::conclusion::{Decision, Update};
 use super::plan::{Check, CheckKind, Plan};
 use super::probes::{probes, read_by, sought};
+use super::progress::Recorder;
 use super::trivial::{blocked_at_start, nothing_to_check};
 use super::{dropped, unobservable};
 use crate::automata::Translator;
 use crate::base::{Diagnostic, Result};
 use crate::product::Run;
 use crate::product::bindings::Bindings;
-use crate::product::budget::Budget;
 use crate::product::model::path::Path;
 use crate::product::model::probes::ProbeId;
 use crate::product::model::{ModelSource, Reduction, Statement};
 use crate::product::query::{Assumptions, QueryScope};
 use crate::product::searcher::{Answer, Detail, Goal, Searcher, Solution};
-use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary};
+use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary, tasks};
 use crate::properties::report::{Expect, Finding, Location, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
@@ -33,17 +33,25 @@ struct Group<'a> {
     assumptions: &'a Assumptions,
     /// The lints of each of the plan's checks, by position.
     lints: &'a [Vec<Finding>],
+    settings: &'a Settings,
+    recorder: Recorder<'a>,
 }
 
-/// Hands what each stage returns to `record`, with the position of its check in the plan. Returns
-/// the statements that no run reaches.
+/// A temporal check that has its verdict.
+struct Decided<'a> {
+    /// Its position in the plan.
+    at: usize,
+    own: &'a [ProbeId],
+    case: Case<'a>,
+}
+
+/// Hands what each stage returns to `recorder`. Returns the statements that no run reaches.
 pub(super) fn run(
     plan: &Plan,
     lints: &[Vec<Finding>],
     source: &dyn ModelSource,
     settings: &Settings,
-    budget: &Budget,
-    record: &dyn Fn(usize, Update),
+    recorder: Recorder,
 ) -> Result<Vec<Statement>> {
     let assumptions = &Assumptions::new(plan.assumptions.iter().map(Reading::meaning).collect());
     // An atom that adds a step to the model must not do so for the checks that do not read it.
@@ -54,22 +62,17 @@ pub(super) fn run(
     }
     let mut unreached = None;
     for (intrusive, positions) in groups {
-        let group = Group { plan, positions, intrusive, assumptions, lints };
+        let group = Group { plan, positions, intrusive, assumptions, lints, settings, recorder };
         // Every group is run. Only the first one's unreached statements are kept.
-        unreached.get_or_insert(group.run(source, settings, budget, record)?);
+        unreached.get_or_insert(group.run(source)?);
     }
     Ok(unreached.unwrap_or_default())
 }
 
 impl Group<'_> {
-    fn run(
-        &self,
-        source: &dyn ModelSource,
-        settings: &Settings,
-        budget: &Budget,
-        record: &dyn Fn(usize, Update),
-    ) -> Result<Vec<Statement>> {
-        let Self { plan, positions, assumptions, .. } = self;
+    fn run(&self, source: &dyn ModelSource) -> Result<Vec<Statement>> {
+        let &Self { plan, ref positions, assumptions, settings, recorder, .. } = self;
+        let (budget, announce) = (recorder.budget(), || recorder.announce());
         let checks: Vec<_> = positions.iter().map(|&at| &plan.checks[at]).collect();
         let (mut probes, own_probes) = probes(&checks, assumptions.whole());
         // A saved run lists its atoms but not its claims. A claim's intrusive atoms are added as
@@ -83,59 +86,108 @@ impl Group<'_> {
         let replayer = Replayer { model, probes, assumed: assumptions.whole(), fairness, budget };
         let mut inquiry = Inquiry {
             source,
-            searcher: Searcher::new(&bindings, settings.strategy(), budget),
+            searcher: Searcher::new(&bindings, settings.strategy(), budget)
+                .before_long_work(&announce),
             scope: QueryScope { probes, assumptions, fairness, dead_end: model.dead_end() },
             translator: Translator::new().limits(budget.limits.clone()),
             limits: &budget.limits,
         };
-        let is_judged = settings.vacuity != Some(Vacuity::Off);
-
         let questions =
             checks.iter().zip(&own_probes).map(|(it, own)| violation(it, own, &inquiry));
-        let solutions = inquiry.ask(questions.collect())?;
-        let (mut temporal, mut cases) = (Vec::new(), Vec::new());
-        for ((&at, own), solution) in positions.iter().zip(&own_probes).zip(solutions) {
-            let check = &plan.checks[at];
-            let decision = decide(check, own, solution, &mut inquiry, replayer)?;
-            let warnings = read_by(check, own, probes, assumptions.whole()).into_iter();
-            let warnings = Diagnostic::distinct(warnings.flat_map(|it| model.warnings(it.0)));
-            let mut findings = self.lints[at].clone();
-            findings.extend(warnings.into_iter().map(Finding::from));
-            if is_judged && decision.verdict == Verdict::Holds {
-                findings.extend(nothing_to_check(check, &decision.case(check)));
-                findings.extend(blocked_at_start(check, own, &mut inquiry)?);
+        let (tasks, limits) = tasks(questions.collect());
+        let asked: Vec<_> = (0..checks.len()).filter(|&it| limits[it].is_none()).collect();
+        let unbuilt = limits.iter().enumerate();
+        let unbuilt =
+            unbuilt.filter_map(|(it, limit)| Some((it, Solution::cut_short((*limit)?, 0))));
+        let mut solved: Vec<_> = unbuilt.collect();
+        let (mut agenda, mut decided) = (inquiry.searcher.agenda(&tasks)?, Vec::new());
+        loop {
+            for (it, solution) in solved {
+                let (at, own) = (positions[it], &own_probes[it]);
+                decided.extend(self.record_decision(at, own, solution, &mut inquiry, replayer)?);
             }
-            let is_temporal = !matches!(check.kind, CheckKind::Flaw(_));
-            // The warnings about the assumptions are given once, with the first check that uses
-            // them.
-            if is_temporal && temporal.is_empty() {
-                let warnings = plan.assumptions.iter().flat_map(|reading| &reading.warnings);
-                findings.extend(warnings.cloned().map(Finding::from));
+            // Judging can take long too, so it waits until the other checks have had their chance.
+            let is_quick = settings.vacuity == Some(Vacuity::Off) && settings.witness != Some(true);
+            let is_due = inquiry.searcher.has_only_long_work(&agenda) && recorder.go_on().is_ok();
+            if !decided.is_empty() && (is_quick || is_due) {
+                self.record_judgements(std::mem::take(&mut decided), &mut inquiry, replayer)?;
             }
-            let decision = Decision { findings, ..decision };
-            if is_temporal {
-                temporal.push((at, &own[..]));
-                cases.push(decision.case(check));
+            recorder.go_on()?;
+            if agenda.is_empty() {
+                return inquiry.searcher.unreached();
             }
-            let judgement = (!is_temporal || !is_judged).then(Judgement::default);
-            record(at, Update::Decided(decision.into(), judgement));
+            solved = inquiry.searcher.advance(&mut agenda)?;
+            solved.iter_mut().for_each(|(task, _)| *task = asked[*task]);
         }
+    }
 
-        if is_judged {
-            let checks: Vec<_> =
-                temporal.iter().map(|&(at, own)| (&plan.checks[at], own)).collect();
-            let judgements = judge(&checks, &cases, &mut inquiry, replayer)?;
-            for ((&(at, _), case), judgement) in temporal.iter().zip(&mut cases).zip(judgements) {
-                case.findings = judgement.among(&case.findings);
-                record(at, Update::Judged(judgement));
-            }
+    /// Records the decision of the check at this position, and returns what later stages need of it.
+    fn record_decision<'a>(
+        &'a self,
+        at: usize,
+        own: &'a [ProbeId],
+        solution: Solution,
+        inquiry: &mut Inquiry,
+        replayer: Replayer,
+    ) -> Result<Option<Decided<'a>>> {
+        let (Self { plan, settings, .. }, Replayer { model, probes, assumed, .. }) =
+            (self, replayer);
+        let (check, is_judged) = (&plan.checks[at], settings.vacuity != Some(Vacuity::Off));
+        let decision = decide(check, own, solution, inquiry, replayer)?;
+        let warnings = read_by(check, own, probes, assumed).into_iter();
+        let warnings = Diagnostic::distinct(warnings.flat_map(|it| model.warnings(it.0)));
+        let mut findings = self.lints[at].clone();
+        findings.extend(warnings.into_iter().map(Finding::from));
+        if is_judged && decision.verdict == Verdict::Holds {
+            findings.extend(nothing_to_check(check, &decision.case(check)));
+            findings.extend(blocked_at_start(check, own, inquiry)?);
         }
-        if settings.witness == Some(true) {
-            for (&(at, _), case) in temporal.iter().zip(&cases) {
-                record(at, Update::Witnessed(vacuity::witnesses(case, &mut inquiry, replayer)?));
-            }
+        // The warnings about the assumptions are given once, with the first check that uses them.
+        let is_temporal = |at: &usize| !matches!(plan.checks[*at].kind, CheckKind::Flaw(_));
+        if self.positions.iter().copied().find(is_temporal) == Some(at) {
+            let warnings = plan.assumptions.iter().flat_map(|reading| &reading.warnings);
+            findings.extend(warnings.cloned().map(Finding::from));
         }
-        inquiry.searcher.unreached()
+        let decision = Decision { findings, ..decision };
+        // The later stages have nothing to add to a violation that was not expected.
+        let is_refuted = decision.verdict == Verdict::Violated && check.expect == Expect::Holds;
+        let goes_on = is_temporal(&at) && !is_refuted;
+        let decided = goes_on.then(|| Decided { at, own, case: decision.case(check) });
+        self.recorder.record(at, Update::Decided(decision.into()));
+        if !goes_on {
+            self.recorder.record(at, Update::Judged(Box::default()));
+            self.recorder.record(at, Update::Finished(Vec::new()));
+        }
+        Ok(decided)
+    }
+
+    /// Takes checks through vacuity and witnesses, side by side.
+    fn record_judgements(
+        &self,
+        mut decided: Vec<Decided>,
+        inquiry: &mut Inquiry,
+        replayer: Replayer,
+    ) -> Result<()> {
+        decided.sort_by_key(|it| it.at);
+        let positions: Vec<_> = decided.iter().map(|it| it.at).collect();
+        let checks: Vec<_> = decided.iter().map(|it| (&self.plan.checks[it.at], it.own)).collect();
+        let mut cases: Vec<_> = decided.into_iter().map(|it| it.case).collect();
+        let judgements = match self.settings.vacuity {
+            Some(Vacuity::Off) => vec![Judgement::default(); cases.len()],
+            _ => judge(&checks, &cases, inquiry, replayer)?,
+        };
+        for ((&at, case), judgement) in positions.iter().zip(&mut cases).zip(judgements) {
+            case.findings = judgement.among(&case.findings);
+            self.recorder.record(at, Update::Judged(judgement.into()));
+        }
+        for (&at, case) in positions.iter().zip(&cases) {
+            let witnesses = match self.settings.witness {
+                Some(true) => vacuity::witnesses(case, inquiry, replayer)?,
+                _ => Vec::new(),
+            };
+            self.recorder.record(at, Update::Finished(witnesses));
+        }
+        Ok(())
     }
 }
 
@@ -172,7 +224,7 @@ fn violation(check: &Check, own: &[ProbeId], inquiry: &Inquiry) -> Question {
 fn decide(
     check: &Check,
     own: &[ProbeId],
-    Solution { answer, states }: Solution,
+    Solution { answer, states, notes }: Solution,
     inquiry: &mut Inquiry,
     replayer: Replayer,
 ) -> Result<Decision> {
@@ -183,7 +235,8 @@ fn decide(
             Decision { verdict: Verdict::Holds, as_expected, ..Decision::default() }
         }
         Answer::Unknown(doubt) => {
-            Decision { notes: vec![replayer.doubt(doubt, states)], ..Decision::default() }
+            let notes = [vec![replayer.doubt(doubt, states)], notes].concat();
+            Decision { notes, ..Decision::default() }
         }
         Answer::Found(path) => {
             let shown = path.map(|path| counterexample(check, own, &path, replayer)).transpose()?;

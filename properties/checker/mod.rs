@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use self::checkable::Checkable;
 use self::setup::Setup;
 use super::check::{self, Defaults, Exploration, Progress};
-use super::report::Report;
+use super::report::{EarlyResults, Report};
 use super::settings::Vacuity;
 use super::suite::{Given, Specification, Suite};
 use crate::base::{Error, Excerpt, Limits, Result, Source};
@@ -212,6 +212,19 @@ impl<'m, M: Checkable> Checker<'m, M> {
     /// Calls `report` as the work starts, and then four times a second from another thread.
     pub fn on_progress(mut self, report: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
         self.setup.on_progress = Some(Arc::new(AssertUnwindSafe(Box::new(report))));
+        self
+    }
+
+    /// Calls `report` with the results that are final, whenever long work on other checks is about
+    /// to begin. Each result comes at most once, and all are in the [`Report`] too.
+    pub fn on_results(mut self, report: impl Fn(&EarlyResults) + Send + Sync + 'static) -> Self {
+        self.setup.on_results = Some(Arc::new(AssertUnwindSafe(Box::new(report))));
+        self
+    }
+
+    /// Whether to stop once a check has failed or is vacuous. Those that are left are unknown.
+    pub fn fail_fast(mut self, yes: bool) -> Self {
+        self.setup.fails_fast = yes;
         self
     }
 

@@ -14,13 +14,13 @@ use crate::models::{Kind, LoadedModel, System};
 use crate::product::AtEnd;
 use crate::product::budget::Budget;
 use crate::properties::check::{Progress, Request, Selection, Subject, check};
-use crate::properties::report::Report;
+use crate::properties::report::{EarlyResults, Report};
 use crate::properties::settings::Settings;
 use crate::properties::suite::{ModelEntry, Suite};
 
 const BETWEEN_PROGRESS_REPORTS: Duration = Duration::from_millis(250);
 
-type Callback = AssertUnwindSafe<Box<dyn Fn(&Progress) + Send + Sync>>;
+type Callback<T> = AssertUnwindSafe<Box<dyn Fn(&T) + Send + Sync>>;
 
 /// All of a checker but its model.
 #[derive(Clone, Default)]
@@ -32,7 +32,9 @@ pub(super) struct Setup {
     pub at_end: Option<AtEnd>,
     pub selection: Selection,
     pub limits: Limits,
-    pub on_progress: Option<Arc<Callback>>,
+    pub fails_fast: bool,
+    pub on_progress: Option<Arc<Callback<Progress>>>,
+    pub on_results: Option<Arc<Callback<EarlyResults>>>,
 }
 
 impl Setup {
@@ -60,7 +62,9 @@ impl Setup {
         let Settings { timeout, max_states, max_memory, .. } = suite.settings;
         let limits = timeout.into_iter().fold(self.limits.clone(), Limits::timeout);
         let progress = &Progress::new(Budget::new(limits, max_states, max_memory));
-        let request = Request { suite, subjects, selection: &self.selection, progress };
+        let (selection, fails_fast) = (&self.selection, self.fails_fast);
+        let on_results = self.on_results.as_ref().map(|it| &*it.0 as &dyn Fn(&EarlyResults));
+        let request = Request { suite, subjects, selection, progress, fails_fast, on_results };
         self.reporting(progress, || on_large_stack(|| work(&request)))
     }
 

@@ -31,6 +31,16 @@ pub(crate) struct Question {
     pub detail: Detail,
 }
 
+/// A task for each question that has an automaton, and for each question the limit that kept it from
+/// having one.
+pub(crate) fn tasks(questions: Vec<Question>) -> (Vec<Task>, Vec<Option<Limit>>) {
+    let (mut tasks, mut limits) = (Vec::new(), Vec::new());
+    for Question { name, goal, detail } in questions {
+        limits.push(goal.map(|goal| tasks.push(Task { name, goal, detail })).err());
+    }
+    (tasks, limits)
+}
+
 impl Inquiry<'_, '_> {
     /// Asks whether some run satisfies `sought`. A smaller automaton gives a shorter run, so the
     /// translator's full effort is spent only if the run will be shown.
@@ -42,10 +52,7 @@ impl Inquiry<'_, '_> {
 
     /// A solution for each question, in order. One without an automaton is unknown.
     pub(crate) fn ask(&mut self, questions: Vec<Question>) -> Result<Vec<Solution>> {
-        let (mut tasks, mut limits) = (Vec::new(), Vec::new());
-        for Question { name, goal, detail } in questions {
-            limits.push(goal.map(|goal| tasks.push(Task { name, goal, detail })).err());
-        }
+        let (tasks, limits) = tasks(questions);
         let mut solved = self.searcher.solve(&tasks)?.into_iter();
         let solution = |limit: Option<Limit>| match limit {
             Some(limit) => Some(Solution::cut_short(limit, 0)),

@@ -14,6 +14,7 @@ pub use finding::{Finding, Location};
 pub use result::{CheckResult, Expect, Pending, Status, Verdict};
 pub(crate) use result::{bare_name, check_name};
 use serde::{Deserialize, Serialize};
+pub use text::EarlyResults;
 
 use crate::base::abridged;
 use crate::product::Run;

@@ -46,6 +46,9 @@ pub struct CheckResult {
     pub(crate) row: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) pending: Vec<Pending>,
+    /// If it was handed out ahead of the report, how many were before it.
+    #[serde(skip)]
+    pub(crate) announced: Option<usize>,
 }
 
 /// A condition that a log has still to meet in some later row.

@@ -122,6 +122,8 @@ fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
     let formulas = vec![Specification::from(property).0];
     let selection = Selection { formulas, ..Selection::default() };
     check(&Request {
+        fails_fast: false,
+        on_results: None,
         suite: &suite,
         subjects,
         selection: &selection,

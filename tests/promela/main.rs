@@ -9,6 +9,7 @@ mod differences;
 mod generator;
 mod hidden;
 mod labels;
+mod liveness;
 mod macro_errors;
 mod random;
 mod reductions;

@@ -5,9 +5,10 @@
 //! 2. tables, of which `layout.rs` places those whose size depends on the model;
 //! 3. the *source* state, whose successors are wanted;
 //! 4. a temporary state, in which the sender of a rendezvous has already moved;
-//! 5. the *records*, each a [`header`] and a successor state.
+//! 5. when a batch of states is expanded, those states;
+//! 6. the *records*, each a [`header`] and a successor state.
 //!
-//! A zero word follows each of the last three parts, and ends the list of processes in its state.
+//! A zero word follows the source, the temporary state and the records, and ends the list of processes in its state.
 
 use super::Address;
 use crate::models::promela::limits;

@@ -26,7 +26,9 @@ use crate::models::promela::program::Operator;
 
 const IS_SUPPORTED: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
 /// A copy of more words than this is compiled as a loop.
-const LONGEST_UNROLLED_COPY: i32 = 24;
+const LONGEST_UNROLLED_COPY: i32 = 32;
+/// Words are copied two at a time, in a vector register.
+const PAIR: Type = types::I64X2;
 
 type Function = unsafe extern "C" fn(*mut u64, i32, i32, i32) -> i32;
 
@@ -328,25 +330,34 @@ impl<'a> RoutineCompiler<'a> {
     fn copy(&mut self, to: Address, from: Address, words: Operand) {
         let flags = MemFlagsData::new().with_notrap();
         let ((to, to_offset), (from, from_offset)) = (self.address(to), self.address(from));
+        let copy = |this: &mut Self, kind: Type, [to, from]: [Value; 2], offset: i32| {
+            let value = this.builder.ins().load(kind, flags, from, from_offset + offset);
+            this.builder.ins().store(flags, value, to, to_offset + offset);
+        };
         if let Operand::Constant(words @ ..=LONGEST_UNROLLED_COPY) = words {
-            for offset in (0..words).map(|word| WORD_BYTES as i32 * word) {
-                let word = self.builder.ins().load(types::I64, flags, from, from_offset + offset);
-                self.builder.ins().store(flags, word, to, to_offset + offset);
+            for word in (0..words).step_by(2) {
+                let kind = if word + 1 < words { PAIR } else { types::I64 };
+                copy(self, kind, [to, from], WORD_BYTES as i32 * word);
             }
             return;
         }
+        // The first word, and then pairs from the end for as long as they fit.
+        copy(self, types::I64, [to, from], 0);
         let words = self.get(words);
         let words = self.builder.ins().uextend(self.pointer, words);
         let bytes = self.builder.ins().imul_imm_s(words, WORD_BYTES as i64);
-        let (turn, done) = (self.builder.create_block(), self.builder.create_block());
-        let remaining = self.builder.append_block_param(turn, self.pointer);
-        self.builder.ins().jump(turn, &[bytes.into()]);
+        let [turn, done] = [(); 2].map(|()| self.builder.create_block());
+        let repeat = |this: &mut Self, end: Value| {
+            let start = this.builder.ins().iadd_imm_s(end, -i64::from(PAIR.bytes()));
+            let fits = this.builder.ins().icmp_imm_s(IntCC::SignedGreaterThanOrEqual, start, 0);
+            this.builder.ins().brif(fits, turn, &[start.into()], done, &[]);
+        };
+        let start = self.builder.append_block_param(turn, self.pointer);
+        repeat(self, bytes);
         self.builder.switch_to_block(turn);
-        let offset = self.builder.ins().iadd_imm_s(remaining, -(WORD_BYTES as i64));
-        let [to, from] = [to, from].map(|base| self.builder.ins().iadd(base, offset));
-        let word = self.builder.ins().load(types::I64, flags, from, from_offset);
-        self.builder.ins().store(flags, word, to, to_offset);
-        self.builder.ins().brif(offset, turn, &[offset.into()], done, &[]);
+        let places = [to, from].map(|base| self.builder.ins().iadd(base, start));
+        copy(self, PAIR, places, 0);
+        repeat(self, start);
         self.builder.switch_to_block(done);
     }
 }

@@ -19,10 +19,13 @@ pub(crate) struct ReductionRoutines {
     /// Returns 1 if the steps of the process are independent, given that those cells hold the
     /// footprints of all others.
     pub is_independent: RoutineId,
+    /// Whether one of those steps may arrive at a rendezvous receive.
+    pub enables_senders: bool,
 }
 
 impl ReductionRoutines {
-    pub(super) const NONE: Self = Self { footprint: NO_OP, is_independent: NO_OP };
+    pub(super) const NONE: Self =
+        Self { footprint: NO_OP, is_independent: NO_OP, enables_senders: false };
 }
 
 impl Lowering<'_> {
@@ -54,6 +57,7 @@ impl Lowering<'_> {
             }
             routines.push(ReductionRoutines {
                 footprint: writers[&location.footprint],
+                enables_senders: location.enables_senders,
                 is_independent: location
                     .requirements
                     .as_ref()

@@ -43,6 +43,11 @@ pub(super) struct Code {
     pub entries: Vec<LocationCode>,
     /// Appends a record for each step that any process can start in the source state.
     pub moves: RoutineId,
+    /// Does that for each state of a batch, with `timeout` where nothing else can move. It takes
+    /// the addresses at which the states start and end, and their size in bytes. It replaces the
+    /// first cell of each state by the address at which its records end, and returns the address of
+    /// the first state for whose records there was no room.
+    pub batch_moves: RoutineId,
     /// Fills in the table of listeners for the source state. `moves` does that by itself.
     pub listeners: RoutineId,
     /// Evaluates the probes in the source state.
@@ -226,6 +231,7 @@ pub(super) fn lower(
         write(row + queue::FORMAT, queue.format.0 as u32);
     }
     let moves = lowering.routine(Lowering::all_moves)?;
+    let batch_moves = lowering.routine(|this| this.batch_moves(moves))?;
     let listeners = lowering.routine(Lowering::list_listeners)?;
     let probes = lowering.routine(Lowering::probes)?;
     let probe_footprint =
@@ -235,6 +241,7 @@ pub(super) fn lower(
         routines: lowering.routines,
         entries,
         moves,
+        batch_moves,
         listeners,
         probes,
         probe_footprint,

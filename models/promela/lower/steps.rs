@@ -3,8 +3,8 @@
 use super::statements::NumberedTransition;
 use super::{Lowering, NO_OP, OnFault, Problem};
 use crate::base::Result;
-use crate::models::promela::code::memory::{AMBIGUITY, header, location};
-use crate::models::promela::code::{Address, Operand, RoutineId};
+use crate::models::promela::code::memory::{AMBIGUITY, LIMIT, OUT, TIMEOUT, header, location};
+use crate::models::promela::code::{Address, Op, Operand, Register, RoutineId, Width};
 use crate::models::promela::program::{
     Action, Location, Operator, ProctypeId, Region, TransitionId,
 };
@@ -83,6 +83,33 @@ impl<'a> Lowering<'a> {
             let routine = this.asm.get(row.plus(location::MOVES));
             this.asm.call(routine, [0.into(), frame, pid]);
         });
+    }
+
+    /// The body of [`Code::batch_moves`](super::Code::batch_moves).
+    pub(super) fn batch_moves(&mut self, all_moves: RoutineId) {
+        let [state, end, size] = [0, 1, 2].map(Register);
+        let (source, words) = (Address::fixed(self.layout.map.source), self.words());
+        let (moved, done, again) = (self.asm.label(), self.asm.label(), self.asm.here());
+        self.asm.branch(Operator::AtLeast, state, end, done);
+        self.asm.emit(Op::Copy { to: source, from: state.into(), words });
+        if let Some(offset) = self.layout.passed_accept {
+            self.asm.store(Width::Byte, source.plus(offset), 0);
+        }
+        let before = self.asm.get(OUT);
+        self.all_moves();
+        let after = self.asm.get(OUT);
+        self.asm.branch(Operator::Unequal, before, after, moved);
+        self.asm.put(TIMEOUT, 1);
+        self.asm.call(all_moves.0, [0.into(); 3]);
+        self.asm.put(TIMEOUT, 0);
+        self.asm.place(moved);
+        let (after, limit) = (self.asm.get(OUT), self.asm.get(LIMIT));
+        self.asm.branch(Operator::Greater, after, limit, done);
+        self.asm.put(state.into(), after);
+        self.asm.advance(state, size);
+        self.asm.jump(again);
+        self.asm.place(done);
+        self.asm.ret(state);
     }
 
     pub(super) fn has_deterministic(&self) -> bool {

@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::solve_backwards;
 use crate::models::promela::program::{
-    Action, Builtin, ChannelEnd, ChannelQuery, ControlGraph, Expr, LabelKinds, Location,
-    LocationId, ProcessFact, Proctype, ProctypeId, PromelaProgram, Region, Transition, VariableId,
+    Action, Builtin, ChannelEnd, ChannelQuery, Expr, LabelKinds, LocationId, ProcessFact, Proctype,
+    ProctypeId, PromelaProgram, Region, Transition, VariableId,
 };
 
 /// A step through an `atomic` with more transitions than this is not analysed, and counts as
@@ -33,6 +33,8 @@ pub(crate) struct LocationFacts<'a> {
     /// Its steps are independent while each of these ends is in no other footprint, and has room
     /// (to send) or a message (to receive). `None` if they are never independent.
     pub requirements: Option<Vec<EndUse<'a>>>,
+    /// Whether one of its steps may arrive at a rendezvous receive, and so enable a sender.
+    pub enables_senders: bool,
 }
 
 pub(crate) struct Independence<'a> {
@@ -64,15 +66,13 @@ impl<'a> Independence<'a> {
         let sharing = Sharing::new(program, scratch);
         let mut locations = Vec::new();
         for (owner, proctype) in (0..).map(ProctypeId).zip(&program.proctypes) {
-            let requirements = (0..proctype.graph.locations.len())
-                .map(|at| sharing.requirements(owner, LocationId(at)));
-            locations.push(
-                footprints(proctype)
-                    .into_iter()
-                    .zip(requirements)
-                    .map(|(footprint, requirements)| LocationFacts { footprint, requirements })
-                    .collect::<Vec<_>>(),
-            );
+            let facts = |(at, footprint)| {
+                let (requirements, enables_senders) =
+                    sharing.requirements(owner, LocationId(at)).unzip();
+                let enables_senders = enables_senders == Some(true);
+                LocationFacts { footprint, requirements, enables_senders }
+            };
+            locations.push(Vec::from_iter(footprints(proctype).into_iter().enumerate().map(facts)));
         }
         locations.iter().flatten().find(|facts| facts.requirements.is_some())?;
         // Footprints are of no use if no independent step touches a channel.
@@ -267,8 +267,8 @@ impl<'a> Sharing<'a> {
         Self { program, shared, visible, visible_label_kinds, receivers_are_observable }
     }
 
-    /// The [`LocationFacts::requirements`] of a location.
-    fn requirements(&self, owner: ProctypeId, from: LocationId) -> Option<Vec<EndUse<'a>>> {
+    /// The [`LocationFacts::requirements`] of a location, and whether it enables senders.
+    fn requirements(&self, owner: ProctypeId, from: LocationId) -> Option<(Vec<EndUse<'a>>, bool)> {
         let Proctype { graph, provided, .. } = &self.program.proctypes[owner];
         if provided.is_some()
             || graph.locations[from].region == Region::DStep
@@ -276,7 +276,7 @@ impl<'a> Sharing<'a> {
         {
             return None;
         }
-        let mut requirements = Vec::new();
+        let (mut requirements, mut enables_senders) = (Vec::new(), false);
         // With each transition, whether the step has sent and whether it has received before it.
         let mut pending: Vec<_> =
             graph.locations[from].transitions().map(|id| (id, false, false)).collect();
@@ -286,9 +286,11 @@ impl<'a> Sharing<'a> {
                 continue;
             }
             let Transition { action, target, keeps_control, .. } = &graph.transitions[id];
+            let listens = |step: &Transition| self.program.may_receive_rendezvous(&step.action);
+            enables_senders |= graph.options(&graph.locations[*target]).any(listens);
             if seen.len() > LARGEST_STEP
                 || self.is_visible(owner, *target)
-                || self.is_observable_receiver(graph, &graph.locations[*target])
+                || (enables_senders && self.receivers_are_observable)
             {
                 return None;
             }
@@ -311,7 +313,7 @@ impl<'a> Sharing<'a> {
                 );
             }
         }
-        Some(requirements)
+        Some((requirements, enables_senders))
     }
 
     fn is_visible(&self, owner: ProctypeId, at: LocationId) -> bool {
@@ -319,12 +321,6 @@ impl<'a> Sharing<'a> {
             || self.program.proctypes[owner].graph.locations[at]
                 .label_kinds
                 .has(self.visible_label_kinds)
-    }
-
-    /// Whether arriving at the location can change what a rendezvous sender does.
-    fn is_observable_receiver(&self, graph: &ControlGraph, at: &Location) -> bool {
-        let listens = |step: &Transition| self.program.may_receive_rendezvous(&step.action);
-        self.receivers_are_observable && graph.options(at).any(listens)
     }
 
     /// The ends that one action requires, or `None` if it is dependent for another reason.

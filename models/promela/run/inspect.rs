@@ -7,8 +7,9 @@ use foldhash::HashMap;
 
 use super::{BoundPromela, Process};
 use crate::models::promela::code::interpreter::load;
-use crate::models::promela::layout::Placement;
-use crate::models::promela::program::{DisplayAs, ProctypeId, Queue, ScalarType, Type};
+use crate::models::promela::layout::{Placement, queue_size};
+use crate::models::promela::program::{DisplayAs, ProctypeId, Queue, ScalarType, Type, Variable};
+use crate::product::model::component::{Component, ComponentKind};
 use crate::product::model::{JsonValue, difference};
 
 /// A channel that exists in some state.
@@ -45,6 +46,30 @@ impl BoundPromela {
 
     pub(super) fn variables(&self, state: &[u64]) -> Vec<(String, JsonValue)> {
         self.variables_in(state, &|_| true)
+    }
+
+    pub(super) fn components(&self, state: &[u64]) -> Vec<Component> {
+        let (bytes, mut components): (&[u8], _) = (bytemuck::cast_slice(state), Vec::new());
+        let mut add = |kind, name, start: usize, size: u32| {
+            components.push(Component::new(kind, name, &bytes[start..][..size as usize]));
+        };
+        for (prefix, start, owner) in owners(self.processes(state)) {
+            for &id in &self.program.storage(owner).variables {
+                let Placement::Stored(offset) = self.layout.placements[id.0] else { continue };
+                let Variable { name, kind, .. } = &self.program.variables[id];
+                let name = [&*prefix, name].concat();
+                add(ComponentKind::Variable, name, start + offset as usize, kind.size());
+            }
+        }
+        for Channel { name, queue, offset } in self.channels(state) {
+            let size = queue_size(&self.program, self.layout.length, queue);
+            add(ComponentKind::Channel, name, offset, size);
+        }
+        for process in self.processes(state) {
+            let size = self.layout.frames[process.id.0].size;
+            add(ComponentKind::Process, process.name(), process.frame, size);
+        }
+        components
     }
 
     /// The variables that differ. Only the differing bytes are decoded, so this is fast even with

@@ -10,7 +10,7 @@ use crate::models::promela::code::memory::{
 };
 #[cfg(feature = "jit")]
 use crate::models::promela::code::native::NativeCode;
-use crate::models::promela::code::{Address, RoutineId, Width};
+use crate::models::promela::code::{ARGUMENTS, Address, RoutineId, Width};
 use crate::models::promela::layout::words_for;
 use crate::models::promela::limits;
 use crate::models::promela::lower::{LocationCode, NO_OP};
@@ -187,6 +187,11 @@ impl<'a> VirtualMachine<'a> {
     #[inline(always)]
     fn call(&mut self, routine: RoutineId, frame: u32, pid: usize) -> i32 {
         let arguments = [(WORD_BYTES * self.source) as i32, frame.cast_signed(), pid as i32];
+        self.call_with(routine, arguments)
+    }
+
+    #[inline(always)]
+    fn call_with(&mut self, routine: RoutineId, arguments: [i32; ARGUMENTS]) -> i32 {
         #[cfg(feature = "jit")]
         if let Some(native) = self.native() {
             return native.run(&mut self.memory, routine, arguments);
@@ -208,30 +213,35 @@ impl<'a> VirtualMachine<'a> {
         self.call(entry.steps.moves, frame, pid);
     }
 
-    /// Replaces the records by those that `calls` makes.
+    /// Replaces the records by those that `calls` makes. If they do not fit, enlarges the memory and
+    /// starts again.
     #[inline(always)]
     fn make_records(&mut self, calls: impl Fn(&mut Self)) -> Result<()> {
-        self.make_records_at(self.records, calls).map(drop)
+        loop {
+            self.start_records(self.records);
+            calls(self);
+            if self.get(OUT) <= self.get(LIMIT) {
+                return Ok(());
+            }
+            self.enlarge()?;
+        }
     }
 
-    /// Replaces the records from the word `start` on, and returns where the new ones end. If they do
-    /// not fit, doubles the memory and starts again.
+    /// Lets records be made from the word `start` on.
     #[inline(always)]
-    fn make_records_at(&mut self, start: usize, calls: impl Fn(&mut Self)) -> Result<usize> {
-        loop {
-            let limit = WORD_BYTES as i32
-                * (self.memory.len() - self.get(WORDS) as usize - self.slack) as i32;
-            self.put(LIMIT, limit);
-            self.discard_records(start);
-            calls(self);
-            if self.get(OUT) <= limit {
-                return Ok(self.get(OUT) as usize / WORD_BYTES);
-            }
-            if self.memory.len() > limits::SUCCESSOR_WORDS {
-                return Err(too_many_successors());
-            }
-            self.memory.resize(2 * self.memory.len(), 0);
+    fn start_records(&mut self, start: usize) {
+        let room = self.memory.len() - self.get(WORDS) as usize - self.slack;
+        self.put(LIMIT, (WORD_BYTES * room) as i32);
+        self.discard_records(start);
+    }
+
+    #[cold]
+    fn enlarge(&mut self) -> Result<()> {
+        if self.memory.len() > limits::SUCCESSOR_WORDS {
+            return Err(too_many_successors());
         }
+        self.memory.resize(2 * self.memory.len(), 0);
+        Ok(())
     }
 
     #[inline(always)]
@@ -271,24 +281,28 @@ impl<'a> VirtualMachine<'a> {
         let BoundPromela { layout, code, .. } = self.model;
         let words = layout.fixed_words.map_or(width, |words| words as usize);
         self.reserve(words);
-        self.discard_records(self.records);
-        let (mut end, all_moves) = (self.records, |this: &mut Self| _ = this.call(code.moves, 0, 0));
-        for state in states.chunks_exact(width) {
-            self.copy_in(state);
-            self.forget_accept();
-            let start = end;
-            end = self.make_records_at(start, all_moves)?;
-            if end == start {
-                self.put(TIMEOUT, 1);
-                end = self.make_records_at(start, all_moves)?;
-                self.put(TIMEOUT, 0);
-            }
-            ends.push((end - self.records) as u32);
-            if end - self.records >= Successors::BATCH_WORDS {
-                break;
-            }
+        let (first, size) = (self.records, WORD_BYTES * width);
+        self.records += states.len();
+        if self.memory.len() < self.records + FEWEST_RECORDS * (words + self.slack) {
+            self.memory.resize(2 * (self.records + words + self.slack), 0);
         }
-        Ok(words)
+        self.memory[first..self.records].copy_from_slice(states);
+        loop {
+            let made = ends.last().map_or(0, |&end| end as usize);
+            self.start_records(self.records + made);
+            let next = first + ends.len() * width;
+            let arguments = [WORD_BYTES * next, WORD_BYTES * self.records, size];
+            let stop = self.call_with(code.batch_moves, arguments.map(|it| it as i32)) as usize;
+            let cells: &[u32] = bytemuck::cast_slice(&self.memory[next..stop / WORD_BYTES]);
+            let offset = |end: &u32| end / WORD_BYTES as u32 - self.records as u32;
+            ends.extend(cells.iter().step_by(size / CELL_BYTES).map(offset));
+            let made = ends.last().map_or(0, |&end| end as usize);
+            if stop == WORD_BYTES * self.records || made >= Successors::BATCH_WORDS {
+                self.discard_records(self.records + made);
+                return Ok(words);
+            }
+            self.enlarge()?;
+        }
     }
 
     /// Makes the records of the processes with the highest priority that can move, if that is above

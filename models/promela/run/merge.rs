@@ -4,13 +4,18 @@
 //! All steps are taken from every stored state, so no cycle can postpone a process for ever, and
 //! the result does not depend on the search. Ending a chain early is always sound, so the rules for
 //! that affect only speed.
+//!
+//! A chain has all the processes that move in it as participants. docs/reductions.md says which
+//! independent steps could still lose a fair run, and why no others do.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::machine::{ALL_ENDS, EndSet, NO_ENDS, VirtualMachine, pc_at};
 use super::steps::{StepGenerator, no_such_step};
 use crate::base::Result;
 use crate::models::promela::lower::NO_OP;
 use crate::product::model::Choice;
-use crate::product::model::successors::{Outcome, Successors};
+use crate::product::model::successors::{Outcome, ProcessId, ProcessSet, Successors};
 
 /// The most steps in a chain, and the most chains that may branch from one first step.
 const LONGEST_CHAIN: u32 = 512;
@@ -26,6 +31,9 @@ pub(super) struct StepMerger {
     /// For each process, the ends that the other processes and the probes may use. The last entry
     /// serves for any process that is started later.
     used_by_others: Vec<EndSet>,
+    /// The ends whose other end is in several footprints. Using one can enable a process that
+    /// another then disables.
+    contested: EndSet,
     /// For each process, whether it was already independent in the stored state. The previous chain
     /// then stopped early on purpose, so the process is not followed unless the first step moves
     /// it.
@@ -37,6 +45,8 @@ struct Chain {
     /// Its last step in the tree.
     node: usize,
     length: u32,
+    /// The processes that take part in it, with or without the first mover.
+    partners: ProcessSet,
     /// Once the chain has entered a loop, an earlier node to compare with, for Brent's cycle
     /// detection. From then on it may not branch.
     checkpoint: Option<usize>,
@@ -49,9 +59,10 @@ impl StepMerger {
         state: &[u64],
         out: &mut Successors,
     ) -> Result<()> {
-        self.explore(generator, state, |merger, root, node| {
+        self.explore(generator, state, |merger, root, chain| {
             let (tree, first) = (&merger.tree, merger.tree.steps[root]);
-            out.push(tree.target(&tree.steps[node]), first.mover, first.outcome);
+            out.push(tree.target(&tree.steps[chain.node]), first.mover, first.outcome);
+            out.add_partners(first.mover, &chain.partners);
         })
     }
 
@@ -63,9 +74,9 @@ impl StepMerger {
         choice: Choice,
     ) -> Result<Vec<Choice>> {
         let (mut position, mut found) = (0, None);
-        self.explore(generator, state, |merger, root, node| {
+        self.explore(generator, state, |merger, root, chain| {
             if position == choice.0 {
-                let nodes = std::iter::successors(Some(node), |&node| {
+                let nodes = std::iter::successors(Some(chain.node), |&node| {
                     (node != root).then(|| merger.parents[node])
                 });
                 let states: Vec<_> = nodes
@@ -89,13 +100,13 @@ impl StepMerger {
         Ok(choices)
     }
 
-    /// Calls `emit` with the first and the last step of each chain from `state`.
+    /// Calls `emit` with each chain from `state`, and its first step.
     #[inline(always)]
     fn explore(
         &mut self,
         generator: &mut StepGenerator<'_>,
         state: &[u64],
-        mut emit: impl FnMut(&Self, usize, usize),
+        mut emit: impl FnMut(&Self, usize, &Chain),
     ) -> Result<()> {
         let machine = &mut generator.machine;
         machine.load(state);
@@ -104,47 +115,48 @@ impl StepMerger {
         let is_initial = state.starts_with(initial)
             && machine.processes.len() == machine.model.program.active.len();
         self.was_independent.clear();
-        self.was_independent.extend(
-            (0..machine.processes.len())
-                .map(|pid| !is_initial && machine.is_independent(pid, self.used_by_others[pid])),
-        );
-        machine.all_moves()?;
+        for pid in 0..machine.processes.len() {
+            let is_independent = !is_initial && self.may_merge(machine, pid);
+            self.was_independent.push(is_independent);
+        }
+        let times_out = machine.all_moves()?;
         self.tree.clear();
         self.parents.clear();
         generator.finish(&mut self.tree)?;
 
-        let (roots, words, mut partners) = (self.tree.steps.len(), self.tree.words.len(), 0);
+        let rivals =
+            if times_out { self.rivals(&generator.machine) } else { ProcessSet::default() };
+        let (roots, words, mut listed) = (self.tree.steps.len(), self.tree.words.len(), 0);
         for root in 0..roots {
-            let step = self.tree.steps[root];
-            let first_partner = partners;
-            partners += self.tree.partners[partners..]
-                .iter()
-                .take_while(|partner| partner.0 as usize == root)
-                .count();
-            let moved = |merger: &Self, pid: usize| {
-                pid == usize::from(step.mover.0)
-                    || merger.tree.partners[first_partner..partners]
-                        .iter()
-                        .any(|partner| pid == usize::from(partner.1.0))
+            let (step, mut moved, mut partners) =
+                (self.tree.steps[root], ProcessSet::default(), rivals);
+            while let Some(&(_, partner)) =
+                self.tree.partners.get(listed).filter(|(at, _)| *at as usize == root)
+            {
+                [&mut moved, &mut partners].into_iter().for_each(|set| set.insert(partner));
+                listed += 1;
+            }
+            let may_follow = |merger: &Self, pid: usize| {
+                merger.was_independent.get(pid) != Some(&true)
+                    || pid == usize::from(step.mover.0)
+                    || moved.contains(ProcessId(pid as u8))
             };
-            let may_follow = |merger: &Self, pid| {
-                merger.was_independent.get(pid) != Some(&true) || moved(merger, pid)
-            };
+            let first = Chain { node: root, length: 0, partners, checkpoint: None };
             if step.outcome != Outcome::Done
                 || !self.has_candidate(&generator.machine, root, may_follow)
             {
-                emit(self, root, root);
+                emit(self, root, &first);
                 continue;
             }
             if may_start_processes {
                 generator.machine.load(self.tree.target(&step));
                 self.gather_footprints(&mut generator.machine);
             }
-            self.pending.push(Chain { node: root, length: 0, checkpoint: None });
+            self.pending.push(first);
             let mut outcomes = 1;
             while let Some(chain) = self.pending.pop() {
                 if !self.extend(generator, chain, &mut outcomes, may_follow)? {
-                    emit(self, root, chain.node);
+                    emit(self, root, &chain);
                 }
             }
             self.tree.steps.truncate(roots);
@@ -154,7 +166,43 @@ impl StepMerger {
         Ok(())
     }
 
-    /// Computes `used_by_others` from the source state. Footprints only shrink, so the result is
+    /// For a state in which `timeout` is true: the processes that are to count as moving in each
+    /// step. If several can move there, one of them might be disabled in a state that a chain skips,
+    /// so under fairness none is taken to be neglected.
+    #[cold]
+    fn rivals(&self, machine: &VirtualMachine<'_>) -> ProcessSet {
+        let mut rivals = ProcessSet::default();
+        if self.tree.steps.windows(2).any(|pair| pair[0].mover != pair[1].mover) {
+            machine.model.alters_fairness.store(true, Relaxed);
+            let steps = self.tree.steps.iter().filter(|_| machine.model.is_for_fairness);
+            steps.for_each(|step| rivals.insert(step.mover));
+        }
+        rivals
+    }
+
+    /// Whether the steps of a process of the source state may extend a chain.
+    #[inline(always)]
+    fn may_merge(&self, machine: &mut VirtualMachine<'_>, pid: usize) -> bool {
+        match machine.model.is_for_fairness {
+            true => self.keeps_fair_runs(machine, pid),
+            false => machine.is_independent(pid, self.used_by_others(pid)),
+        }
+    }
+
+    /// Whether they are independent, and enable no process that another could disable again.
+    #[inline]
+    fn keeps_fair_runs(&self, machine: &mut VirtualMachine<'_>, pid: usize) -> bool {
+        let used = self.used_by_others(pid);
+        !machine.processes[pid].1.reduction.enables_senders
+            && machine.is_independent(pid, [0, 1].map(|end| used[end] | self.contested[end]))
+    }
+
+    #[inline(always)]
+    fn used_by_others(&self, pid: usize) -> EndSet {
+        self.used_by_others[pid.min(self.used_by_others.len() - 1)]
+    }
+
+    /// Computes `used_by_others` and `contested` from the source state. Footprints only shrink, so the result is
     /// valid for all that follows that state. Returns whether some process counts as using every
     /// end.
     #[inline]
@@ -168,6 +216,7 @@ impl StepMerger {
             let Some(own) = machine.footprint(Some(pid)) else {
                 self.used_by_others.clear();
                 self.used_by_others.resize(count + 1, ALL_ENDS);
+                self.contested = NO_ENDS;
                 return true;
             };
             twice = [0, 1].map(|end| twice[end] | (once[end] & own[end]));
@@ -175,6 +224,7 @@ impl StepMerger {
             self.used_by_others.push(own);
         }
         self.used_by_others.push(NO_ENDS);
+        self.contested = [twice[1], twice[0]];
         self.used_by_others
             .iter_mut()
             .for_each(|own| *own = [0, 1].map(|end| twice[end] | (once[end] & !own[end])));
@@ -217,10 +267,10 @@ impl StepMerger {
         if chain.length == LONGEST_CHAIN || chain.checkpoint.is_some_and(repeats) {
             return Ok(false);
         }
+        let model = generator.machine.model;
         generator.machine.load(self.tree.target(&last));
         for pid in 0..generator.machine.processes.len() {
-            let used_by_others = self.used_by_others[pid.min(self.used_by_others.len() - 1)];
-            if !generator.machine.is_independent(pid, used_by_others) || !may_follow(self, pid) {
+            if !self.may_merge(&mut generator.machine, pid) || !may_follow(self, pid) {
                 continue;
             }
             let loops =
@@ -229,6 +279,11 @@ impl StepMerger {
             if !generator.machine.has_records() {
                 continue;
             }
+            let might_alter = self.contested != NO_ENDS
+                || generator.machine.processes[pid].1.reduction.enables_senders;
+            let alters_fairness = might_alter
+                && !model.alters_fairness.load(Relaxed)
+                && !self.keeps_fair_runs(&mut generator.machine, pid);
             let first = self.tree.steps.len();
             let most = if loops { 1 } else { MOST_OUTCOMES + 1 - *outcomes };
             generator.finish_some(&mut self.tree, most)?;
@@ -237,6 +292,11 @@ impl StepMerger {
             // the failure.
             if added.len() <= most && added.iter().all(|step| step.outcome == Outcome::Done) {
                 *outcomes += added.len() - 1;
+                if alters_fairness {
+                    model.alters_fairness.store(true, Relaxed);
+                }
+                let mut partners = chain.partners;
+                partners.insert(ProcessId(pid as u8));
                 let kept = chain.checkpoint.filter(|_| !chain.length.is_power_of_two());
                 let checkpoint = loops.then_some(kept.unwrap_or(chain.node));
                 self.parents.resize(self.tree.steps.len(), chain.node);
@@ -244,6 +304,7 @@ impl StepMerger {
                 self.pending.extend(nodes.map(|node| Chain {
                     node,
                     length: chain.length + 1,
+                    partners,
                     checkpoint,
                 }));
                 return Ok(true);

@@ -17,6 +17,8 @@ mod records;
 mod steps;
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashSet;
@@ -34,6 +36,7 @@ use super::program::{
 };
 use super::reduce::{self, Independence};
 use crate::base::{Diagnostic, Place, Result};
+use crate::product::model::component::Component;
 use crate::product::model::successors::{Outcome, ProcessId, Successors};
 use crate::product::model::{
     self, BoundModel, Choice, Description, Observability, Reduction, Statement, Stepper, Truth,
@@ -48,6 +51,10 @@ pub(super) struct BoundPromela {
     /// The bytes of the scratch variables, which are reset to their initial values after each step.
     scratch: Vec<Range<usize>>,
     merges_steps: bool,
+    /// Whether steps are merged only where no fair run can be lost.
+    is_for_fairness: bool,
+    /// Set once a step has been given that may lose a fair run, or make an unfair one look fair.
+    alters_fairness: AtomicBool,
     /// Some probe reads `timeout`.
     probes_timeout: bool,
     #[cfg(feature = "jit")]
@@ -76,7 +83,7 @@ impl BoundPromela {
             reduce::slice_and_reset(&mut program);
         }
         let layout = Layout::new(&program)?;
-        let independence = (reduction == Reduction::Steps)
+        let independence = (reduction >= Reduction::FairSteps)
             .then(|| Independence::new(&program, &scratch))
             .flatten();
         let code = lower::lower(&program, &layout, independence.as_ref())?;
@@ -90,6 +97,8 @@ impl BoundPromela {
             initial: Vec::new(),
             scratch: scratch.collect(),
             merges_steps: code.entries.iter().any(|entry| entry.reduction.is_independent != NO_OP),
+            is_for_fairness: reduction == Reduction::FairSteps,
+            alters_fairness: AtomicBool::new(false),
             probes_timeout: program
                 .probes
                 .iter()
@@ -161,6 +170,14 @@ impl BoundModel for BoundPromela {
             generator: StepGenerator::new(self),
             merger: StepMerger::default(),
         })
+    }
+
+    fn merges_steps(&self) -> bool {
+        self.merges_steps
+    }
+
+    fn keeps_fairness(&self) -> bool {
+        !self.alters_fairness.load(Relaxed)
     }
 
     fn unreached(&self) -> Vec<Statement> {
@@ -262,6 +279,10 @@ impl Stepper for PromelaStepper<'_> {
         after: &[u64],
     ) -> Result<Vec<(String, model::JsonValue)>> {
         Ok(self.model.changes(before, after))
+    }
+
+    fn components(&mut self, state: &[u64]) -> Result<Vec<Component>> {
+        Ok(self.model.components(state))
     }
 
     fn waiting(&mut self, state: &[u64]) -> Result<Vec<Statement>> {

@@ -18,7 +18,8 @@ pub(super) fn each(mut records: &[u64]) -> impl Iterator<Item = Record<'_>> {
     std::iter::from_fn(move || {
         let (head, later) = records.split_first()?;
         let head = head.to_ne_bytes();
-        let words: u32 = bytemuck::pod_read_unaligned(&head[header::WORDS as usize..][..CELL_BYTES]);
+        let words: u32 =
+            bytemuck::pod_read_unaligned(&head[header::WORDS as usize..][..CELL_BYTES]);
         let state;
         (state, records) = later.split_at(words as usize);
         let field = |at: u32| head[at as usize];
@@ -32,9 +33,10 @@ pub(super) fn each(mut records: &[u64]) -> impl Iterator<Item = Record<'_>> {
     })
 }
 
-/// Whether each record has `words` words, and is a whole step of one process in which nothing goes
-/// wrong. If so, they are copied in one piece to `out`, which must be empty.
-pub(super) fn are_whole_steps(records: &[u64], words: usize, out: &mut Successors) -> bool {
+/// Lists the records that are the words of `out` as its steps, if each has `words` words, and is a
+/// whole step of one process in which nothing goes wrong.
+pub(super) fn list_if_plain(out: &mut Successors, words: usize) -> bool {
+    let records = &out.words;
     let (mut plain, mut mover) = ([0; header::SIZE as usize], [0; header::SIZE as usize]);
     plain[header::WORDS as usize..][..CELL_BYTES].copy_from_slice(&(words as u32).to_ne_bytes());
     plain[header::PARTNER as usize] = ProcessId::NOBODY.0;
@@ -48,9 +50,8 @@ pub(super) fn are_whole_steps(records: &[u64], words: usize, out: &mut Successor
         let mover = ProcessId(head.to_ne_bytes()[header::MOVER as usize]);
         StepEntry { start, end: start + words as u32, mover, outcome: Outcome::Done }
     }));
-    match differences {
-        0 => out.words.extend_from_slice(records),
-        _ => out.steps.clear(),
+    if differences != 0 {
+        out.steps.clear();
     }
     differences == 0
 }

@@ -11,15 +11,12 @@ use crate::models::promela::code::Note;
 use crate::models::promela::code::interpreter::TakenNote;
 use crate::models::promela::limits;
 use crate::product::model::Choice;
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{Outcome, ProcessId, ProcessSet, StepEntry, Successors};
 
 /// From this depth on, a step is checked for an endless loop. It must be a power of two.
 const WATCHED_DEPTH: u32 = 8;
 /// Past this depth in a step, a log keeps only the problems, so that its size is bounded.
 const LOGGED_DEPTH: u32 = 2048;
-/// The words in a set with a bit for each pid.
-const PID_WORDS: usize = (limits::PROCESSES as usize).div_ceil(u64::BITS as usize);
-const PIDS_PER_WORD: u8 = u64::BITS as u8;
 
 /// A step that has begun and may not be finished.
 #[derive(Clone, Copy)]
@@ -28,8 +25,8 @@ struct PartialStep {
     /// The process that moves next: the mover, or the receiver of the last rendezvous.
     in_control: ProcessId,
     outcome: Outcome,
-    /// The processes that have taken part in a rendezvous, as bits.
-    partners: [u64; PID_WORDS],
+    /// The processes that have taken part in a rendezvous.
+    partners: ProcessSet,
     /// How many records came before its last.
     depth: u32,
     /// Its last link in the [`StepLogger`], if there is one.
@@ -66,8 +63,6 @@ struct Pending {
 
 pub(super) struct StepGenerator<'a> {
     pub machine: VirtualMachine<'a>,
-    /// A copy of the records of a batch of states, since following one reuses the machine.
-    batch: Vec<u64>,
     pending: Pending,
     /// For Brent's cycle detection: the states on the current path at the depths that are powers of
     /// two.
@@ -79,7 +74,6 @@ impl<'a> StepGenerator<'a> {
     pub(super) fn new(model: &'a BoundPromela) -> Self {
         Self {
             machine: VirtualMachine::new(model),
-            batch: Vec::new(),
             pending: Pending::default(),
             checkpoints: Vec::new(),
             logger: None,
@@ -104,26 +98,42 @@ impl<'a> StepGenerator<'a> {
         ends: &mut Vec<u32>,
     ) -> Result<()> {
         let words = self.machine.moves_from_each(states, width, ends)?;
-        if records::are_whole_steps(self.machine.records(), words, out) {
+        // The targets stay where they are in this copy, between the headers.
+        out.words.extend_from_slice(self.machine.records());
+        if records::list_if_plain(out, words) {
             // All records have one size, so their offsets give their positions.
             ends.iter_mut().for_each(|end| *end /= words as u32 + 1);
-            self.reset_scratch(out, 0);
-            return Ok(());
+        } else {
+            self.finish_each(out, ends)?;
         }
-        self.machine.records().clone_into(&mut self.batch);
-        let mut start = 0;
+        self.reset_scratch(out, 0);
+        Ok(())
+    }
+
+    /// Completes the records in `out` to steps. `ends` has where each state's records end, and gets
+    /// where its steps do.
+    fn finish_each(&mut self, out: &mut Successors, ends: &mut Vec<u32>) -> Result<()> {
+        let (mut end, enough) = (0, out.words.len() + Successors::BATCH_WORDS);
         for at in 0..ends.len() {
-            let own = &self.batch[start..ends[at] as usize];
-            start += own.len();
-            self.pending.dispatch(own, None, out, &mut None, &[]);
+            for record in records::each(&out.words[end as usize..ends[at] as usize]) {
+                let (start, Record { mover, partner, outcome, .. }) = (end + 1, record);
+                end = start + record.state.len() as u32;
+                if record.continues && outcome != Outcome::Fault {
+                    self.pending.push(PartialStep::extended(None, &record), record.state);
+                    continue;
+                }
+                if partner != ProcessId::NOBODY {
+                    out.partners.push((out.steps.len() as u32, partner));
+                }
+                out.steps.push(StepEntry { start, end, mover, outcome });
+            }
             self.follow_all(out, usize::MAX)?;
             ends[at] = out.steps.len() as u32;
-            if out.words.len() >= Successors::BATCH_WORDS {
+            if out.words.len() >= enough {
                 ends.truncate(at + 1);
                 break;
             }
         }
-        self.reset_scratch(out, 0);
         Ok(())
     }
 
@@ -177,7 +187,8 @@ impl<'a> StepGenerator<'a> {
     /// noticed. Empties the stack once `out` has more than `most` steps.
     fn follow(&mut self, root: PartialStep, out: &mut Successors, most: usize) -> Result<()> {
         let floor = self.pending.steps.len() - 1;
-        let before = (self.pending.steps[floor].1, out.words.len(), out.steps.len(), out.partners.len());
+        let before =
+            (self.pending.steps[floor].1, out.words.len(), out.steps.len(), out.partners.len());
         let mut branches = 0;
         while self.pending.steps.len() > floor
             && let Some((partial, start)) = self.pending.steps.pop()
@@ -265,6 +276,12 @@ pub(super) fn no_such_step() -> Error {
 }
 
 impl Pending {
+    #[inline(always)]
+    fn push(&mut self, partial: PartialStep, state: &[u64]) {
+        self.steps.push((partial, self.words.len()));
+        self.words.extend_from_slice(state);
+    }
+
     /// Appends the finished records to `out`, and the others to the stack. They go on from `before`.
     #[inline(always)]
     fn dispatch(
@@ -289,8 +306,7 @@ impl Pending {
                 partial.link = logger.link(&partial, notes.next().unwrap_or(&[]));
             }
             if record.continues && record.outcome != Outcome::Fault {
-                self.steps.push((partial, self.words.len()));
-                self.words.extend_from_slice(record.state);
+                self.push(partial, record.state);
             } else {
                 partial.emit(record.state, out, logger);
             }
@@ -308,7 +324,7 @@ impl PartialStep {
                 mover,
                 in_control: mover,
                 outcome,
-                partners: [0; PID_WORDS],
+                partners: ProcessSet::default(),
                 depth: 0,
                 link: None,
             },
@@ -318,8 +334,7 @@ impl PartialStep {
         }
         if partner != ProcessId::NOBODY {
             partial.in_control = partner;
-            partial.partners[usize::from(partner.0 / PIDS_PER_WORD)] |=
-                u64::from(partner != partial.mover) << (partner.0 % PIDS_PER_WORD);
+            partial.partners.insert(partner);
         }
         partial
     }
@@ -327,12 +342,7 @@ impl PartialStep {
     #[inline(always)]
     fn emit(&self, state: &[u64], out: &mut Successors, logger: &mut Option<StepLogger>) {
         out.push(state, self.mover, self.outcome);
-        for (word, mut pids) in (0..).zip(self.partners) {
-            while pids != 0 {
-                out.add_partner(ProcessId(word * PIDS_PER_WORD + pids.trailing_zeros() as u8));
-                pids &= pids - 1;
-            }
-        }
+        out.add_partners(self.mover, &self.partners);
         logger.iter_mut().for_each(|logger| logger.steps.push((self.link, false)));
     }
 }

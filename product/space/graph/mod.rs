@@ -107,6 +107,11 @@ impl<'m> Graph<'m> {
         Ok(())
     }
 
+    /// How many states have been found and not expanded.
+    pub(crate) fn waiting(&self) -> usize {
+        self.frontier.len()
+    }
+
     pub(crate) fn expanded(&self) -> usize {
         self.frontier.expanded
     }
@@ -247,7 +252,11 @@ impl<'m> Graph<'m> {
     }
 
     fn admission(&self, sharing: Sharing) -> Admission {
-        Admission { sharing, most: self.budget.max_states, block: self.strategy.tuning.block_states }
+        Admission {
+            sharing,
+            most: self.budget.max_states,
+            block: self.strategy.tuning.block_states,
+        }
     }
 
     fn bytes_beside_the_store(&self) -> usize {
@@ -318,9 +327,7 @@ impl<'m> Graph<'m> {
     /// that can be computed again.
     fn recover(&mut self, stop: Stop) -> Result<(), Stop> {
         match stop {
-            Stop::Limit(Limit::Memory) if self.links.caches_records => {
-                Ok(self.drop_records()?)
-            }
+            Stop::Limit(Limit::Memory) if self.links.caches_records => Ok(self.drop_records()?),
             stop => Err(stop),
         }
     }

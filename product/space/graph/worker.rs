@@ -166,9 +166,10 @@ impl<'m> Worker<'m> {
 
     /// Each expanded state with its steps.
     fn expansions(&self) -> impl Iterator<Item = (StateId, Range<usize>)> {
-        let steps = self.ends.iter().scan(0, |start, &end| {
-            Some(std::mem::replace(start, end as usize)..end as usize)
-        });
+        let steps = self
+            .ends
+            .iter()
+            .scan(0, |start, &end| Some(std::mem::replace(start, end as usize)..end as usize));
         self.ids.iter().copied().zip(steps)
     }
 

@@ -94,7 +94,10 @@ impl Pieces {
         for ((LockedTable { table, .. }, number), chunk) in
             self.tables.iter().zip(numbers).zip(state.chunks_mut(PIECE))
         {
-            chunk.iter_mut().zip(table.keys(*number as u32..*number as u32 + 1)).for_each(|(to, word)| *to = word);
+            chunk
+                .iter_mut()
+                .zip(table.keys(*number as u32..*number as u32 + 1))
+                .for_each(|(to, word)| *to = word);
         }
     }
 }

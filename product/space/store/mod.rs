@@ -354,7 +354,8 @@ mod tests {
         assert_eq!(threads.iter().map(|(.., added)| added).sum::<usize>(), words.len());
         assert_eq!(store.ids().into_iter().flatten().count(), words.len());
         for (batch, ..) in &mut threads {
-            let (ids, mut read) = (Vec::from_iter(batch.ids().iter().map(|&id| id..id + 1)), vec![]);
+            let (ids, mut read) =
+                (Vec::from_iter(batch.ids().iter().map(|&id| id..id + 1)), vec![]);
             store.read(&ids, &mut read, batch);
             assert_eq!(read, words);
         }

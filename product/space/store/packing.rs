@@ -147,17 +147,18 @@ impl Packing {
 
     /// Replaces `states` by those of `keys`, which have `stride` words each.
     pub(super) fn unpack(&self, keys: &[u64], stride: usize, states: &mut Vec<u64>) {
-        let (count, width) = (keys.len() / stride, self.width());
+        let width = self.width();
         states.clear();
-        states.resize(count * width, 0);
+        states.resize(keys.len() / stride * width, 0);
         self.instructions.specialise(
             #[inline(always)]
             |instructions| {
                 for Segment { source, target, fields } in &self.segments {
-                    for (source, &(mover, shift)) in (*source..).zip(fields) {
-                        for at in 0..count {
-                            let bits = keys[at * stride + target] >> shift;
-                            states[at * width + source] |= mover.scatter(bits, instructions);
+                    for (key, state) in
+                        keys.chunks_exact(stride).zip(states.chunks_exact_mut(width))
+                    {
+                        for (word, (mover, shift)) in state[*source..].iter_mut().zip(fields) {
+                            *word |= mover.scatter(key[*target] >> shift, instructions);
                         }
                     }
                 }

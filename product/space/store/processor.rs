@@ -181,7 +181,8 @@ mod tests {
     fn both_forms_find_the_same_slots() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..1000 {
-            let group = [(); GROUP].map(|()| AtomicU32::new(random.u32(..4) << 30 | random.u32(..2)));
+            let group =
+                [(); GROUP].map(|()| AtomicU32::new(random.u32(..4) << 30 | random.u32(..2)));
             let (mask, tag) = (!0xff, random.u32(..4) << 30);
             assert_eq!(matches(&group, mask, tag), matches_one_by_one(&group, mask, tag));
         }

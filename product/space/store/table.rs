@@ -175,18 +175,18 @@ impl Table {
         numbers.resize(count + AHEAD, 0);
         added.resize(count, 0);
         fresh.clear();
-        // A key passes three stages: its group is fetched, then the stored key that it is most
-        // likely to equal, and then the two are compared.
+        // A key passes three stages: its group is fetched, then the key in its likely slot, and then
+        // it is entered. Its number then replaces that slot.
         let (hashes, likely) = (&hashes[..count + 2 * AHEAD], &mut numbers[..count + AHEAD]);
+        let (keys, positions) = (&keys[..count * stride], &mut added[..count]);
         hashes[..count.min(2 * AHEAD)].iter().for_each(|&hash| view.prefetch(hash));
-        (0..count.min(AHEAD)).for_each(|at| likely[at] = view.likely(hashes[at], stride));
+        (0..count.min(AHEAD)).for_each(|at| likely[at] = view.likely_slot(hashes[at], stride));
         let (mut held, mut new, mut at) = (block.clone(), 0, 0);
         while at < count {
             let (key, hash) = (&keys[at * stride..][..stride], hashes[at]);
             view.prefetch(hashes[at + 2 * AHEAD]);
-            likely[at + AHEAD] = view.likely(hashes[at + AHEAD], stride);
-            let found = likely[at].checked_sub(1).filter(|&number| view.has(number, key));
-            likely[at] = match found.map_or_else(|| view.search(key, hash), Ok) {
+            likely[at + AHEAD] = view.likely_slot(hashes[at + AHEAD], stride);
+            likely[at] = match view.search_from(likely[at], key, hash) {
                 Ok(number) => number,
                 Err(slot) => {
                     if held.is_empty() {
@@ -199,7 +199,7 @@ impl Table {
                     if !view.claim(slot, hash, held.start, admission.sharing) {
                         continue;
                     }
-                    added[new] = at as u32;
+                    positions[new] = at as u32;
                     (new, held.start) = (new + 1, held.start + 1);
                     held.start - 1
                 }
@@ -279,7 +279,8 @@ impl Table {
     #[inline(always)]
     fn index(&self, stride: usize, part: Block, sharing: Sharing) {
         let view = self.view();
-        let keys = view.keys[part.start as usize * stride..part.end as usize * stride].chunks(stride);
+        let keys =
+            view.keys[part.start as usize * stride..part.end as usize * stride].chunks(stride);
         let mut hashes = [0; KEYS_AT_ONCE + AHEAD];
         for (to, key) in hashes.iter_mut().zip(keys) {
             *to = hash(key.iter().map(|cell| cell.load(Relaxed)), 0);
@@ -287,13 +288,13 @@ impl Table {
         hashes[..AHEAD].iter().for_each(|&hash| view.prefetch(hash));
         for (number, (&hash, &later)) in part.zip(hashes.iter().zip(&hashes[AHEAD..])) {
             view.prefetch(later);
-            let mut group = view.home(hash);
+            let mut turn = 0;
             loop {
-                let empty = matches(&view.groups[group], u32::MAX, 0).trailing_zeros();
-                match view.groups[group].get(empty as usize) {
+                let group = view.group(hash, turn);
+                match group.get(matches(group, u32::MAX, 0).trailing_zeros() as usize) {
                     Some(slot) if view.claim(slot, hash, number, sharing) => break,
                     Some(_) => {}
-                    None => group = view.after(group),
+                    None => turn += 1,
                 }
             }
         }
@@ -324,9 +325,9 @@ impl<'t> View<'t> {
     /// The number of `key`, or the empty slot where it would go.
     #[inline(always)]
     fn search(self, key: &[u64], hash: u64) -> Result<u32, &'t AtomicU32> {
-        let mut at = self.home(hash);
+        let mut turn = 0;
         loop {
-            let group = &self.groups[at];
+            let group = self.group(hash, turn);
             let mut candidates = matches(group, !self.number_mask, self.tag(hash));
             while candidates != 0 {
                 let slot = &group[candidates.trailing_zeros() as usize % GROUP];
@@ -336,25 +337,37 @@ impl<'t> View<'t> {
                 }
                 candidates &= candidates - 1;
             }
-            at = self.after(at);
+            turn += 1;
         }
     }
 
-    /// One more than the number in the first slot with the tag of `hash`, or 0. Starts loading that
-    /// key. Nothing branches on the outcome, which cannot be predicted.
+    /// The first slot of the first group for `hash` that is empty or has its tag, or else the group's
+    /// last. Starts loading the key there. Nothing branches on the outcome, which cannot be predicted.
     #[inline(always)]
-    fn likely(self, hash: u64, stride: usize) -> u32 {
-        let group = &self.groups[self.home(hash)];
-        let first = matches(group, !self.number_mask, self.tag(hash)).trailing_zeros();
-        let found = group[first as usize % GROUP].load(Acquire) & self.number_mask;
-        let found = std::hint::select_unpredictable(first < GROUP as u32, found, 0);
-        prefetch(self.keys.as_ptr().wrapping_add(found as usize * stride).wrapping_sub(stride));
-        found
+    fn likely_slot(self, hash: u64, stride: usize) -> u32 {
+        let group = self.group(hash, 0);
+        let candidates = matches(group, !self.number_mask, self.tag(hash)) | 1 << (GROUP - 1);
+        let first = candidates.trailing_zeros() % GROUP as u32;
+        let after = (group[first as usize].load(Relaxed) & self.number_mask) as usize;
+        prefetch(self.keys.as_ptr().wrapping_add(after * stride).wrapping_sub(stride));
+        first
+    }
+
+    /// As `search`, where the `likely` slot mostly settles it. The slots before that one have other
+    /// tags, and always will.
+    #[inline(always)]
+    fn search_from(self, likely: u32, key: &[u64], hash: u64) -> Result<u32, &'t AtomicU32> {
+        let slot = &self.group(hash, 0)[likely as usize % GROUP];
+        let number = (slot.load(Acquire) & self.number_mask).checked_sub(1).ok_or(slot)?;
+        if self.has(number, key) { Ok(number) } else { self.search(key, hash) }
     }
 
     #[inline(always)]
     fn has(self, number: u32, key: &[u64]) -> bool {
-        self.cells(number, key.len()).iter().zip(key).all(|(cell, word)| cell.load(Relaxed) == *word)
+        self.cells(number, key.len())
+            .iter()
+            .zip(key)
+            .all(|(cell, word)| cell.load(Relaxed) == *word)
     }
 
     /// Fills a slot that was empty. False if another thread has filled it since.
@@ -381,18 +394,13 @@ impl<'t> View<'t> {
 
     #[inline(always)]
     fn prefetch(self, hash: u64) {
-        prefetch(self.groups.as_ptr().wrapping_add(self.home(hash)));
+        prefetch(self.group(hash, 0));
     }
 
-    /// The group at which the search for `hash` starts.
+    /// The groups of the search for `hash`, in turn. The first two share a cache line.
     #[inline(always)]
-    fn home(self, hash: u64) -> usize {
-        (hash >> 32) as usize & (self.groups.len() - 1)
-    }
-
-    #[inline(always)]
-    fn after(self, group: usize) -> usize {
-        (group + 1) & (self.groups.len() - 1)
+    fn group(self, hash: u64, turn: usize) -> &'t [AtomicU32; GROUP] {
+        &self.groups[((hash >> 32) as usize ^ turn) & (self.groups.len() - 1)]
     }
 
     #[inline(always)]

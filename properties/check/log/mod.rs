@@ -8,12 +8,12 @@ use self::parts::Trigger;
 use super::conclusion::{Decision, Update};
 use super::plan::{Check, Plan};
 use super::probes::probes;
+use super::progress::Recorder;
 use super::unobservable;
 use crate::automata::{Effort, Translator};
 use crate::base::{Diagnostic, Error, Limit, Result, Severity};
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
-use crate::product::budget::Budget;
 use crate::product::model::log::{AtEnd, Log};
 use crate::product::model::probes::Probes;
 use crate::product::model::{JsonValue, Observability};
@@ -53,15 +53,15 @@ struct LogEnd<'a> {
     broken_assumption: Option<String>,
 }
 
-/// Hands the decision and the judgement of each check to `record`, with its position in the plan.
+/// Hands the decision and the judgement of each check to `recorder`.
 pub(super) fn run(
     plan: &Plan,
     lints: &[Vec<Finding>],
     log: &dyn Log,
     settings: &Settings,
-    budget: &Budget,
-    record: &dyn Fn(usize, Update),
+    recorder: Recorder,
 ) -> Result<()> {
+    let budget = recorder.budget();
     let assumed = plan.assumptions.iter().map(|reading| reading.meaning());
     let assumed: Vec<_> = assumed.collect();
     let (probes, _) = &probes(&Vec::from_iter(&plan.checks), &Formula::all(assumed.clone()));
@@ -123,7 +123,9 @@ pub(super) fn run(
                 Err(limit) => judgement = judgement.and(Judgement::undecided(limit.to_string())),
             }
         }
-        record(at, Update::Decided(decision.into(), Some(judgement)));
+        recorder.record(at, Update::Decided(decision.into()));
+        recorder.record(at, Update::Judged(judgement.into()));
+        recorder.record(at, Update::Finished(Vec::new()));
     }
     Ok(())
 }

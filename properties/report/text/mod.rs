@@ -1,12 +1,15 @@
 //! Reports as text, for a terminal and for the message of a failed test.
 
+mod early;
 mod snippet;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use annotate_snippets::renderer::AnsiColor;
 
+pub use self::early::EarlyResults;
 use super::{CheckResult, Expect, Finding, Report, Status, UNREACHED, Verdict, bare_name};
 use crate::base::terminal::{BOLD, DIM, Length, columns, counted, plain, write_unstyled};
 use crate::base::{Severity, abridged};
@@ -21,7 +24,14 @@ const LONGEST_NOTE: usize = 1000;
 impl Report {
     /// Displays as the report does, but with ANSI colours.
     pub fn styled(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| f.write_str(&report(self, Length::of(f), columns(f))))
+        fmt::from_fn(|f| f.write_str(&report(self, |_| true, Length::of(f), columns(f))))
+    }
+
+    /// The same without the results that were handed out as [`EarlyResults`], to be shown after
+    /// those.
+    pub fn styled_rest(&self) -> impl fmt::Display {
+        let is_shown = |result: &CheckResult| result.announced.is_none();
+        fmt::from_fn(move |f| f.write_str(&report(self, is_shown, Length::of(f), columns(f))))
     }
 }
 
@@ -29,23 +39,20 @@ impl Report {
 /// `{:80}` wraps their tables to 80 columns in place of 120.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_unstyled(f, &report(self, Length::of(f), columns(f)))
+        write_unstyled(f, &report(self, |_| true, Length::of(f), columns(f)))
     }
 }
 
-fn report(report: &Report, length: Length, columns: usize) -> String {
-    let mut out = String::new();
-    let groups: Vec<_> = report.results.chunk_by(|a, b| a.model == b.model).collect();
-    for group in &groups {
-        if let Some(model) = group[0].model.as_ref().filter(|_| groups.len() > 1) {
-            blank_line(&mut out);
-            let _ = writeln!(out, "{BOLD}{}{BOLD:#}", plain(model));
-        }
-        let width = group.iter().map(|result| title(result).chars().count()).max().unwrap_or(0);
-        group.iter().for_each(|result| {
-            write_result(&mut out, result, width.min(WIDEST_NAME), length, columns)
-        });
-    }
+fn report(
+    report: &Report,
+    is_shown: impl Fn(&CheckResult) -> bool,
+    length: Length,
+    columns: usize,
+) -> String {
+    let layout = Layout::of(report.results.iter().map(|it| (it.model.as_deref(), &*it.name)));
+    let (shown, earlier): (Vec<_>, Vec<_>) = report.results.iter().partition(|it| is_shown(it));
+    let (mut out, previous) = (String::new(), earlier.into_iter().max_by_key(|it| it.announced));
+    let start = write_results(&mut out, previous, shown, &layout, length, columns);
     let (unreached, others): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|it| it.code == UNREACHED);
     write_unreached(&mut out, &unreached, length);
@@ -54,11 +61,49 @@ fn report(report: &Report, length: Length, columns: usize) -> String {
         out.extend([&snippet::finding(finding), "\n"]);
     }
     blank_line(&mut out);
-    out + &summary(report) + "\n"
+    out.split_off(start) + &summary(report) + "\n"
 }
 
-fn title(result: &CheckResult) -> Cow<'_, str> {
-    plain(bare_name(&result.name))
+/// For each model, the width of the column of its checks' names.
+#[derive(Clone, Debug)]
+struct Layout(BTreeMap<Option<String>, usize>);
+
+impl Layout {
+    fn of<'n>(checks: impl Iterator<Item = (Option<&'n str>, &'n str)>) -> Self {
+        let mut widths = BTreeMap::new();
+        for (model, name) in checks {
+            let width: &mut usize = widths.entry(model.map(str::to_owned)).or_default();
+            *width = title(name).chars().count().clamp(*width, WIDEST_NAME);
+        }
+        Self(widths)
+    }
+}
+
+/// Writes `results` as they read after `previous`. That is written first, and where it ends is
+/// returned.
+fn write_results<'r>(
+    out: &mut String,
+    previous: Option<&'r CheckResult>,
+    results: impl IntoIterator<Item = &'r CheckResult>,
+    Layout(widths): &Layout,
+    length: Length,
+    columns: usize,
+) -> usize {
+    previous.into_iter().for_each(|result| write_result(out, result, 0, length, columns));
+    let (start, mut model) = (out.len(), previous.map(|result| &result.model));
+    for result in results {
+        let is_first = model.replace(&result.model) != Some(&result.model);
+        if let Some(model) = result.model.as_ref().filter(|_| is_first && widths.len() > 1) {
+            blank_line(out);
+            let _ = writeln!(out, "{BOLD}{}{BOLD:#}", plain(model));
+        }
+        write_result(out, result, widths[&result.model], length, columns);
+    }
+    start
+}
+
+fn title(check: &str) -> Cow<'_, str> {
+    plain(bare_name(check))
 }
 
 /// Capitals are for what needs attention.
@@ -87,7 +132,8 @@ fn write_result(
     let (word, colour) = verdict(result);
     let style = colour.on_default().bold();
     let formula = abridged(result.formula.as_deref().unwrap_or_default(), LONGEST_FORMULA);
-    let line = format!("{style}{word:8}{style:#}  {:width$}  {}", title(result), plain(&formula));
+    let line =
+        format!("{style}{word:8}{style:#}  {:width$}  {}", title(&result.name), plain(&formula));
     out.extend([line.trim_end(), "\n"]);
     let before = out.len();
     let is_checked = result.model.is_some() && result.status == Status::Failed;

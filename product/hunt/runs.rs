@@ -1,83 +1,21 @@
-//! A *dive*: depth-first search in random order, directly on the model and with lossy storage.
-//! Short dives find deep flaws early, and one long dive is the bitstate search.
-//!
-//! For a query it is a nested search, with the degeneralising counter of
-//! [`Acceptance`](crate::product::query::marks::Acceptance).
+//! A dive for a run that answers a query: a nested search in random order, with the degeneralising
+//! counter of [`Acceptance`](crate::product::query::marks::Acceptance).
 
 use hashbrown::HashMap;
 
 use super::bits::Bits;
+use super::bounds::{DiveBounds, DiveReport, Ending};
 use crate::base::Limit;
 use crate::product::budget::{Budget, Reservation, Stop};
 use crate::product::doubt::Doubt;
 use crate::product::model::path::{End, Path, STUTTER, trimmed};
 use crate::product::model::successors::{Outcome, ProcessId, Successors};
 use crate::product::model::{Choice, DeadEnd, Stepper, Truth};
-use crate::product::query::Target;
+use crate::product::query::Query;
 use crate::product::query::marks::Marks;
 use crate::product::query::moves::MoveCache;
-use crate::product::space::graph::Flaw;
 use crate::product::space::lists::ListSet;
 use crate::product::space::store::hash;
-
-/// A table is crowded once this share of its bits is set. About one new state in 260,000 is then
-/// taken for an old one.
-const CROWDED: f64 = 1.0 / 64.0;
-
-/// Keeps the successors on the stack well within what their buffer can hold.
-const LARGEST_STACK_BYTES: usize = u32::MAX as usize;
-
-/// The table of a brief dive has 32 bits for each state that it may visit, so few are lost.
-const TABLE_BYTES_A_VISIT: usize = 4;
-
-/// How far a dive may go.
-#[derive(Clone, Copy)]
-pub(super) struct DiveBounds {
-    pub table_bytes: usize,
-    /// When the stack has grown to this, its depth becomes the limit.
-    pub stack_bytes: usize,
-    /// Whether to give up once the table is crowded.
-    pub is_trial: bool,
-    /// The most states that it enters.
-    pub visits: usize,
-    pub depth: usize,
-    pub seed: u64,
-    /// How many processes fairness has marks for.
-    pub processes: usize,
-}
-
-impl DiveBounds {
-    /// For a dive that enters at most `visits` states.
-    pub(super) fn brief(visits: usize, seed: u64) -> Self {
-        let (table_bytes, stack_bytes) = (TABLE_BYTES_A_VISIT * visits, LARGEST_STACK_BYTES);
-        Self {
-            table_bytes,
-            stack_bytes,
-            is_trial: false,
-            visits,
-            depth: usize::MAX,
-            seed,
-            processes: 0,
-        }
-    }
-}
-
-/// Why a dive ended.
-pub(super) enum Ending {
-    /// With the flaw, unless the target is a run.
-    Found(Path, Option<Flaw>),
-    Missed(Doubt),
-    /// It was a trial, and should start again with a larger table.
-    Crowded,
-    /// It has met this many processes, and should start again with marks for them all.
-    MoreProcesses(usize),
-}
-
-pub(super) struct DiveReport {
-    pub ending: Ending,
-    pub states: usize,
-    pub transitions: u64,
-}
 
 #[derive(Clone)]
 struct Edge {
@@ -105,9 +43,7 @@ struct Frame {
 
 struct Dive<'a> {
     stepper: &'a mut dyn Stepper,
-    flaws: &'a [Flaw],
-    /// Present if the target is a run.
-    cache: Option<MoveCache<'a>>,
+    cache: MoveCache<'a>,
     bounds: DiveBounds,
     budget: &'a Budget,
     reservation: Reservation<'a>,
@@ -128,19 +64,14 @@ struct Dive<'a> {
 pub(super) fn dive(
     stepper: &mut dyn Stepper,
     probes: usize,
-    target: Target,
+    query: &Query,
     bounds: DiveBounds,
     budget: &Budget,
 ) -> Result<DiveReport, Stop> {
-    let (flaws, cache) = match target {
-        Target::Flaws(flaws) => (flaws, None),
-        Target::Run(query) => (&[][..], Some(MoveCache::new(query, bounds.processes))),
-    };
     let (buffer, frames, edges, depths, state, valuations) = Default::default();
     let mut dive = Dive {
         stepper,
-        flaws,
-        cache,
+        cache: MoveCache::new(query, bounds.processes),
         bounds,
         budget,
         reservation: budget.reservation(),
@@ -165,9 +96,6 @@ pub(super) fn dive(
 impl Dive<'_> {
     fn run(&mut self) -> Result<Ending, Stop> {
         self.stepper.steps_from(None, &mut self.buffer)?;
-        if let Some(ending) = self.failure(0) {
-            return Ok(ending);
-        }
         self.push_edges(0, |step| Edge::plain(step, Choice(step)));
         loop {
             let floor = self.frames.last().map_or(0, |frame| frame.first_edge);
@@ -180,7 +108,7 @@ impl Dive<'_> {
                         self.follow(by, true)?
                     }
                     Some(_) => None,
-                    None => Some(Ending::Missed(self.doubt())),
+                    None => Some(Ending::Missed(self.seen.doubt(self.bounds.depth))),
                 },
             };
             if let Some(ending) = ending {
@@ -189,17 +117,11 @@ impl Dive<'_> {
         }
     }
 
-    fn doubt(&self) -> Doubt {
-        let depth = Some(self.bounds.depth).filter(|&depth| depth < usize::MAX);
-        Doubt::Lossy { coverage: self.seen.coverage(), depth }
-    }
-
     /// Takes an edge, unless its target has been seen or is too deep.
     fn follow(&mut self, edge: Edge, is_inner: bool) -> Result<Option<Ending>, Stop> {
         let salt = self.bounds.seed ^ (u64::from(edge.phase) << 32 | u64::from(edge.level));
         let hash = hash(self.target(&edge).iter().copied(), hash([salt], 0));
-        let on_stack = self.cache.as_ref().and_then(|_| self.depths.get(&hash).copied());
-        if let Some(from) = on_stack {
+        if let Some(&from) = self.depths.get(&hash) {
             return Ok(self.cycle(from, &edge));
         }
         if self.frames.len() >= self.bounds.depth {
@@ -213,7 +135,7 @@ impl Dive<'_> {
     }
 
     fn enter(&mut self, by: Edge, hash: u64, is_inner: bool) -> Result<Option<Ending>, Stop> {
-        if self.bounds.is_trial && self.seen.fill() > CROWDED {
+        if self.bounds.is_trial && self.seen.is_crowded() {
             return Ok(Some(Ending::Crowded));
         }
         if self.seen.stored() > self.bounds.visits {
@@ -232,7 +154,7 @@ impl Dive<'_> {
         self.state.clear();
         self.state.extend_from_slice(self.buffer.target(&self.buffer.steps[by.step as usize]));
         let first = self.buffer.steps.len();
-        if self.cache.is_some() && !is_inner {
+        if !is_inner {
             self.depths.insert(hash, self.frames.len());
         }
         let (first_edge, first_word) = (self.edges.len(), self.buffer.words.len());
@@ -247,20 +169,12 @@ impl Dive<'_> {
         self.buffer.partners.clear();
         self.stepper.steps_from(Some(&self.state), &mut self.buffer)?;
         self.transitions += (self.buffer.steps.len() - first) as u64;
-        if self.cache.is_some() {
-            return self.observe(&by, first);
-        }
-        self.push_edges(first, |step| Edge::plain(step, Choice(step - first as u32)));
-        let is_stuck = self.buffer.steps.len() == first && self.flaws.contains(&Flaw::Deadlock);
-        if is_stuck && !self.stepper.is_valid_end(&self.state)? {
-            return Ok(Some(Ending::Found(self.path(None, End::Open), Some(Flaw::Deadlock))));
-        }
-        Ok(self.failure(first))
+        self.observe(&by, first)
     }
 
     /// Pushes the edges of the product from the top frame, whose steps start at `first`.
     fn observe(&mut self, by: &Edge, first: usize) -> Result<Option<Ending>, Stop> {
-        let Some(cache) = &mut self.cache else { return Ok(None) };
+        let cache = &mut self.cache;
         self.stepper.probe(&self.state, &mut self.truths)?;
         let (acceptance, scheduling) = (cache.acceptance, cache.scheduling);
         let stutters = cache.query.dead_end == DeadEnd::Stutters;
@@ -270,7 +184,7 @@ impl Dive<'_> {
         let valuation = self.valuations.intern(&self.truths);
         let moves = cache.moves(by.phase, valuation, &self.valuations).to_vec();
         if moves.iter().any(|next| next.is_final) {
-            return Ok(Some(Ending::Found(self.path(None, End::Open), None)));
+            return Ok(Some(Ending::Found(self.path(None, End::Open))));
         }
         let mut participants = Vec::new();
         let mut of_state = Marks::default();
@@ -316,17 +230,10 @@ impl Dive<'_> {
         let frame = self.frames.pop()?;
         self.buffer.words.truncate(frame.first_word);
         self.buffer.steps.truncate(frame.first_step);
-        if self.cache.is_some() && !frame.is_inner {
+        if !frame.is_inner {
             self.depths.remove(&frame.hash);
         }
         Some(frame)
-    }
-
-    /// The ending, if failures are sought and one of the steps from `first` on fails.
-    fn failure(&self, first: usize) -> Option<Ending> {
-        let failed = self.buffer.steps[first..].iter().position(|s| s.outcome != Outcome::Done);
-        let failed = failed.filter(|_| self.flaws.contains(&Flaw::Failure))?;
-        Some(Ending::Found(self.path(Some(Choice(failed as u32)), End::Open), Some(Flaw::Failure)))
     }
 
     /// The cycle that `edge` closes to the frame at depth `from`, if it is accepting. The states
@@ -340,8 +247,8 @@ impl Dive<'_> {
         }
         let mut marks = edge.marks.clone();
         self.frames[from + 1..].iter().for_each(|frame| marks.unite(&frame.by.marks));
-        let is_met = self.cache.as_ref()?.acceptance.is_met(&marks);
-        is_met.then(|| Ending::Found(self.path(Some(edge.choice), End::Loops { from }), None))
+        let is_met = self.cache.acceptance.is_met(&marks);
+        is_met.then(|| Ending::Found(self.path(Some(edge.choice), End::Loops { from })))
     }
 
     fn path(&self, last: Option<Choice>, end: End) -> Path {

@@ -3,6 +3,9 @@
 
 explore  the whole state space without reductions; compiling pan is not counted
 safety   assertions and deadlocks, each tool with its default reductions
+liveness each ltl block or the never claim under weak fairness, with default reductions, on one
+         thread and without vacuity; compiling pan is not counted
+bugs     the first failed assertion or deadlock, likewise
 verify   every ltl block, from the model's text to the last verdict; Lariat judges vacuity too
 scale    Lariat alone on counters of one to thirty million states
 
@@ -114,6 +117,38 @@ def safety(bench: Bench, models: list[Path]) -> None:
         )
 
 
+def liveness(bench: Bench, models: list[Path]) -> None:
+    for model in models:
+        bench.build_pan(model, [], ["-DNFAIR=4"])
+        flags = ["--fairness", "weak", "--vacuity", "off", "--threads", "1"]
+        every = bench.ours("check", model, "--skip", "assert,deadlock,accept,progress", *flags)
+        for name in (result["name"] for result in json.loads(every.output)["results"]):
+            ours = bench.ours("check", model, "--only", name, *flags)
+            result = json.loads(ours.output)["results"][0]
+            claim = ["-N", name.removeprefix("ltl:")] if name.startswith("ltl:") else []
+            pan = bench.pan(["-a", "-f", *claim], max(result["states"], 2**22))
+            compare(f"{model.stem} {name}", ours, pan)
+
+
+def bugs(bench: Bench, models: list[Path]) -> None:
+    for model in models:
+        bench.build_pan(model, [], ["-DSAFETY", "-DNOCLAIM", "-DVECTORSZ=4096"])
+        flags = ["--only", "assert,deadlock", "--fail-fast", "--threads", "1"]
+        compare(model.stem, bench.ours("check", model, *flags), bench.pan([], 2**20))
+
+
+def compare(title: str, ours: Measure, pan: Measure) -> None:
+    results = json.loads(ours.output)["results"]
+    holds = all(result["verdict"] == "holds" for result in results)
+    if holds != (number(r"errors: (\d+)", pan) == 0):
+        sys.exit(f"{title}: the tools disagree")
+    states = max(result["states"] for result in results)
+    print(
+        f"{title:24} {'holds' if holds else 'violated'}, states {states} against {stored(pan)},"
+        f" seconds {ours.seconds:.3f} against {pan.seconds:.3f} ({pan.seconds / ours.seconds:.2f}x)"
+    )
+
+
 def verify(bench: Bench, models: list[Path]) -> None:
     for model in models:
         ours = bench.ours("check", model, "--only", "ltl")
@@ -146,7 +181,7 @@ def scale(bench: Bench, _: list[Path]) -> None:
 
 
 def main() -> None:
-    kinds = {kind.__name__: kind for kind in (explore, safety, verify, scale)}
+    kinds = {kind.__name__: kind for kind in (explore, safety, liveness, bugs, verify, scale)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -32,11 +32,12 @@ pub(crate) struct Tuning {
     /// Collapse compression is tried once, on about this many states: enough to judge by, and
     /// quick to rewrite.
     pub collapse_sample_states: usize,
-    /// After a dive has found a flaw, the words of states that breadth-first search may expand to
-    /// find it nearer the start.
-    pub nearer_flaw_words: usize,
-    /// The words of successors that a search for a shortcut from the start may look at.
-    pub shortcut_words: usize,
+    /// After a dive has found a flaw, the work that breadth-first search may do to find it nearer the
+    /// start. Work is counted, in units of about a nanosecond.
+    pub nearer_flaw_work: usize,
+    /// The work for each other way of shortening a path: dives of bounded depth, leaving steps out,
+    /// and shortcuts.
+    pub shortening_work: usize,
     /// The nodes near the start, and as many near the evidence, in which a short lasso is sought.
     pub lasso_nodes: usize,
     /// With up to this many atoms a monitor keeps its moves in an array, and with more in a map.
@@ -64,8 +65,8 @@ impl Default for Tuning {
             batch_states,
             block_states: 1024,
             collapse_sample_states: 100_000,
-            nearer_flaw_words: 2_000_000,
-            shortcut_words: 1_000_000,
+            nearer_flaw_work: 250_000_000,
+            shortening_work: 20_000_000,
             lasso_nodes: 10_000,
             monitor_array_atoms: 8,
             monitor_bytes: 4 << 20,
@@ -91,8 +92,8 @@ impl Tuning {
             batch_states: 2,
             block_states: 3,
             collapse_sample_states: 600,
-            nearer_flaw_words: 4,
-            shortcut_words: 20,
+            nearer_flaw_work: 200,
+            shortening_work: 4000,
             lasso_nodes: 6,
             monitor_array_atoms: 2,
             monitor_bytes: 600,

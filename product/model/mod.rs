@@ -285,6 +285,13 @@ pub(crate) trait Stepper: Send {
         Ok(difference(self.variables(before)?, self.variables(after)?))
     }
 
+    /// Roughly the nanoseconds that it takes to expand `state`, before
+    /// [`step_cost`](BoundModel::step_cost). It is counted, so it is the same on every machine.
+    fn work(&mut self, state: &[u64]) -> Result<usize> {
+        let mut out = Successors::default();
+        self.successors(state, &mut out).map(|()| out.work())
+    }
+
     /// The parts that make up `state`, to show which of them vary. It may be called at any level of
     /// reduction.
     fn components(&mut self, state: &[u64]) -> Result<Vec<Component>> {

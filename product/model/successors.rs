@@ -22,7 +22,7 @@ impl ProcessId {
 }
 
 /// A set of processes.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct ProcessSet([u64; Self::WORDS]);
 
 impl ProcessSet {
@@ -32,11 +32,6 @@ impl ProcessSet {
     #[inline(always)]
     pub(crate) fn insert(&mut self, process: ProcessId) {
         self.0[usize::from(process.0 / Self::PER_WORD)] |= 1 << (process.0 % Self::PER_WORD);
-    }
-
-    #[inline(always)]
-    pub(crate) fn contains(&self, process: ProcessId) -> bool {
-        self.0[usize::from(process.0 / Self::PER_WORD)] >> (process.0 % Self::PER_WORD) & 1 == 1
     }
 }
 
@@ -96,6 +91,12 @@ impl Successors {
     #[inline]
     pub(super) fn check_size(&self) -> Result<(), Limit> {
         if self.words.len().max(self.steps.len()) > self.most { Err(Limit::Memory) } else { Ok(()) }
+    }
+
+    /// The [work](super::Stepper::work) of handling these steps.
+    pub(crate) fn work(&self) -> usize {
+        const STEP_WORK: usize = 25;
+        STEP_WORK * (self.steps.len() + 1) + self.words.len()
     }
 
     pub(crate) fn clear(&mut self) {

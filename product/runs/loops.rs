@@ -5,7 +5,6 @@
 use std::collections::BTreeSet;
 
 use super::acceptance::answers;
-use super::shortcut::cost;
 use super::turn::{Turn, WINDOWS};
 use crate::base::Result;
 use crate::product::model::path::{End, Path, trimmed};
@@ -14,14 +13,12 @@ use crate::product::model::{BoundModel, Choice, Stepper};
 use crate::product::query::Query;
 use crate::product::space::lists::ListSet;
 
-/// The words of successors that all attempts together may look at.
-const WORK: usize = 500_000;
-
 struct Thinner<'a> {
     model: &'a dyn BoundModel,
     stepper: Box<dyn Stepper + 'a>,
     probes: usize,
     query: &'a Query,
+    /// How many more states all attempts together may expand.
     work: usize,
     /// The best lasso so far, and its steps as turns.
     path: Path,
@@ -35,8 +32,9 @@ pub(in crate::product) fn thinned_lasso(
     probes: usize,
     query: &Query,
     path: Path,
+    work: usize,
 ) -> Result<Path> {
-    let (stepper, work) = (model.stepper(), WORK / model.step_cost());
+    let stepper = model.stepper();
     let mut given = path.choices.clone().into_iter();
     let mut thinner = Thinner { model, stepper, probes, query, work, path, turns: Vec::new() };
     // The first attempt follows the path as it is, to learn its turns.
@@ -88,7 +86,7 @@ impl Thinner<'_> {
             choices.push(Choice(at as u32));
             successors.clear();
             self.stepper.steps_from(Some(&state), &mut successors)?;
-            self.work = self.work.saturating_sub(cost(&successors));
+            self.work -= 1;
         }
         if self.turns.is_empty() {
             self.turns.clone_from(&turns);

@@ -7,6 +7,7 @@ mod columns;
 pub(crate) mod deadlock;
 pub(super) mod lasso;
 pub(super) mod loops;
+pub(super) mod pace;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(super) mod shortcut;

@@ -10,10 +10,7 @@ use crate::product::model::successors::{Outcome, Successors};
 use crate::product::model::{BoundModel, Choice, Stepper};
 use crate::product::space::graph::Flaw;
 use crate::product::space::lists::ListSet;
-use crate::product::tuning::Tuning;
 
-/// What a successor costs besides its words, in words.
-const OVERHEAD: usize = 4;
 /// The most searches after the one from the start. Together they get as much work as that one.
 const HOPS: usize = 40;
 /// The states of the old path get one part in this many of the memory. If they need more, the path
@@ -53,12 +50,12 @@ enum Hop {
 }
 
 /// A path to `flaw` that is no longer than `path`. Each search, or *hop*, goes on from where the
-/// last one rejoined the old path.
+/// last one rejoined the old path. Together they expand about `work` states.
 pub(in crate::product) fn shortened(
     model: &dyn BoundModel,
     flaw: Flaw,
     path: &Path,
-    tuning: &Tuning,
+    work: usize,
     budget: &Budget,
 ) -> Result<Path> {
     let mut shortener =
@@ -71,7 +68,7 @@ pub(in crate::product) fn shortened(
     let (mut choices, mut taken, mut hops) = (Vec::new(), 0, 0);
     while taken < states.len() && hops <= HOPS && budget.limits.check().is_ok() {
         let from = taken.checked_sub(1).map(|last| &*states[last]);
-        let work = tuning.shortcut_words / if hops == 0 { 1 } else { HOPS } / model.step_cost();
+        let work = work / 2 / if hops == 0 { 1 } else { HOPS };
         match shortener.hop(from, (&old, taken), &places, work)? {
             Hop::Arrival(rest) => {
                 return Ok(Path { choices: [choices, rest].concat(), end: End::Open });
@@ -85,11 +82,6 @@ pub(in crate::product) fn shortened(
     }
     choices.extend(&old[taken..]);
     Ok(Path { choices, end: End::Open })
-}
-
-/// Roughly the work of computing these successors of one state, in words.
-pub(super) fn cost(successors: &Successors) -> usize {
-    successors.words.len() + OVERHEAD * (successors.steps.len() + 1)
 }
 
 /// `Some` if `from`, which has these `successors`, has the flaw. For a failure it holds the step
@@ -170,7 +162,6 @@ impl Shortener<'_> {
                     continue;
                 }
                 let target = self.successors.target(step);
-                work = work.saturating_sub(target.len() + OVERHEAD);
                 if seen.intern(trimmed(target)) as usize == tree.len() {
                     if let Some(&further) = places.get(trimmed(target))
                         && let Some(saved) = further.checked_sub(taken + depth)
@@ -186,6 +177,7 @@ impl Shortener<'_> {
                 }
             }
             let next = current.map_or(0, |at| at + 1);
+            work = work.saturating_sub(1);
             if work == 0 || next == tree.len() {
                 break;
             }

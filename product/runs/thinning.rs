@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::shortcut::{cost, flaw_at};
+use super::shortcut::flaw_at;
 use super::turn::{Turn, WINDOWS};
 use crate::base::Result;
 use crate::product::model::path::{End, Path};
@@ -14,15 +14,13 @@ use crate::product::query::Target;
 use crate::product::query::moves::MoveCache;
 use crate::product::space::lists::ListSet;
 
-/// The words of successors that all attempts together may look at.
-const WORK: usize = 3_000_000;
-
 struct Thinner<'a> {
     stepper: Box<dyn Stepper + 'a>,
     target: Target<'a>,
     cache: Option<MoveCache<'a>>,
     truths: Vec<Truth>,
     valuations: ListSet<Truth>,
+    /// How many more states all attempts together may expand.
     work: usize,
     /// The shortest way so far, in both forms.
     turns: Vec<Turn>,
@@ -36,6 +34,7 @@ pub(in crate::product) fn thinned(
     probes: usize,
     target: Target,
     path: Path,
+    work: usize,
 ) -> Result<Path> {
     if path.end != End::Open {
         return Ok(path);
@@ -46,7 +45,7 @@ pub(in crate::product) fn thinned(
         cache: if let Target::Run(query) = target { Some(MoveCache::new(query, 0)) } else { None },
         truths: vec![Truth::False; probes],
         valuations: ListSet::default(),
-        work: WORK / model.step_cost(),
+        work,
         turns: Vec::new(),
         choices: path.choices.clone(),
     };
@@ -100,7 +99,7 @@ impl Thinner<'_> {
             state.extend_from_slice(successors.target(step));
             successors.clear();
             self.stepper.steps_from(Some(&state), &mut successors)?;
-            self.work = self.work.saturating_sub(cost(&successors));
+            self.work -= 1;
             if let Some(last) = self.arrival(&state, &successors, &mut phases)? {
                 choices.extend(last);
                 let is_shorter = choices.len() < self.choices.len();

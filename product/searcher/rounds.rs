@@ -13,6 +13,7 @@ use crate::product::doubt::Doubt;
 use crate::product::hunt::Dives;
 use crate::product::model::BoundModel;
 use crate::product::options::{Order, Strategy};
+use crate::product::runs::pace::Pace;
 use crate::product::search::product::StepOrder;
 use crate::product::search::{self, Conclusion, ExploredSearch};
 use crate::product::space::graph::{Flaw, Graph};
@@ -24,8 +25,6 @@ const GROWTH: usize = 2;
 /// three expansions. They get more while the frontier swells, since the end is then far off.
 const SHARE_WHILE_SWELLING: usize = 2;
 const SHARE_OTHERWISE: usize = 8;
-/// A step costs at least as much as one on a state of this many words.
-const LEAST_STATE_WORDS: usize = 2;
 
 /// What one graph's rounds carry over from each to the next.
 #[derive(Default)]
@@ -94,7 +93,11 @@ impl Round<'_, '_> {
             return self.finish(jobs);
         }
         if order != Order::Dfs {
-            self.look_for_early_answers(jobs)?;
+            match self.look_for_early_answers(jobs) {
+                // If it is the graph that has no room, the next round finds that out.
+                Err(Stop::Limit(Limit::Memory)) => {}
+                result => result?,
+            }
         }
         jobs.iter_mut().for_each(|job| job.round = size.saturating_mul(GROWTH));
         Ok(())
@@ -169,12 +172,12 @@ impl Round<'_, '_> {
         let Some((path, flaw)) = dives.advance(&flaws, visits, seed, threads)? else {
             return Ok(());
         };
-        // A dive's path is long. A nearer flaw is worth a fixed amount of work, or as much as this
-        // round's dives took.
-        let cost = model.step_cost() * self.graph.width().max(LEAST_STATE_WORDS);
-        let more = tuning.nearer_flaw_words / cost;
-        let path = dives.shorten(path, flaw, (Dives::COUNT * visits).max(more / GROWTH), seed)?;
-        self.grow_towards(flaw, more)?;
+        // A dive's path is long. A shorter one is worth a fixed amount of work, or about as much as
+        // the dives have taken.
+        let pace = Pace::along(model, &path)?;
+        let more = pace.states(tuning.shortening_work).max(Dives::COUNT * visits);
+        let path = dives.shorten(path, flaw, more, seed)?;
+        self.grow_towards(flaw, pace.states(tuning.nearer_flaw_work))?;
         let nearer = self.graph.path_to(flaw)?;
         let path =
             nearer.filter(|nearer| nearer.choices.len() < path.choices.len()).unwrap_or(path);

@@ -11,6 +11,7 @@ use crate::product::options::Storage;
 use crate::product::query::Query;
 use crate::product::runs::lasso::{self, Purpose};
 use crate::product::runs::loops::thinned_lasso;
+use crate::product::runs::pace::Pace;
 use crate::product::runs::thinning::thinned;
 use crate::product::runs::{acceptance, shortcut};
 use crate::product::search::Conclusion;
@@ -41,22 +42,17 @@ impl Searcher<'_, '_> {
     pub(super) fn shortened(&mut self, level: Reduction, goal: &Goal, path: Path) -> Result<Path> {
         let (model, probes) =
             (self.bindings.model(Reduction::Data)?, self.bindings.probes.all().len());
+        let work = Pace::along(model, &path)?.states(self.strategy.tuning.shortening_work);
         let thin = |path: Path| match (goal, path.end) {
-            (Goal::Run(query), End::Loops { .. }) => thinned_lasso(model, probes, query, path),
-            _ => thinned(model, probes, goal.target(), path),
+            (Goal::Run(query), End::Loops { .. }) => {
+                thinned_lasso(model, probes, query, path, work)
+            }
+            _ => thinned(model, probes, goal.target(), path, work),
         };
         let path = thin(path)?;
         let query = match goal {
             Goal::Run(query) => query,
-            Goal::Flaw(flaw) => {
-                return shortcut::shortened(
-                    model,
-                    *flaw,
-                    &path,
-                    &self.strategy.tuning,
-                    self.budget,
-                );
-            }
+            Goal::Flaw(flaw) => return shortcut::shortened(model, *flaw, &path, work, self.budget),
         };
         if !self.bindings.model(level)?.merges_steps() && self.strategy.storage == Storage::Exact {
             return Ok(path);

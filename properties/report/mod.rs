@@ -170,7 +170,8 @@ fn quoted_lines(results: &[CheckResult]) -> BTreeMap<String, BTreeMap<usize, Str
     let places = runs
         .flat_map(Run::steps)
         .flat_map(|step| step.place.iter().chain(step.statements.iter().flat_map(|it| &it.place)));
-    for place in places {
+    let mut quoted = hashbrown::HashSet::new();
+    for place in places.filter(|it| quoted.insert((it.source().name(), it.span().start))) {
         let (source, line) = (place.source(), place.line());
         let lines = sources.entry(source.name().to_owned()).or_default();
         for number in line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES {

@@ -35,7 +35,8 @@ fn decided_results_are_printed_while_the_search_goes_on() {
 
 #[test]
 fn each_result_is_printed_once_and_json_keeps_the_order_of_the_checks() {
-    let (folder, flags) = (folder(), ["check", "m.pml", "--threads", "1", "--max-states", "100000"]);
+    let (folder, flags) =
+        (folder(), ["check", "m.pml", "--threads", "1", "--max-states", "100000"]);
     let text = folder.lariat(&flags).stdout;
     let verdicts = text.lines().filter(|line| line.starts_with(char::is_alphabetic));
     let names: Vec<_> = verdicts.filter_map(|line| line.split_whitespace().nth(1)).collect();
@@ -44,7 +45,14 @@ fn each_result_is_printed_once_and_json_keeps_the_order_of_the_checks() {
 
     let report = folder.lariat(&[&flags[..], &["--format", "json"]].concat()).json();
     let names = report["results"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
-    assert!(names.eq(["assert", "deadlock", "ltl:positive", "ltl:small", "ltl:next", "ltl:starts"]));
+    assert!(names.eq([
+        "assert",
+        "deadlock",
+        "ltl:positive",
+        "ltl:small",
+        "ltl:next",
+        "ltl:starts"
+    ]));
 }
 
 #[test]
@@ -70,8 +78,8 @@ fn failing_fast_stops_at_vacuity_and_not_at_what_was_expected() {
         let last = output.json()["results"].as_array().unwrap().last().unwrap()["status"].clone();
         (output.status, last)
     };
-    assert_eq!(suite("formula = 'G(b -> F a)'"), (3, "unknown".into()));
-    assert_eq!(suite("formula = 'G !a'\nexpect = 'violated'"), (0, "passed".into()));
+    assert_eq!(suite("ltl = 'G(b -> F a)'"), (3, "unknown".into()));
+    assert_eq!(suite("ltl = 'G !a'\nexpect = 'violated'"), (0, "passed".into()));
 }
 
 #[test]
@@ -80,7 +88,8 @@ fn a_search_that_is_cut_short_gives_its_depth_and_what_varies() {
     let grid = "int x, y; active proctype p() { do :: x++ :: y++ od }";
     let flags = ["explore", "m.pml", "--no-reduce", "--threads", "1", "--max-states", "5060"];
     let text = Folder::new().with("m.pml", grid).lariat(&flags).stdout;
-    let depth = "complete to a depth of 98 steps; the frontier has 100 states, and grows by 1% a step";
+    let depth =
+        "complete to a depth of 98 steps; the frontier has 100 states, and grows by 1% a step";
     assert!(text.contains(depth) && text.contains("variables `x` 101, `y` 100"), "{text}");
 
     let output = folder().lariat(&["check", "m.pml", "--only", "positive", "--max-states", "5000"]);

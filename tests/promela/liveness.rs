@@ -41,7 +41,10 @@ fn a_property_that_needs_fairness_is_proved_on_merged_steps() {
 
 #[test]
 fn claims_and_progress_are_proved_on_merged_steps() {
-    passes_on_few_states("never { do :: true :: done < 6 -> break od; accept: do :: done < 6 od }", &[]);
+    passes_on_few_states(
+        "never { do :: true :: done < 6 -> break od; accept: do :: done < 6 od }",
+        &[],
+    );
     passes_on_few_states("active proctype p() { do :: done == 6 -> progress: skip od }", &[]);
 }
 
@@ -119,7 +122,8 @@ fn a_loop_has_only_the_steps_that_it_needs() {
     let model = "byte n, m; bit ok;
         active proctype p() { do :: n = (n + 1) % 15 :: n == 2 -> break od; do :: m = (m + 1) % 4 od }
         ltl f { <> (ok && n + m > 0) }";
-    let steps = |model: &str| result(model, &[])["counterexample"]["cycle"].as_array().unwrap().len();
+    let steps =
+        |model: &str| result(model, &[])["counterexample"]["cycle"].as_array().unwrap().len();
     assert_eq!(steps(model), 4);
     // Each turn of the loop is followed by a chain of steps that have no part in it.
     let model = "bit a, ok; active proctype p() { do :: a = !a od }

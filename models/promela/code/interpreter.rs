@@ -16,6 +16,8 @@ pub(crate) struct Interpreter {
     registers: Vec<i32>,
     /// The instructions executed so far.
     pub effort: u64,
+    /// How often it has been run.
+    pub runs: u64,
     /// The notes that have been taken. While it is `None`, none are.
     pub notes: Option<Vec<TakenNote>>,
     notes_in_record: usize,
@@ -29,6 +31,7 @@ impl Interpreter {
         routine: RoutineId,
         arguments: [i32; ARGUMENTS],
     ) -> i32 {
+        self.runs += 1;
         self.call(routines, memory, &routines[routine.0 as usize], arguments, 0)
     }
 

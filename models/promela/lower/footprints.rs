@@ -1,6 +1,8 @@
 //! Code for the part of partial-order reduction that depends on the state: it finds which channels
 //! the footprints and requirements of [`Independence`] refer to.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 
 use super::{Lowering, NO_OP, OnFault};
@@ -16,16 +18,34 @@ pub(crate) struct ReductionRoutines {
     /// Adds the ends that the process may still use to the cells `SENDS` and `RECEIVES`. Returns 1
     /// if every end must count as used instead.
     pub footprint: RoutineId,
-    /// Returns 1 if the steps of the process are independent, given that those cells hold the
-    /// footprints of all others.
-    pub is_independent: RoutineId,
-    /// Whether one of those steps may arrive at a rendezvous receive.
+    pub test: IndependenceTest,
+    /// Whether an independent step from there may arrive at a rendezvous receive.
     pub enables_senders: bool,
+}
+
+/// Whether the steps from a location are independent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IndependenceTest {
+    Never,
+    Always,
+    /// It returns a [`Standing`], given that the cells `SENDS` and `RECEIVES` hold the footprints of
+    /// all other processes.
+    Routine(RoutineId),
+}
+
+/// Whether the steps of a process are independent in some state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// They are not, whatever the channels hold.
+    Dependent,
+    Independent,
+    /// They will be once its channels have room, or a message.
+    Waiting,
 }
 
 impl ReductionRoutines {
     pub(super) const NONE: Self =
-        Self { footprint: NO_OP, is_independent: NO_OP, enables_senders: false };
+        Self { footprint: NO_OP, test: IndependenceTest::Never, enables_senders: false };
 }
 
 impl Lowering<'_> {
@@ -45,23 +65,21 @@ impl Lowering<'_> {
                 };
                 writers.insert(&location.footprint, routine);
             }
-            if let Some(requirements) = location
-                .requirements
-                .as_ref()
-                .filter(|requirements| !testers.contains_key(requirements))
-            {
-                testers.insert(
-                    requirements,
-                    self.routine(|this| this.requirements(owner, requirements))?,
-                );
-            }
+            let test = match &location.requirements {
+                None => IndependenceTest::Never,
+                Some(none) if none.is_empty() => IndependenceTest::Always,
+                Some(requirements) => {
+                    IndependenceTest::Routine(match testers.entry(requirements) {
+                        Entry::Occupied(known) => *known.get(),
+                        Entry::Vacant(new) => *new
+                            .insert(self.routine(|this| this.requirements(owner, requirements))?),
+                    })
+                }
+            };
             routines.push(ReductionRoutines {
                 footprint: writers[&location.footprint],
+                test,
                 enables_senders: location.enables_senders,
-                is_independent: location
-                    .requirements
-                    .as_ref()
-                    .map_or(NO_OP, |requirements| testers[requirements]),
             });
         }
         Ok(routines)
@@ -93,9 +111,9 @@ impl Lowering<'_> {
         })
     }
 
-    /// The body of [`ReductionRoutines::is_independent`].
+    /// The body of [`IndependenceTest::Routine`].
     fn requirements(&mut self, owner: ProctypeId, requirements: &[EndUse<'_>]) {
-        let no = self.asm.label();
+        let (no, waits) = (self.asm.label(), self.asm.variable(0));
         self.on_fault = OnFault::Silent(no);
         for required in requirements {
             self.scoped(|this| {
@@ -111,16 +129,21 @@ impl Lowering<'_> {
                 );
                 this.asm.branch(Operator::And, bit, used, no);
                 let length = this.length(&queue);
-                match required.end {
+                let lacks = match required.end {
                     ChannelEnd::Sending => {
-                        this.asm.branch(Operator::AtLeast, length, queue.capacity, no)
+                        this.asm.binary(Operator::AtLeast, length, queue.capacity)
                     }
-                    ChannelEnd::Receiving => this.asm.branch(Operator::Equal, length, 0, no),
-                }
+                    ChannelEnd::Receiving => this.asm.binary(Operator::Equal, length, 0),
+                };
+                let either = this.asm.binary(Operator::Or, waits, lacks);
+                this.asm.set(waits, either);
             });
         }
-        self.asm.ret(1);
+        const { assert!(Standing::Independent as i32 + 1 == Standing::Waiting as i32) };
+        let standing = self.asm.add(waits, Standing::Independent as i32);
+        self.asm.ret(standing);
         self.asm.place(no);
+        self.asm.ret(Standing::Dependent as i32);
     }
 }
 

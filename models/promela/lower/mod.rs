@@ -21,6 +21,7 @@ mod trace;
 
 use self::assembler::Assembler;
 use self::footprints::ReductionRoutines;
+pub(super) use self::footprints::{IndependenceTest, Standing};
 use self::steps::StepRoutines;
 use super::code::interpreter::store;
 use super::code::memory::{WORD_BYTES, location, queue};

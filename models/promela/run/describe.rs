@@ -225,12 +225,7 @@ impl BoundPromela {
             };
             if let Some(channel) = values.first().and_then(|&id| inspect::channel(&channels, id)) {
                 let message = self.message(channel.queue, values[1..].iter().copied(), &channels);
-                transfers.push(Transfer {
-                    channel: channel.name.clone(),
-                    message,
-                    sender,
-                    receiver,
-                });
+                transfers.push(Transfer { channel: channel.name(), message, sender, receiver });
             }
         }
         transfers

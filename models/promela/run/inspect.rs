@@ -14,29 +14,49 @@ use crate::product::model::{JsonValue, difference};
 
 /// A channel that exists in some state.
 pub(super) struct Channel<'a> {
-    pub name: String,
+    owner: Owner<'a>,
     pub queue: &'a Queue,
     offset: usize,
 }
 
-/// For the globals and then each process: the prefix of its names, the offset of its storage, and
-/// its proctype.
-fn owners<'a>(
-    processes: impl Iterator<Item = Process<'a>>,
-) -> impl Iterator<Item = (String, usize, Option<ProctypeId>)> {
-    let locals =
-        processes.map(|process| (format!("{}:", process.name()), process.frame, Some(process.id)));
-    std::iter::once((String::new(), 0, None)).chain(locals)
+/// A process, or with `None` the globals.
+#[derive(Clone, Copy)]
+struct Owner<'a>(Option<Process<'a>>);
+
+impl Channel<'_> {
+    pub(super) fn name(&self) -> String {
+        self.owner.prefix() + &self.queue.name
+    }
+}
+
+impl Owner<'_> {
+    /// What the names of its variables start with.
+    fn prefix(self) -> String {
+        self.0.map(|process| process.name() + ":").unwrap_or_default()
+    }
+
+    fn proctype(self) -> Option<ProctypeId> {
+        self.0.map(|process| process.id)
+    }
+
+    /// The offset of its storage.
+    fn start(self) -> usize {
+        self.0.map_or(0, |process| process.frame)
+    }
 }
 
 impl BoundPromela {
+    fn owners<'a>(&'a self, state: &'a [u64]) -> impl Iterator<Item = Owner<'a>> {
+        [None].into_iter().chain(self.processes(state).map(Some)).map(Owner)
+    }
+
     /// The channels of a state, in the order of their ids, which start at 1.
-    pub(super) fn channels(&self, state: &[u64]) -> Vec<Channel<'_>> {
-        let channels = owners(self.processes(state)).flat_map(|(prefix, start, owner)| {
-            let queues =
-                self.program.storage(owner).queues.iter().zip(&self.layout.area(owner).queues);
+    pub(super) fn channels<'a>(&'a self, state: &'a [u64]) -> Vec<Channel<'a>> {
+        let channels = self.owners(state).flat_map(|owner| {
+            let (id, start) = (owner.proctype(), owner.start());
+            let queues = self.program.storage(id).queues.iter().zip(&self.layout.area(id).queues);
             queues.map(move |(queue, &offset)| Channel {
-                name: format!("{prefix}{}", queue.name),
+                owner,
                 queue,
                 offset: start + offset as usize,
             })
@@ -45,7 +65,7 @@ impl BoundPromela {
     }
 
     pub(super) fn variables(&self, state: &[u64]) -> Vec<(String, JsonValue)> {
-        self.variables_in(state, &|_| true)
+        self.variables_in(state, &|_| true, usize::MAX)
     }
 
     pub(super) fn components(&self, state: &[u64]) -> Vec<Component> {
@@ -53,17 +73,18 @@ impl BoundPromela {
         let mut add = |kind, name, start: usize, size: u32| {
             components.push(Component::new(kind, name, &bytes[start..][..size as usize]));
         };
-        for (prefix, start, owner) in owners(self.processes(state)) {
-            for &id in &self.program.storage(owner).variables {
+        for owner in self.owners(state) {
+            let (prefix, start) = (owner.prefix(), owner.start());
+            for &id in &self.program.storage(owner.proctype()).variables {
                 let Placement::Stored(offset) = self.layout.placements[id.0] else { continue };
                 let Variable { name, kind, .. } = &self.program.variables[id];
                 let name = [&*prefix, name].concat();
                 add(ComponentKind::Variable, name, start + offset as usize, kind.size());
             }
         }
-        for Channel { name, queue, offset } in self.channels(state) {
-            let size = queue_size(&self.program, self.layout.length, queue);
-            add(ComponentKind::Channel, name, offset, size);
+        for channel in self.channels(state) {
+            let size = queue_size(&self.program, self.layout.length, channel.queue);
+            add(ComponentKind::Channel, channel.name(), channel.offset, size);
         }
         for process in self.processes(state) {
             let size = self.layout.frames[process.id.0].size;
@@ -85,21 +106,35 @@ impl BoundPromela {
         let [old, new]: [&[u8]; 2] = [before, after].map(bytemuck::cast_slice);
         let differs =
             |bytes: Range<usize>| bytes.end > alike || old.get(bytes.clone()) != new.get(bytes);
-        difference(self.variables_in(before, &differs), self.variables_in(after, &differs))
+        let lasting =
+            self.channels(before).iter().filter(|it| it.owner.start() < alike.max(1)).count();
+        let [before, after] = [before, after].map(|it| self.variables_in(it, &differs, lasting));
+        difference(before, after)
     }
 
-    /// The variables whose bytes are wanted. Channels are always included, since their contents are
-    /// not in their own bytes.
+    /// The variables whose bytes are wanted. A channel variable can show something else with the same
+    /// bytes: the contents of its queue, or no name once its channel is gone. So it is left out only
+    /// if nothing of its owner is wanted, and the owner refers to none but the first `lasting`
+    /// channels.
     fn variables_in(
         &self,
         state: &[u64],
         is_wanted: &dyn Fn(Range<usize>) -> bool,
+        lasting: usize,
     ) -> Vec<(String, JsonValue)> {
         let (bytes, channels) = (bytemuck::cast_slice(state), self.channels(state));
         let mut variables = Vec::new();
-        for (prefix, start, owner) in owners(self.processes(state)) {
-            let mut namesakes = HashMap::default();
-            for &id in &self.program.storage(owner).variables {
+        for owner in self.owners(state) {
+            let (id, start) = (owner.proctype(), owner.start());
+            let storage = start..start + self.layout.area(id).size as usize;
+            if !storage.is_empty()
+                && !is_wanted(storage)
+                && self.highest_channel(owner, bytes) <= lasting
+            {
+                continue;
+            }
+            let (prefix, mut namesakes) = (owner.prefix(), HashMap::default());
+            for &id in &self.program.storage(id).variables {
                 let variable = &self.program.variables[id];
                 // Blocks and calls of an inline may each declare the same name.
                 let mut name = match *namesakes
@@ -126,7 +161,7 @@ impl BoundPromela {
                         Placement::Nowhere => return,
                     };
                     let own = channel(&channels, value).filter(|own| {
-                        leaf.scalar.display_as == DisplayAs::Channel && own.name == leaf.name
+                        leaf.scalar.display_as == DisplayAs::Channel && own.name() == leaf.name
                     });
                     let shown = own.map_or_else(
                         || self.shown(leaf.scalar, value, &channels),
@@ -137,6 +172,20 @@ impl BoundPromela {
             }
         }
         variables
+    }
+
+    /// The highest id that a channel variable of `owner` holds.
+    fn highest_channel(&self, owner: Owner, bytes: &[u8]) -> usize {
+        let mut highest = 0;
+        for &id in &self.program.storage(owner.proctype()).variables {
+            let Placement::Stored(offset) = self.layout.placements[id.0] else { continue };
+            let kind = &self.program.variables[id].kind;
+            wanted_leaves(kind, &mut String::new(), offset, &|_| false, &mut |leaf| {
+                let at = owner.start() + leaf.offset as usize;
+                highest = highest.max(load(bytes, at, leaf.scalar.into()) as usize);
+            });
+        }
+        highest
     }
 
     /// Such as `[ping,1][ping,2]`, or `[]` if there is no message.
@@ -180,9 +229,7 @@ impl BoundPromela {
         let named = match scalar.display_as {
             DisplayAs::Truth if value <= 1 => Some((value == 1).into()),
             DisplayAs::Mtype(set) => self.mtype_name(set, value).map(JsonValue::from),
-            DisplayAs::Channel => {
-                channel(channels, value).map(|channel| channel.name.as_str().into())
-            }
+            DisplayAs::Channel => channel(channels, value).map(|channel| channel.name().into()),
             DisplayAs::Truth | DisplayAs::Number => None,
         };
         named.unwrap_or(value.into())

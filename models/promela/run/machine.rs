@@ -13,7 +13,7 @@ use crate::models::promela::code::native::NativeCode;
 use crate::models::promela::code::{ARGUMENTS, Address, RoutineId, Width};
 use crate::models::promela::layout::words_for;
 use crate::models::promela::limits;
-use crate::models::promela::lower::{LocationCode, NO_OP};
+use crate::models::promela::lower::{IndependenceTest, LocationCode, NO_OP, Standing};
 use crate::models::promela::program::Region;
 use crate::product::model::Truth;
 use crate::product::model::successors::Successors;
@@ -33,6 +33,8 @@ pub(super) struct VirtualMachine<'a> {
     pub model: &'a BoundPromela,
     memory: Vec<u64>,
     pub interpreter: Interpreter,
+    /// Whether the interpreter must run the code, and its counts be left alone.
+    pub is_metered: bool,
     #[cfg(feature = "jit")]
     native: Option<&'a NativeCode>,
     /// For each process of the source state, the address of its frame and the code of its location.
@@ -71,6 +73,7 @@ impl<'a> VirtualMachine<'a> {
             model,
             memory: model.code.image.clone(),
             interpreter: Interpreter::default(),
+            is_metered: false,
             #[cfg(feature = "jit")]
             native: None,
             processes: Vec::new(),
@@ -98,13 +101,35 @@ impl<'a> VirtualMachine<'a> {
     #[inline]
     pub(super) fn load(&mut self, state: &[u64]) {
         self.find_processes(state);
+        self.reload(state);
+    }
+
+    /// The same for a state with the frames of the last, whose processes must be [located](Self::locate)
+    /// before they are used.
+    #[inline(always)]
+    pub(super) fn reload(&mut self, state: &[u64]) {
         let layout = &self.model.layout;
         self.reserve(layout.fixed_words.unwrap_or(words_for(self.end - layout.map.source)) as usize);
         self.copy_in(state);
     }
 
+    /// Notes where a process of `state` is. False if it has ended.
     #[inline(always)]
-    fn find_processes(&mut self, state: &[u64]) {
+    pub(super) fn locate(&mut self, pid: usize, state: &[u64]) -> bool {
+        let BoundPromela { layout, code, .. } = self.model;
+        let Some((frame, entry)) = self.processes.get_mut(pid) else { return false };
+        let offset = (*frame - layout.map.source) as usize;
+        let pc = pc_at(bytemuck::cast_slice(state), offset, layout.pc_width());
+        if pc != 0 {
+            *entry = &code.entries[pc];
+        }
+        pc != 0
+    }
+
+    /// Lists the processes of `state`, and returns the address after their frames. Unless `state` is
+    /// then loaded, no code may be called.
+    #[inline(always)]
+    pub(super) fn find_processes(&mut self, state: &[u64]) -> u32 {
         let BoundPromela { layout, code, .. } = self.model;
         let (bytes, width) = (bytemuck::cast_slice(state), layout.pc_width());
         // The frames are first looked for where they were in the previous state, so `pc` may be any
@@ -127,6 +152,7 @@ impl<'a> VirtualMachine<'a> {
                 self.end += entry.frame_size;
             }
         }
+        self.end
     }
 
     /// Lays the memory out for source states of this many words.
@@ -143,7 +169,7 @@ impl<'a> VirtualMachine<'a> {
         self.memory[self.source + words] = 0;
         self.put(WORDS, words as i32);
         #[cfg(feature = "jit")]
-        if self.native.is_none() {
+        if self.native.is_none() && !self.is_metered {
             self.native =
                 self.model.compiler.native(&self.model.code, &mut self.interpreter.effort);
         }
@@ -178,10 +204,10 @@ impl<'a> VirtualMachine<'a> {
         bytemuck::cast_slice_mut(&mut self.memory)[cell.offset as usize / CELL_BYTES] = value;
     }
 
-    /// Native code, if there is any and no notes are wanted.
+    /// Native code, if there is any and the interpreter's notes and counts are not wanted.
     #[cfg(feature = "jit")]
     fn native(&self) -> Option<&'a NativeCode> {
-        self.native.filter(|_| self.interpreter.notes.is_none())
+        self.native.filter(|_| self.interpreter.notes.is_none() && !self.is_metered)
     }
 
     #[inline(always)]
@@ -401,15 +427,23 @@ impl<'a> VirtualMachine<'a> {
             .then(|| [self.get(SENDS), self.get(RECEIVES)])
     }
 
-    /// Whether the steps of a process of the source state are independent, if others may use these
-    /// ends.
-    #[inline]
-    pub(super) fn is_independent(&mut self, pid: usize, [sends, receives]: EndSet) -> bool {
+    /// Whether the steps of a process of the source state are independent, given the ends that
+    /// others may use.
+    #[inline(always)]
+    pub(super) fn standing(&mut self, pid: usize, used: impl FnOnce() -> EndSet) -> Standing {
         let (frame, entry) = self.processes[pid];
-        entry.reduction.is_independent != NO_OP && {
-            self.put(SENDS, sends);
-            self.put(RECEIVES, receives);
-            self.call(entry.reduction.is_independent, frame, pid) != 0
+        let routine = match entry.reduction.test {
+            IndependenceTest::Never => return Standing::Dependent,
+            IndependenceTest::Always => return Standing::Independent,
+            IndependenceTest::Routine(routine) => routine,
+        };
+        let [sends, receives] = used();
+        self.put(SENDS, sends);
+        self.put(RECEIVES, receives);
+        match self.call(routine, frame, pid) {
+            result if result == Standing::Independent as i32 => Standing::Independent,
+            result if result == Standing::Waiting as i32 => Standing::Waiting,
+            _ => Standing::Dependent,
         }
     }
 }

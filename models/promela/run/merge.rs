@@ -8,14 +8,17 @@
 //! A chain has all the processes that move in it as participants. docs/reductions.md says which
 //! independent steps could still lose a fair run, and why no others do.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::machine::{ALL_ENDS, EndSet, NO_ENDS, VirtualMachine, pc_at};
+use super::candidates::Candidates;
+use super::records;
 use super::steps::{StepGenerator, no_such_step};
 use crate::base::Result;
-use crate::models::promela::lower::NO_OP;
+use crate::models::promela::lower::{IndependenceTest, Standing};
 use crate::product::model::Choice;
-use crate::product::model::successors::{Outcome, ProcessId, ProcessSet, Successors};
+use crate::product::model::path::trimmed;
+use crate::product::model::successors::{Outcome, ProcessId, ProcessSet, StepEntry, Successors};
 
 /// The most steps in a chain, and the most chains that may branch from one first step.
 const LONGEST_CHAIN: u32 = 512;
@@ -23,21 +26,26 @@ const MOST_OUTCOMES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct StepMerger {
-    /// The steps from the stored state, followed by the tree of steps that extend one of them.
+    /// The first steps and their partners, taken out of the buffer that gets the chains. Their words
+    /// stay there.
+    roots: Vec<StepEntry>,
+    partners: Vec<(u32, ProcessId)>,
+    chains: Chains,
+}
+
+/// The search for the chains that begin with one step.
+#[derive(Default)]
+struct Chains {
+    candidates: Candidates,
+    /// That step, and those that extend it.
     tree: Successors,
     /// For each step of that tree, the step before it.
     parents: Vec<usize>,
     pending: Vec<Chain>,
-    /// For each process, the ends that the other processes and the probes may use. The last entry
-    /// serves for any process that is started later.
-    used_by_others: Vec<EndSet>,
-    /// The ends whose other end is in several footprints. Using one can enable a process that
-    /// another then disables.
-    contested: EndSet,
-    /// For each process, whether it was already independent in the stored state. The previous chain
-    /// then stopped early on purpose, so the process is not followed unless the first step moves
-    /// it.
-    was_independent: Vec<bool>,
+    /// How many chains there are so far.
+    outcomes: usize,
+    /// Whether any has a step of another process than the first mover.
+    has_other_movers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,12 +53,13 @@ struct Chain {
     /// Its last step in the tree.
     node: usize,
     length: u32,
-    /// The processes that take part in it, with or without the first mover.
-    partners: ProcessSet,
     /// Once the chain has entered a loop, an earlier node to compare with, for Brent's cycle
     /// detection. From then on it may not branch.
     checkpoint: Option<usize>,
 }
+
+/// The choice of a chain's first step, and the states along the chain from its end backwards.
+type Unfolded = (usize, Vec<Vec<u64>>);
 
 impl StepMerger {
     pub(super) fn successors(
@@ -59,11 +68,31 @@ impl StepMerger {
         state: &[u64],
         out: &mut Successors,
     ) -> Result<()> {
-        self.explore(generator, state, |merger, root, chain| {
-            let (tree, first) = (&merger.tree, merger.tree.steps[root]);
-            out.push(tree.target(&tree.steps[chain.node]), first.mover, first.outcome);
-            out.add_partners(first.mover, &chain.partners);
-        })
+        self.merge(generator, state, out, None).map(drop)
+    }
+
+    /// As [`StepGenerator::successors_of_each`].
+    pub(super) fn successors_of_each(
+        &mut self,
+        generator: &mut StepGenerator<'_>,
+        states: &[u64],
+        width: usize,
+        out: &mut Successors,
+        ends: &mut Vec<u32>,
+    ) -> Result<()> {
+        generator.successors_of_each(states, width, out, ends)?;
+        self.take_roots(out, 0, 0);
+        let (mut start, enough) = (0, out.words.len() + Successors::BATCH_WORDS);
+        for (at, state) in states.chunks_exact(width).take(ends.len()).enumerate() {
+            let roots = std::mem::replace(&mut start, ends[at] as usize)..ends[at] as usize;
+            self.extend_each(generator, state, roots, out, None)?;
+            ends[at] = out.steps.len() as u32;
+            if out.words.len() >= enough {
+                ends.truncate(at + 1);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The steps of the unreduced model that make up a chain.
@@ -73,244 +102,216 @@ impl StepMerger {
         state: &[u64],
         choice: Choice,
     ) -> Result<Vec<Choice>> {
-        let (mut position, mut found) = (0, None);
-        self.explore(generator, state, |merger, root, chain| {
-            if position == choice.0 {
-                let nodes = std::iter::successors(Some(chain.node), |&node| {
-                    (node != root).then(|| merger.parents[node])
-                });
-                let states: Vec<_> = nodes
-                    .map(|node| merger.tree.target(&merger.tree.steps[node]).to_vec())
-                    .collect();
-                found = Some((root, states));
-            }
-            position += 1;
-        })?;
+        let mut all = Successors::default();
+        let found = self.merge(generator, state, &mut all, Some(choice))?;
         let (root, states) = found.ok_or_else(no_such_step)?;
-        let (mut choices, mut all) = (vec![Choice(root as u32)], Successors::default());
+        let mut choices = vec![Choice(root as u32)];
         for pair in states.windows(2).rev() {
             all.clear();
             generator.successors(&pair[1], &mut all)?;
-            let position = all
-                .steps
-                .iter()
-                .position(|step| step.outcome == Outcome::Done && all.target(step) == pair[0]);
+            let position = all.steps.iter().position(|step| {
+                step.outcome == Outcome::Done && trimmed(all.target(step)) == trimmed(&pair[0])
+            });
             choices.push(Choice(position.ok_or_else(no_such_step)? as u32));
         }
         Ok(choices)
     }
 
-    /// Calls `emit` with each chain from `state`, and its first step.
-    #[inline(always)]
-    fn explore(
+    fn merge(
         &mut self,
         generator: &mut StepGenerator<'_>,
         state: &[u64],
-        mut emit: impl FnMut(&Self, usize, &Chain),
-    ) -> Result<()> {
-        let machine = &mut generator.machine;
-        machine.load(state);
-        let may_start_processes = self.gather_footprints(machine);
-        let initial = &machine.model.initial;
-        let is_initial = state.starts_with(initial)
-            && machine.processes.len() == machine.model.program.active.len();
-        self.was_independent.clear();
-        for pid in 0..machine.processes.len() {
-            let is_independent = !is_initial && self.may_merge(machine, pid);
-            self.was_independent.push(is_independent);
-        }
-        let times_out = machine.all_moves()?;
-        self.tree.clear();
-        self.parents.clear();
-        generator.finish(&mut self.tree)?;
-
-        let rivals =
-            if times_out { self.rivals(&generator.machine) } else { ProcessSet::default() };
-        let (roots, words, mut listed) = (self.tree.steps.len(), self.tree.words.len(), 0);
-        for root in 0..roots {
-            let (step, mut moved, mut partners) =
-                (self.tree.steps[root], ProcessSet::default(), rivals);
-            while let Some(&(_, partner)) =
-                self.tree.partners.get(listed).filter(|(at, _)| *at as usize == root)
-            {
-                [&mut moved, &mut partners].into_iter().for_each(|set| set.insert(partner));
-                listed += 1;
-            }
-            let may_follow = |merger: &Self, pid: usize| {
-                merger.was_independent.get(pid) != Some(&true)
-                    || pid == usize::from(step.mover.0)
-                    || moved.contains(ProcessId(pid as u8))
-            };
-            let first = Chain { node: root, length: 0, partners, checkpoint: None };
-            if step.outcome != Outcome::Done
-                || !self.has_candidate(&generator.machine, root, may_follow)
-            {
-                emit(self, root, &first);
-                continue;
-            }
-            if may_start_processes {
-                generator.machine.load(self.tree.target(&step));
-                self.gather_footprints(&mut generator.machine);
-            }
-            self.pending.push(first);
-            let mut outcomes = 1;
-            while let Some(chain) = self.pending.pop() {
-                if !self.extend(generator, chain, &mut outcomes, may_follow)? {
-                    emit(self, root, &chain);
-                }
-            }
-            self.tree.steps.truncate(roots);
-            self.tree.words.truncate(words);
-            self.parents.truncate(roots);
-        }
-        Ok(())
+        out: &mut Successors,
+        wanted: Option<Choice>,
+    ) -> Result<Option<Unfolded>> {
+        let (first, first_partner) = (out.steps.len(), out.partners.len());
+        generator.successors(state, out)?;
+        self.take_roots(out, first, first_partner);
+        self.extend_each(generator, state, 0..self.roots.len(), out, wanted)
     }
 
-    /// For a state in which `timeout` is true: the processes that are to count as moving in each
-    /// step. If several can move there, one of them might be disabled in a state that a chain skips,
-    /// so under fairness none is taken to be neglected.
-    #[cold]
-    fn rivals(&self, machine: &VirtualMachine<'_>) -> ProcessSet {
-        let mut rivals = ProcessSet::default();
-        if self.tree.steps.windows(2).any(|pair| pair[0].mover != pair[1].mover) {
-            machine.model.alters_fairness.store(true, Relaxed);
-            let steps = self.tree.steps.iter().filter(|_| machine.model.is_for_fairness);
-            steps.for_each(|step| rivals.insert(step.mover));
-        }
-        rivals
+    /// Takes the steps and partners from these positions on out of `out`.
+    fn take_roots(&mut self, out: &mut Successors, first: usize, first_partner: usize) {
+        self.roots.clear();
+        self.roots.extend(out.steps.drain(first..));
+        // They are used up from the back.
+        let partners = out.partners.drain(first_partner..).rev();
+        self.partners.clear();
+        self.partners.extend(partners.map(|(step, partner)| (step - first as u32, partner)));
     }
 
-    /// Whether the steps of a process of the source state may extend a chain.
+    /// Appends to `out` the chains that begin with these `roots`, which are the steps of `state`. It
+    /// returns early with the one that has the `wanted` position.
     #[inline(always)]
-    fn may_merge(&self, machine: &mut VirtualMachine<'_>, pid: usize) -> bool {
-        match machine.model.is_for_fairness {
-            true => self.keeps_fair_runs(machine, pid),
-            false => machine.is_independent(pid, self.used_by_others(pid)),
-        }
-    }
-
-    /// Whether they are independent, and enable no process that another could disable again.
-    #[inline]
-    fn keeps_fair_runs(&self, machine: &mut VirtualMachine<'_>, pid: usize) -> bool {
-        let used = self.used_by_others(pid);
-        !machine.processes[pid].1.reduction.enables_senders
-            && machine.is_independent(pid, [0, 1].map(|end| used[end] | self.contested[end]))
-    }
-
-    #[inline(always)]
-    fn used_by_others(&self, pid: usize) -> EndSet {
-        self.used_by_others[pid.min(self.used_by_others.len() - 1)]
-    }
-
-    /// Computes `used_by_others` and `contested` from the source state. Footprints only shrink, so the result is
-    /// valid for all that follows that state. Returns whether some process counts as using every
-    /// end.
-    #[inline]
-    fn gather_footprints(&mut self, machine: &mut VirtualMachine<'_>) -> bool {
-        let count = machine.processes.len();
-        self.used_by_others.clear();
-        // The ends that are in at least one footprint, and in at least two. A probe counts twice.
-        let mut once = machine.footprint(None).unwrap_or(ALL_ENDS);
-        let mut twice = once;
-        for pid in 0..count {
-            let Some(own) = machine.footprint(Some(pid)) else {
-                self.used_by_others.clear();
-                self.used_by_others.resize(count + 1, ALL_ENDS);
-                self.contested = NO_ENDS;
-                return true;
-            };
-            twice = [0, 1].map(|end| twice[end] | (once[end] & own[end]));
-            once = [0, 1].map(|end| once[end] | own[end]);
-            self.used_by_others.push(own);
-        }
-        self.used_by_others.push(NO_ENDS);
-        self.contested = [twice[1], twice[0]];
-        self.used_by_others
-            .iter_mut()
-            .for_each(|own| *own = [0, 1].map(|end| twice[end] | (once[end] & !own[end])));
-        false
-    }
-
-    /// A quick test of whether any process might be independent after a step.
-    #[inline(always)]
-    fn has_candidate(
-        &self,
-        machine: &VirtualMachine<'_>,
-        node: usize,
-        may_follow: impl Fn(&Self, usize) -> bool,
-    ) -> bool {
-        let (layout, state) =
-            (&machine.model.layout, bytemuck::cast_slice(self.tree.target(&self.tree.steps[node])));
-        let (mut frame, mut pid) = (layout.globals.size as usize, 0);
-        while let pc @ 1.. = pc_at(state, frame, layout.pc_width()) {
-            let entry = &machine.model.code.entries[pc];
-            if entry.reduction.is_independent != NO_OP && may_follow(self, pid) {
-                return true;
-            }
-            (frame, pid) = (frame + entry.frame_size as usize, pid + 1);
-        }
-        false
-    }
-
-    /// Extends the chain by the steps of the first independent process. Returns whether there is
-    /// one.
-    fn extend(
+    fn extend_each(
         &mut self,
         generator: &mut StepGenerator<'_>,
-        chain: Chain,
-        outcomes: &mut usize,
-        may_follow: impl Fn(&Self, usize) -> bool,
-    ) -> Result<bool> {
-        let last = self.tree.steps[chain.node];
-        let repeats =
-            |earlier: usize| self.tree.target(&self.tree.steps[earlier]) == self.tree.target(&last);
-        if chain.length == LONGEST_CHAIN || chain.checkpoint.is_some_and(repeats) {
-            return Ok(false);
+        state: &[u64],
+        roots: Range<usize>,
+        out: &mut Successors,
+        wanted: Option<Choice>,
+    ) -> Result<Option<Unfolded>> {
+        let (chains, steps) = (&mut self.chains, &self.roots[roots.clone()]);
+        let rivals = rivals(generator, state, steps)?;
+        let is_wanted = |out: &Successors| wanted == Some(Choice(out.steps.len() as u32));
+        chains.candidates.begin(&mut generator.machine, state);
+        for (root, step) in roots.zip(steps) {
+            let mut rest = self.partners.len();
+            while rest > 0 && self.partners[rest - 1].0 as usize == root {
+                rest -= 1;
+            }
+            let (partners, target) = (&self.partners[rest..], out.target(step));
+            let is_plain = partners.is_empty() && rivals.is_none();
+            let others = || {
+                let mut others = rivals.unwrap_or_default();
+                partners.iter().for_each(|&(_, partner)| others.insert(partner));
+                others
+            };
+            if step.outcome == Outcome::Done
+                && chains.candidates.find(
+                    &mut generator.machine,
+                    [state, target],
+                    step.mover,
+                    partners,
+                )
+            {
+                let mut next = Some(chains.begin(target, step.mover));
+                while let Some(mut chain) = next {
+                    while chains.extend(generator, &mut chain)? {}
+                    if is_wanted(out) {
+                        let states =
+                            chains.back_from(chain.node).map(|at| chains.state(at).to_vec());
+                        return Ok(Some((root, states.collect())));
+                    }
+                    out.push(chains.state(chain.node), step.mover, Outcome::Done);
+                    if !is_plain || chains.has_other_movers {
+                        let mut others = others();
+                        chains
+                            .back_from(chain.node)
+                            .for_each(|at| others.insert(chains.tree.steps[at].mover));
+                        out.add_partners(step.mover, &others);
+                    }
+                    next = chains.pending.pop();
+                }
+            } else if is_wanted(out) {
+                return Ok(Some((root, Vec::new())));
+            } else {
+                out.steps.push(*step);
+                if !is_plain {
+                    out.add_partners(step.mover, &others());
+                }
+            }
+            self.partners.truncate(rest);
         }
-        let model = generator.machine.model;
-        generator.machine.load(self.tree.target(&last));
-        for pid in 0..generator.machine.processes.len() {
-            if !self.may_merge(&mut generator.machine, pid) || !may_follow(self, pid) {
+        Ok(None)
+    }
+}
+
+/// The processes that are to count as moving in each of the `steps` of `state`. If `timeout` enables
+/// several there, one of them might be disabled in a state that a chain skips. So under fairness none
+/// is taken to be neglected.
+#[inline(always)]
+fn rivals(
+    generator: &mut StepGenerator<'_>,
+    state: &[u64],
+    steps: &[StepEntry],
+) -> Result<Option<ProcessSet>> {
+    let (model, machine) = (generator.machine.model, &mut generator.machine);
+    if !model.reads_timeout
+        || !model.is_for_fairness && model.alters_fairness.load(Relaxed)
+        || steps.windows(2).all(|pair| pair[0].mover == pair[1].mover)
+    {
+        return Ok(None);
+    }
+    machine.load(state);
+    machine.moves_of(steps[0].mover.0.into())?;
+    if machine.has_records() {
+        return Ok(None);
+    }
+    model.alters_fairness.store(true, Relaxed);
+    let mut rivals = ProcessSet::default();
+    steps.iter().for_each(|step| rivals.insert(step.mover));
+    Ok(model.is_for_fairness.then_some(rivals))
+}
+
+impl Chains {
+    /// Starts on a step to `target`, and returns the chain that has just that.
+    #[inline(always)]
+    fn begin(&mut self, target: &[u64], mover: ProcessId) -> Chain {
+        self.tree.clear();
+        self.tree.push(target, mover, Outcome::Done);
+        self.parents.clear();
+        self.pending.clear();
+        (self.outcomes, self.has_other_movers) = (1, false);
+        Chain { node: 0, length: 0, checkpoint: None }
+    }
+
+    #[inline(always)]
+    fn state(&self, node: usize) -> &[u64] {
+        self.tree.target(&self.tree.steps[node])
+    }
+
+    /// The steps of a chain, from its last to its first.
+    fn back_from(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| (node != 0).then(|| self.parents[node]))
+    }
+
+    /// Extends the chain by the first step of the first candidate, and leaves the chains with that
+    /// process's other steps pending. Returns whether there is one.
+    #[inline(always)]
+    fn extend(&mut self, generator: &mut StepGenerator<'_>, chain: &mut Chain) -> Result<bool> {
+        let (model, last) = (generator.machine.model, chain.node);
+        // No step of a chain starts or ends a process, so the frames stay where they are.
+        let mut is_loaded = false;
+        for &pid in &self.candidates.followed {
+            let (machine, state) = (&mut generator.machine, self.state(last));
+            if !machine.locate(pid, state)
+                || machine.processes[pid].1.reduction.test == IndependenceTest::Never
+            {
                 continue;
             }
-            let loops =
-                chain.checkpoint.is_some() || generator.machine.processes[pid].1.is_loop_head;
-            generator.machine.moves_of(pid)?;
-            if !generator.machine.has_records() {
+            if !std::mem::replace(&mut is_loaded, true) {
+                let repeats = |earlier| trimmed(self.state(earlier)).iter().eq(trimmed(state));
+                if chain.length == LONGEST_CHAIN || chain.checkpoint.is_some_and(repeats) {
+                    return Ok(false);
+                }
+                machine.reload(state);
+            }
+            if self.candidates.standing(machine, pid) != Standing::Independent {
                 continue;
             }
-            let might_alter = self.contested != NO_ENDS
-                || generator.machine.processes[pid].1.reduction.enables_senders;
-            let alters_fairness = might_alter
-                && !model.alters_fairness.load(Relaxed)
-                && !self.keeps_fair_runs(&mut generator.machine, pid);
+            let loops = chain.checkpoint.is_some() || machine.processes[pid].1.is_loop_head;
+            let most = if loops { 1 } else { MOST_OUTCOMES + 1 - self.outcomes };
+            machine.moves_of(pid)?;
+            // Each record gives at least one step.
+            if !(1..=most).contains(&records::each(machine.records()).take(most + 1).count()) {
+                continue;
+            }
+            let alters_fairness = !model.alters_fairness.load(Relaxed)
+                && self.candidates.may_lose_fair_runs(machine, pid);
             let first = self.tree.steps.len();
-            let most = if loops { 1 } else { MOST_OUTCOMES + 1 - *outcomes };
             generator.finish_some(&mut self.tree, most)?;
             let added = &self.tree.steps[first..];
             // A step that fails is not merged. The chain ends before it, so that the search sees
             // the failure.
-            if added.len() <= most && added.iter().all(|step| step.outcome == Outcome::Done) {
-                *outcomes += added.len() - 1;
-                if alters_fairness {
-                    model.alters_fairness.store(true, Relaxed);
-                }
-                let mut partners = chain.partners;
-                partners.insert(ProcessId(pid as u8));
-                let kept = chain.checkpoint.filter(|_| !chain.length.is_power_of_two());
-                let checkpoint = loops.then_some(kept.unwrap_or(chain.node));
-                self.parents.resize(self.tree.steps.len(), chain.node);
-                let nodes = (first..self.tree.steps.len()).rev();
-                self.pending.extend(nodes.map(|node| Chain {
-                    node,
-                    length: chain.length + 1,
-                    partners,
-                    checkpoint,
-                }));
-                return Ok(true);
+            if added.len() > most || added.iter().any(|step| step.outcome != Outcome::Done) {
+                self.tree.steps.truncate(first);
+                is_loaded = false;
+                continue;
             }
-            self.tree.steps.truncate(first);
-            generator.machine.load(self.tree.target(&last));
+            if alters_fairness {
+                model.alters_fairness.store(true, Relaxed);
+            }
+            self.outcomes += added.len() - 1;
+            self.parents.resize(self.tree.steps.len(), last);
+            let kept = chain.checkpoint.filter(|_| !chain.length.is_power_of_two());
+            chain.checkpoint = loops.then_some(kept.unwrap_or(last));
+            (chain.node, chain.length) = (first, chain.length + 1);
+            self.has_other_movers |= pid != usize::from(self.tree.steps[0].mover.0);
+            for node in (first + 1..self.tree.steps.len()).rev() {
+                self.pending.push(Chain { node, ..*chain });
+            }
+            return Ok(true);
         }
         Ok(false)
     }

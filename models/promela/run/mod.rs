@@ -4,8 +4,9 @@
 //! [`machine`] calls the generated code, [`steps`] completes its records to whole steps, and
 //! [`merge`] applies partial-order reduction to those. The other modules serve reports.
 
-#[cfg(feature = "jit")]
 mod branch;
+mod candidates;
+#[cfg(feature = "jit")]
 mod compiler;
 mod describe;
 mod inspect;
@@ -27,9 +28,9 @@ use self::machine::VirtualMachine;
 use self::merge::StepMerger;
 use self::steps::StepGenerator;
 use super::Jit;
-use super::code::interpreter;
+use super::code::interpreter::{self, Interpreter};
 use super::layout::{Layout, Placement};
-use super::lower::{self, Code, NO_OP};
+use super::lower::{self, Code, IndependenceTest};
 use super::program::{
     Action, Builtin, EventTrace, Expr, LabelKinds, Location, LocationId, Proctype, ProctypeId,
     PromelaProgram, statement_text,
@@ -42,6 +43,9 @@ use crate::product::model::{
     self, BoundModel, Choice, Description, Observability, Reduction, Statement, Stepper, Truth,
 };
 
+/// The [work](Stepper::work) of a call into the code, besides its instructions and copying a state.
+const CALL_WORK: usize = 25;
+
 /// A model compiled for one list of probes and one level of reduction.
 pub(super) struct BoundPromela {
     program: PromelaProgram,
@@ -51,6 +55,9 @@ pub(super) struct BoundPromela {
     /// The bytes of the scratch variables, which are reset to their initial values after each step.
     scratch: Vec<Range<usize>>,
     merges_steps: bool,
+    /// Whether some step on a channel can be merged.
+    has_footprints: bool,
+    reads_timeout: bool,
     /// Whether steps are merged only where no fair run can be lost.
     is_for_fairness: bool,
     /// Set once a step has been given that may lose a fair run, or make an unfair one look fair.
@@ -93,10 +100,13 @@ impl BoundPromela {
             }
             _ => None,
         });
+        let tests = code.entries.iter().map(|entry| entry.reduction.test);
         let mut model = Self {
             initial: Vec::new(),
             scratch: scratch.collect(),
-            merges_steps: code.entries.iter().any(|entry| entry.reduction.is_independent != NO_OP),
+            merges_steps: tests.clone().any(|test| test != IndependenceTest::Never),
+            has_footprints: tests.clone().any(|test| matches!(test, IndependenceTest::Routine(_))),
+            reads_timeout: program.mentions(|part| *part == Expr::Builtin(Builtin::Timeout)),
             is_for_fairness: reduction == Reduction::FairSteps,
             alters_fairness: AtomicBool::new(false),
             probes_timeout: program
@@ -145,6 +155,7 @@ impl BoundPromela {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Process<'a> {
     pid: usize,
     id: ProctypeId,
@@ -238,10 +249,13 @@ impl Stepper for PromelaStepper<'_> {
         out: &mut Successors,
         ends: &mut Vec<u32>,
     ) -> Result<()> {
-        if self.model.merges_steps || self.model.program.has_priorities {
-            return model::one_by_one(self, states.chunks_exact(width), out, ends);
+        if self.model.program.has_priorities {
+            model::one_by_one(self, states.chunks_exact(width), out, ends)
+        } else if self.model.merges_steps {
+            self.merger.successors_of_each(&mut self.generator, states, width, out, ends)
+        } else {
+            self.generator.successors_of_each(states, width, out, ends)
         }
-        self.generator.successors_of_each(states, width, out, ends)
     }
 
     fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
@@ -279,6 +293,18 @@ impl Stepper for PromelaStepper<'_> {
         after: &[u64],
     ) -> Result<Vec<(String, model::JsonValue)>> {
         Ok(self.model.changes(before, after))
+    }
+
+    fn work(&mut self, state: &[u64]) -> Result<usize> {
+        let mut out = Successors::default();
+        let interpreter = &mut self.generator.machine.interpreter;
+        let (instructions, runs) = (interpreter.effort, interpreter.runs);
+        self.generator.machine.is_metered = true;
+        let walked = self.successors(state, &mut out);
+        self.generator.machine.is_metered = false;
+        let Interpreter { effort, runs: later, .. } = self.generator.machine.interpreter;
+        let calls = (later - runs) as usize * (CALL_WORK + state.len());
+        walked.map(|()| (effort - instructions) as usize + calls + out.work())
     }
 
     fn components(&mut self, state: &[u64]) -> Result<Vec<Component>> {

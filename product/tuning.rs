@@ -10,7 +10,7 @@ pub(crate) struct Tuning {
     /// The states that the first round expands. Below about this many, looking for an early answer
     /// saves no time that anyone would notice.
     pub first_round: usize,
-    /// The search for cycles near the start gets one part in this many of a round's states.
+    /// The search for cycles near the start gets one part in this many of the states, for one query.
     pub near_share: usize,
     /// Up to this round, depth-first searches visit as many states as the graph expands.
     pub even_round: usize,
@@ -55,7 +55,7 @@ impl Default for Tuning {
         let batch_states = 192;
         Self {
             first_round: 1024,
-            near_share: 32,
+            near_share: 8,
             even_round: 1 << 14,
             brief_round: 1 << 16,
             long_round: 1 << 20,

@@ -33,10 +33,14 @@ impl Path {
         if let End::Loops { from } = self.end { self.choices.len() - 1 - from } else { 0 }
     }
 
-    /// What shortening makes small. A step of the loop counts thrice, since the reader has to see
-    /// what is wrong with all of it.
+    /// What shortening makes small.
     pub(crate) fn weight(&self) -> usize {
-        self.choices.len() + 2 * self.loop_len()
+        Self::weight_of(self.choices.len(), self.loop_len())
+    }
+
+    /// A step of the loop counts thrice, since the reader has to see what is wrong with all of it.
+    pub(crate) fn weight_of(choices: usize, loop_len: usize) -> usize {
+        choices + 2 * loop_len
     }
 }
 

@@ -13,6 +13,9 @@ use crate::product::model::{BoundModel, Choice, Stepper};
 use crate::product::query::Query;
 use crate::product::space::lists::ListSet;
 
+/// How often a candidate repeats the loop, beyond the first time.
+const MORE_TURNS: usize = 2;
+
 struct Thinner<'a> {
     model: &'a dyn BoundModel,
     stepper: Box<dyn Stepper + 'a>,
@@ -25,8 +28,8 @@ struct Thinner<'a> {
     turns: Vec<Turn>,
 }
 
-/// Tries `path`, which must have a loop, without each process, and then without each window of
-/// steps.
+/// Tries `path`, which must have a loop, without the end of its stem, then without each process, and
+/// then without each window of steps.
 pub(in crate::product) fn thinned_lasso(
     model: &dyn BoundModel,
     probes: usize,
@@ -39,8 +42,14 @@ pub(in crate::product) fn thinned_lasso(
     let mut thinner = Thinner { model, stepper, probes, query, work, path, turns: Vec::new() };
     // The first attempt follows the path as it is, to learn its turns.
     thinner.attempt(|_| given.next().map(|choice| choice.0 as usize))?;
+    let stem = thinner.stem_len();
+    for kept in [1, stem / 4, stem / 2] {
+        if thinner.without(|at, _| (kept..stem).contains(&at))? {
+            break;
+        }
+    }
     for mover in thinner.turns.iter().map(|turn| turn.mover).collect::<BTreeSet<_>>() {
-        let stem = thinner.turns.len().saturating_sub(thinner.path.loop_len());
+        let stem = thinner.stem_len();
         for part in [0..usize::MAX, stem..usize::MAX, 0..stem] {
             if thinner.without(|at, turn| turn.mover == mover && part.contains(&at))? {
                 break;
@@ -60,46 +69,64 @@ pub(in crate::product) fn thinned_lasso(
 }
 
 impl Thinner<'_> {
+    fn stem_len(&self) -> usize {
+        self.turns.len().saturating_sub(self.path.loop_len())
+    }
+
     /// Tries the path without the turns that `is_dropped` picks, and without any that become
     /// impossible. True if that gives a better one.
     fn without(&mut self, is_dropped: impl Fn(usize, Turn) -> bool) -> Result<bool> {
-        let mut kept = Turn::kept(&self.turns, is_dropped).into_iter();
+        if self.work == 0 {
+            return Ok(false);
+        }
+        // After another stem, the loop may take a few turns to settle.
+        let turns = [&self.turns[..], &self.turns[self.stem_len()..].repeat(MORE_TURNS)].concat();
+        let (stem, period) = (self.stem_len(), self.path.loop_len());
+        let original = |at: usize| if at < stem { at } else { stem + (at - stem) % period };
+        let mut kept = Turn::kept(&turns, |at, turn| is_dropped(original(at), turn)).into_iter();
         self.attempt(|successors| kept.find_map(|turn| turn.among(successors)))
     }
 
-    /// Walks the steps that `pick` chooses. Where a state comes again, that closes a lasso. The first
-    /// such lasso and the last are tried.
+    /// Walks the steps that `pick` chooses, for as long as a better lasso could come of them. Where a
+    /// state comes again, that closes one.
     fn attempt(&mut self, mut pick: impl FnMut(&Successors) -> Option<usize>) -> Result<bool> {
-        let (mut turns, mut choices, mut closings) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut successors, mut seen, mut firsts) =
-            (Successors::default(), ListSet::default(), vec![]);
+        let (mut turns, mut choices, mut tried) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut successors, mut seen) = (Successors::default(), ListSet::default());
+        // For each state, where it came first and where last.
+        let mut visits = Vec::<[usize; 2]>::new();
         self.stepper.steps_from(None, &mut successors)?;
-        while let Some(at) = pick(&successors) {
+        while let Some(at) = pick(&successors).filter(|_| choices.len() < self.path.weight()) {
             let step = successors.steps.get(at).filter(|step| step.outcome != Outcome::Fault);
             let Some(step) = step.filter(|_| self.work > 0) else { return Ok(false) };
-            let state = successors.target(step).to_vec();
-            match firsts.get(seen.intern(trimmed(&state)) as usize) {
-                Some(&from) => closings.push((from, choices.len())),
-                None => firsts.push(choices.len()),
-            }
+            let (state, last) = (successors.target(step).to_vec(), choices.len());
             turns.push(Turn::of(&successors, at));
             choices.push(Choice(at as u32));
+            let number = seen.intern(trimmed(&state)) as usize;
+            visits.resize(visits.len().max(number + 1), [last; 2]);
+            let [first, latest] = visits[number];
+            visits[number][1] = last;
+            // The next closings of the same length are mostly the same loop, begun a step later.
+            for from in [latest, first].into_iter().filter(|&from| from < last) {
+                let (length, end) = (last - from, End::Loops { from });
+                if Path::weight_of(last + 1, length) >= self.path.weight()
+                    || tried.contains(&length)
+                {
+                    continue;
+                }
+                tried.push(length);
+                self.work = self.work.saturating_sub(last);
+                let path = Path { choices: choices.clone(), end };
+                if answers(self.model, self.probes, self.query, &path)? {
+                    (self.path, self.turns) = (path, turns);
+                    return Ok(true);
+                }
+            }
             successors.clear();
             self.stepper.steps_from(Some(&state), &mut successors)?;
-            self.work -= 1;
+            self.work = self.work.saturating_sub(1);
         }
-        if self.turns.is_empty() {
-            self.turns.clone_from(&turns);
-        }
-        for &(from, last) in closings.first().into_iter().chain(closings.iter().skip(1).last()) {
-            let path = Path { choices: choices[..=last].to_vec(), end: End::Loops { from } };
-            if path.weight() < self.path.weight()
-                && answers(self.model, self.probes, self.query, &path)?
-            {
-                turns.truncate(last + 1);
-                (self.path, self.turns) = (path, turns);
-                return Ok(true);
-            }
+        if self.turns.is_empty() && choices == self.path.choices {
+            self.turns = turns;
         }
         Ok(false)
     }

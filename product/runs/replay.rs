@@ -121,7 +121,7 @@ fn described(
 }
 
 /// The path with as many turns of its loop as make the whole state repeat, if few do.
-fn closed(model: &dyn BoundModel, path: &Path) -> Result<Option<Path>> {
+pub(in crate::product) fn closed(model: &dyn BoundModel, path: &Path) -> Result<Option<Path>> {
     let End::Loops { from } = path.end else { return Ok(Some(path.clone())) };
     let (prefix, cycle) = path.choices.split_at(from + 1);
     let mut walker = Walker::new(model)?;

@@ -184,7 +184,7 @@ impl RunStep {
 
 /// Appends `step`. Steps far from both ends of a long run keep few statements, to bound its size.
 pub(crate) fn push_step(steps: &mut Vec<RunStep>, step: RunStep) -> &RunStep {
-    const WHOLE_AT_START: usize = 1000;
+    const WHOLE_AT_START: usize = 100;
     const WHOLE_AT_END: usize = 200;
     const STATEMENTS_BETWEEN: usize = 6;
     if steps.len() >= WHOLE_AT_START + WHOLE_AT_END {

@@ -94,7 +94,13 @@ impl<'g> ExploredSearch<'g> {
     }
 }
 
-/// The query without the observer's edges that no state of a finished graph can take.
+/// Whether the observer accepts any word of the letters that the graph has so far. If not, no search
+/// of its expanded states can find a run.
+pub(super) fn could_find_run(annotations: &Annotations, query: &Query) -> bool {
+    !restricted(query, annotations).observer.is_empty()
+}
+
+/// The query without the observer's edges that no expanded state can take.
 fn restricted(query: &Query, annotations: &Annotations) -> Query {
     let mut letters = HashSet::new();
     for truths in annotations.valuations.iter() {

@@ -51,6 +51,8 @@ pub(super) struct Job<'t> {
     pub goal: Cow<'t, Goal>,
     /// The size of its next round.
     pub round: usize,
+    /// Whether the letters in the graph have ever sufficed for a run that its query accepts.
+    pub had_letters: bool,
     pub conclusion: Option<Conclusion>,
     /// How many of the model's states had been found when the conclusion was.
     pub states: usize,
@@ -121,7 +123,16 @@ fn counts_steps(query: &Query) -> bool {
 impl<'t> Job<'t> {
     pub(super) fn new(task: &'t Task, position: usize, attempt: Attempt, round: usize) -> Self {
         let goal = attempt.goal(&task.goal);
-        Self { task, position, attempt, goal, round, conclusion: None, states: 0 }
+        Self {
+            task,
+            position,
+            attempt,
+            goal,
+            round,
+            had_letters: false,
+            conclusion: None,
+            states: 0,
+        }
     }
 
     pub(super) fn open_flaw(&self) -> Option<Flaw> {

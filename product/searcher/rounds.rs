@@ -61,7 +61,7 @@ impl Round<'_, '_> {
             Err(Stop::Error(error)) => return Err(error),
         };
         self.note_flaws(jobs)?;
-        if let Err(Stop::Error(error)) = self.search_explored(jobs, usize::MAX) {
+        if let Err(Stop::Error(error)) = self.search_explored(jobs, |_| Some(usize::MAX)) {
             return Err(error);
         }
         for job in jobs.iter_mut().filter(|job| job.conclusion.is_none()) {
@@ -114,9 +114,7 @@ impl Round<'_, '_> {
             let divisor = share * threads.div_ceil(at_once);
             (size / divisor).max(size.min(tuning.even_round))
         };
-        if is_first || size / tuning.near_share > tuning.first_round {
-            self.search_explored(jobs, (size / tuning.near_share).max(tuning.first_round))?;
-        }
+        self.search_near_the_start(jobs)?;
         // Without cached edges, only a search on the fly can see anything.
         if order == Order::Mixed || !self.graph.links().caches_records {
             // A fixed order closes a cycle soonest, but neglects only the processes that it lists
@@ -136,11 +134,27 @@ impl Round<'_, '_> {
         Ok(())
     }
 
+    /// Searches a share of the expanded states for each query that could have a run among them. When
+    /// that first becomes possible, as when an invariant is first broken, it searches them all.
+    fn search_near_the_start(&self, jobs: &mut [Job]) -> Result<(), Stop> {
+        let (graph, tuning) = (self.graph.explored(), self.strategy.tuning);
+        let queries = jobs.iter().filter(|job| job.had_letters).count().max(1);
+        let share = graph.bound / (tuning.near_share * queries.isqrt());
+        self.search_explored(jobs, |job| {
+            if job.had_letters {
+                return Some(share).filter(|&share| share > tuning.first_round);
+            }
+            job.had_letters = search::could_find_run(graph.annotations, job.open_query()?);
+            // The first round may also show that the observer needs no more states.
+            (job.had_letters || self.size == tuning.first_round).then_some(usize::MAX)
+        })
+    }
+
     /// Searches the complete graph. If that runs out of memory, it gives up the cached edges and
     /// searches again, computing them anew.
     fn finish(&mut self, jobs: &mut [Job]) -> Result<(), Stop> {
         self.carried.dives = None;
-        match self.search_explored(jobs, usize::MAX) {
+        match self.search_explored(jobs, |_| Some(usize::MAX)) {
             Err(Stop::Limit(Limit::Memory)) => self.graph.drop_records()?,
             result => result?,
         }
@@ -234,29 +248,33 @@ impl Round<'_, '_> {
         Ok(())
     }
 
-    /// Searches the expanded states below `horizon` for all open queries, side by side.
-    fn search_explored(&self, jobs: &mut [Job], horizon: usize) -> Result<(), Stop> {
+    /// Searches for the open queries side by side, each in the expanded states below its `horizon`.
+    fn search_explored(
+        &self,
+        jobs: &mut [Job],
+        horizon: impl Fn(&mut Job) -> Option<usize>,
+    ) -> Result<(), Stop> {
         let graph = self.graph.explored();
         let mut open = Vec::new();
         for job in jobs {
-            let Some(query) = job.open_query() else { continue };
+            let Some((horizon, query)) = horizon(job).zip(job.open_query()) else { continue };
             let search = ExploredSearch::new(graph, query);
             if let Some(conclusion) = search.conclusion_at_once() {
                 self.record(job, Some(conclusion));
             } else if graph.links.caches_records {
-                open.push((job, search, Ok(None)));
+                open.push((job, search, horizon.min(graph.bound), Ok(None)));
             }
         }
         let Self { budget, strategy: Strategy { cycles, threads, tuning, .. }, .. } = *self;
         let threads =
-            if graph.bound.min(horizon) < tuning.parallel_search_states { 1 } else { threads };
+            if open.iter().all(|it| it.2 < tuning.parallel_search_states) { 1 } else { threads };
         let threads_each = if open.len() == 1 { threads } else { 1 };
-        threads::share(threads, &mut open, |(job, search, attempt)| {
+        threads::share(threads, &mut open, |(job, search, horizon, attempt)| {
             budget.announce(&job.task.name);
-            *attempt = search.run(horizon, threads_each, cycles, budget);
+            *attempt = search.run(*horizon, threads_each, cycles, budget);
         });
         let mut first_stop = Ok(());
-        for (job, _, attempt) in open {
+        for (job, _, _, attempt) in open {
             match attempt {
                 Ok(conclusion) => self.record(job, conclusion),
                 Err(stop) => first_stop = first_stop.and(Err(stop)),

@@ -13,7 +13,7 @@ use crate::product::runs::lasso::{self, Purpose};
 use crate::product::runs::loops::thinned_lasso;
 use crate::product::runs::pace::Pace;
 use crate::product::runs::thinning::thinned;
-use crate::product::runs::{acceptance, shortcut};
+use crate::product::runs::{acceptance, replay, shortcut};
 use crate::product::search::Conclusion;
 use crate::product::search::product::Evidence;
 
@@ -40,37 +40,59 @@ impl Searcher<'_, '_> {
 
     /// Shortens a path to `goal` that was found at `level`.
     pub(super) fn shortened(&mut self, level: Reduction, goal: &Goal, path: Path) -> Result<Path> {
-        let (model, probes) =
-            (self.bindings.model(Reduction::Data)?, self.bindings.probes.all().len());
+        let (data, budget) = (self.bindings.level(Reduction::Data), self.budget);
+        let model = self.bindings.model(data)?;
         let work = Pace::along(model, &path)?.states(self.strategy.tuning.shortening_work);
-        let thin = |path: Path| match (goal, path.end) {
-            (Goal::Run(query), End::Loops { .. }) => {
-                thinned_lasso(model, probes, query, path, work)
-            }
-            _ => thinned(model, probes, goal.target(), path, work),
-        };
-        let path = thin(path)?;
-        let query = match goal {
-            Goal::Run(query) => query,
-            Goal::Flaw(flaw) => return shortcut::shortened(model, *flaw, &path, work, self.budget),
-        };
-        if !self.bindings.model(level)?.merges_steps() && self.strategy.storage == Storage::Exact {
-            return Ok(path);
+        let mut path = self.thinned(data, goal, path, work)?;
+        if let Goal::Flaw(flaw) = goal {
+            return shortcut::shortened(model, *flaw, &path, work, budget);
         }
-        match self.run_near_the_start(goal, query) {
-            Ok(Some(near)) => Ok(std::cmp::min_by_key(thin(near)?, path, Path::weight)),
-            Err(Stop::Error(error)) => Err(error),
+        // Partial-order reduction lets processes run ahead that have no part in the violation.
+        if self.bindings.model(level)?.merges_steps() || self.strategy.storage != Storage::Exact {
+            path = self.or_near_the_start(data, goal, path, work)?;
+        }
+        // A loop is shown until the variables that no check reads repeat too. One that leaves them
+        // alone may then be shorter.
+        match replay::closed(self.bindings.model(Reduction::None)?, &path)? {
+            Some(closed) if closed.loop_len() > path.loop_len() => {
+                self.or_near_the_start(Reduction::None, goal, closed, work)
+            }
             _ => Ok(path),
         }
     }
 
-    /// A run among the first states of the graph whose steps are not reordered. It often reads
-    /// better, since partial-order reduction lets processes run ahead that have no part in the
-    /// violation.
-    fn run_near_the_start(&mut self, goal: &Goal, query: &Query) -> Result<Option<Path>, Stop> {
-        let Self { strategy, budget, .. } = *self;
-        let graph = self.graph(self.bindings.level(Reduction::Data), goal.needs(), Idle::Kept)?;
-        let evidence = Evidence::default();
-        lasso::shortest(graph, query, &evidence, Purpose::Showing, &strategy.tuning, budget)
+    /// `work` is in states of the model at `level`, which must merge no steps.
+    fn thinned(&self, level: Reduction, goal: &Goal, path: Path, work: usize) -> Result<Path> {
+        let (model, probes) = (self.bindings.model(level)?, self.bindings.probes.all().len());
+        match (goal, path.end) {
+            (Goal::Run(query), End::Loops { .. }) => {
+                thinned_lasso(model, probes, query, path, work)
+            }
+            _ => thinned(model, probes, goal.target(), path, work),
+        }
+    }
+
+    /// The shorter of `path` and a run among the first states of the graph at `level`.
+    fn or_near_the_start(
+        &mut self,
+        level: Reduction,
+        goal: &Goal,
+        path: Path,
+        work: usize,
+    ) -> Result<Path> {
+        let (Self { strategy, budget, .. }, Goal::Run(query)) = (&*self, goal) else {
+            return Ok(path);
+        };
+        let (tuning, budget, evidence) = (strategy.tuning, *budget, Evidence::default());
+        let near = self.graph(level, goal.needs(), Idle::Kept).and_then(|graph| {
+            lasso::shortest(graph, query, &evidence, Purpose::Showing, &tuning, budget)
+        });
+        match near {
+            Ok(Some(near)) => {
+                Ok(std::cmp::min_by_key(self.thinned(level, goal, near, work)?, path, Path::weight))
+            }
+            Err(Stop::Error(error)) => Err(error),
+            _ => Ok(path),
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::base::terminal::counted;
 use crate::base::{Place, Result};
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
@@ -129,7 +130,7 @@ impl Replayer<'_> {
                 format!("`{}` has no value: {doubt}", self.probes.name(probe))
             }
             _ if states == 0 => doubt.to_string(),
-            _ => format!("nothing was found in {states} states, but {doubt}"),
+            _ => format!("nothing was found in {}, but {doubt}", counted(states as u64, "state")),
         }
     }
 

@@ -176,3 +176,20 @@ fn the_time_limit_ends_even_the_reading_of_a_model() {
     assert!(folder.read("r.xml").contains("<error"));
     assert_eq!(folder.lariat(&["translate", "-F", "m.pml", "--timeout", "0.1"]).status, 4);
 }
+
+#[test]
+fn depth_first_searches_for_one_check_do_not_keep_the_breadth_first_search_from_another() {
+    // Only breadth-first search finds this, among the first 30,000 states.
+    let folder = model(
+        "int a, b, c; init { do :: a++ :: b++ :: c++ :: assert(a != 17 || b != 17 || c != 17) od }
+         ltl positive { [] (a + b + c >= 0) }",
+    );
+    let flags = ["--only", "assert,positive", "--max-states", "300k", "--threads", "1"];
+    let report =
+        folder.lariat(&[&["check", "m.pml", "--format", "json"], &flags[..]].concat()).json();
+    assert_eq!(report["results"][0]["verdict"], "violated");
+    // At distance `d` there are `(d + 1)(d + 2) / 2` states.
+    let note = report["results"][1]["notes"][1].as_str().unwrap().replace(',', "");
+    let numbers: Vec<u64> = note.split(' ').filter_map(|word| word.parse().ok()).collect();
+    assert!(numbers[0] > 60 && numbers[1] == (numbers[0] + 2) * (numbers[0] + 3) / 2, "{note}");
+}

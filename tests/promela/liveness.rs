@@ -129,4 +129,8 @@ fn a_loop_has_only_the_steps_that_it_needs() {
     let model = "bit a, ok; active proctype p() { do :: a = !a od }
         active proctype q() { byte i; do :: i < 6 -> i++ :: else -> i = 0 od } ltl f { <>[] a }";
     assert_eq!(steps(model), 2);
+    // No check reads `n`, but a loop that changes it must be shown five times.
+    let model = "byte n; bit ok; ltl f { <> ok }
+        active proctype p() { do :: n = (n + 1) % 5 :: skip; skip; skip od }";
+    assert_eq!(steps(model), 3);
 }

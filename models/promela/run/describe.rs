@@ -1,5 +1,7 @@
 //! Describes a step for a report: what was executed, printed and sent, and what went wrong.
 
+use std::rc::Rc;
+
 use super::branch::{self, Entry};
 use super::steps::StepLog;
 use super::{BoundPromela, inspect, process_name};
@@ -22,7 +24,7 @@ const SURELY_LOGGED: usize = 2048;
 
 /// One statement of a step, with the values that were noted for it.
 struct Executed<'a> {
-    process: String,
+    process: Rc<str>,
     graph: &'a ControlGraph,
     transition: &'a Transition,
     values: Vec<i32>,
@@ -39,7 +41,7 @@ impl BoundPromela {
         });
         let statement = match (executed.first(), &problem) {
             (Some(first), _) => Statement {
-                process: Some(first.process.clone()),
+                process: Some(first.process.to_string()),
                 place: Some(first.transition.place.clone()),
                 text: text_of(&executed),
             },
@@ -118,13 +120,18 @@ impl BoundPromela {
     }
 
     fn executed_in(&self, notes: &[TakenNote]) -> Vec<Executed<'_>> {
-        let mut executed: Vec<Executed<'_>> = Vec::new();
+        let (mut executed, mut pid) = (Vec::<Executed<'_>>::new(), None);
         for &TakenNote(note, first, second) in notes {
             match (note, executed.last_mut()) {
                 (Note::Statement, _) => {
                     let (proctype, transition) = self.statement(first);
+                    // A long step is mostly one process's, whose name is then made once.
+                    let is_same = pid.replace(second) == Some(second);
+                    let known =
+                        executed.last().filter(|_| is_same).map(|it| Rc::clone(&it.process));
                     executed.push(Executed {
-                        process: process_name(proctype, second as usize),
+                        process: known
+                            .unwrap_or_else(|| process_name(proctype, second as usize).into()),
                         graph: &proctype.graph,
                         transition,
                         values: Vec::new(),
@@ -145,14 +152,14 @@ impl BoundPromela {
                 limits::BRANCHES
             );
             return Some(Statement {
-                process: executed.last().map(|last| last.process.clone()),
+                process: executed.last().map(|last| last.process.to_string()),
                 place,
                 text,
             });
         }
         let at = problem_position(log)?;
         let earlier = statements_before(log, at);
-        let process = earlier.checked_sub(1).map(|last| executed[last].process.clone());
+        let process = earlier.checked_sub(1).map(|last| executed[last].process.to_string());
         Some(Statement { process, ..self.problem(log.notes[at]) })
     }
 
@@ -214,12 +221,12 @@ impl BoundPromela {
         for Executed { process, transition, values, .. } in executed {
             let (sender, receiver) = match &transition.action {
                 Action::Send(_) if values.is_empty() => {
-                    offered_by = Some(process.clone());
+                    offered_by = Some(process.to_string());
                     continue;
                 }
-                Action::Send(_) => (Some(process.clone()), None),
+                Action::Send(_) => (Some(process.to_string()), None),
                 Action::Receive(receive) if !receive.keeps || offered_by.is_some() => {
-                    (offered_by.take(), Some(process.clone()))
+                    (offered_by.take(), Some(process.to_string()))
                 }
                 _ => continue,
             };

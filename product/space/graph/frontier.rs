@@ -25,7 +25,9 @@ pub(super) struct Frontier {
     /// How many waves have begun, and the states in the last two of them.
     begun: usize,
     widths: [usize; 2],
-    pub found: usize,
+    /// How many states have joined it, and how many more are deferred.
+    joined: usize,
+    pub deferred: usize,
     pub expanded: usize,
 }
 
@@ -48,7 +50,12 @@ pub(crate) struct Depth {
 impl Frontier {
     /// How many states wait or are being expanded.
     pub(super) fn len(&self) -> usize {
-        self.found - self.expanded
+        self.joined - self.expanded
+    }
+
+    /// How many states have been found.
+    pub(super) fn found(&self) -> usize {
+        self.joined + self.deferred
     }
 
     pub(super) fn depth(&self) -> Option<Depth> {
@@ -57,7 +64,7 @@ impl Frontier {
 
     pub(super) fn add(&mut self, ids: Ids, order: Order) {
         let next = &mut self.waves[1];
-        self.found += ids.len();
+        self.joined += ids.len();
         next.open += ids.len();
         match next.unclaimed.back_mut() {
             Some(last) if last.end == ids.start && order != Order::Dfs => last.end = ids.end,

@@ -1,4 +1,4 @@
-//! Each state's parent and record. Threads write these without a lock: one thread finds a state
+//! Each state's parent and record, and whether it is deferred. Threads write these without a lock: one thread finds a state
 //! and one expands it, and each takes the room for a batch of records in one atomic step.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,6 +11,7 @@ use crate::product::space::store::{Pages, StateId, prefetch};
 const FIRST_WORDS: usize = 1024;
 /// A record starts with its valuation and its number of steps.
 const HEAD_WORDS: usize = 2;
+const WORD_BITS: usize = u32::BITS as usize;
 /// Where the first record starts, since 0 stands for none.
 const FIRST_RECORD: usize = 1;
 
@@ -42,6 +43,10 @@ pub(crate) struct Links {
     pub caches_records: bool,
     /// For each state, the one from which it was first reached.
     parents: Pages<AtomicU32>,
+    /// A bit for each *deferred* state: one that a search on the fly has found, and the sweeps have
+    /// not come to. It joins the frontier only then, or the states far from the start would crowd out
+    /// those near it.
+    deferred: Pages<AtomicU32>,
     /// Where each state's record starts, or 0 if it has none.
     starts: Pages<AtomicU32>,
     /// Each record is a valuation, a count, the targets and the participants, side by side so that
@@ -76,6 +81,7 @@ impl Links {
             keep,
             caches_records: keep >= Keep::Edges,
             parents: Pages::zeroed(0)?,
+            deferred: Pages::zeroed(0)?,
             starts: Pages::zeroed(0)?,
             records: Pages::zeroed(FIRST_WORDS)?,
             used: AtomicUsize::new(FIRST_RECORD),
@@ -89,6 +95,20 @@ impl Links {
     #[inline]
     pub(super) fn set_parent(&self, state: StateId, parent: StateId) {
         self.parents[state.index()].store(parent.0, Relaxed);
+    }
+
+    pub(super) fn defer(&self, state: StateId) {
+        self.deferred[state.index() / WORD_BITS]
+            .fetch_or(1 << (state.index() % WORD_BITS), Relaxed);
+    }
+
+    /// Whether `state` was deferred. It no longer is, so this is true for just one caller.
+    #[inline]
+    pub(super) fn take_deferred(&self, state: StateId) -> bool {
+        let bit = 1 << (state.index() % WORD_BITS);
+        self.deferred.get(state.index() / WORD_BITS).is_some_and(|word| {
+            word.load(Relaxed) & bit != 0 && word.fetch_and(!bit, Relaxed) & bit != 0
+        })
     }
 
     /// `None` if the state has not been expanded, or records are not cached.
@@ -118,6 +138,11 @@ impl Links {
     /// Makes room for this many states in all, and for `words` more words of records.
     pub(super) fn reserve(&mut self, states: usize, words: usize) -> Result<(), Limit> {
         self.parents.reserve(if self.keep >= Keep::Paths { states } else { 0 })?;
+        self.deferred.reserve(if self.keep >= Keep::Edges {
+            states.div_ceil(WORD_BITS)
+        } else {
+            0
+        })?;
         self.starts.reserve(if self.caches_records { states } else { 0 })?;
         let end = *self.used.get_mut() + words;
         // Starts have 32 bits. Past that the graph drops its records, as when memory is short.

@@ -88,7 +88,7 @@ impl<'m> Graph<'m> {
     }
 
     pub(crate) fn states(&self) -> usize {
-        self.frontier.found
+        self.frontier.found()
     }
 
     pub(crate) fn transitions(&self) -> u64 {
@@ -107,7 +107,7 @@ impl<'m> Graph<'m> {
         Ok(())
     }
 
-    /// How many states have been found and not expanded.
+    /// How many states wait for a sweep.
     pub(crate) fn waiting(&self) -> usize {
         self.frontier.len()
     }
@@ -232,19 +232,26 @@ impl<'m> Graph<'m> {
     }
 
     /// Enters what the first worker has prepared. `None` if there is no room for it.
-    fn enter_alone(&mut self, has_record: bool) -> Result<Option<usize>, Limit> {
+    fn enter_alone(&mut self, is_on_the_fly: bool) -> Result<Option<usize>, Limit> {
         self.reservation.resize(self.store.bytes() + self.bytes_beside_the_store())?;
         self.reserve_links()?;
-        let (admission, found) = (self.admission(Sharing::Alone), self.frontier.found);
+        let (admission, found) = (self.admission(Sharing::Alone), self.frontier.found());
         let Self { store, links, annotations, frontier, workers, strategy, .. } = self;
         let worker = &mut workers[0];
         worker.number_lists(annotations);
         let is_whole = worker.enter(store, links, admission);
         worker.release(store);
-        worker.fresh().for_each(|ids| frontier.add(ids, strategy.order));
-        self.budget.count_states(frontier.found - found);
+        for ids in worker.fresh() {
+            if is_on_the_fly {
+                frontier.deferred += ids.len();
+                ids.for_each(|id| links.defer(StateId(id)));
+            } else {
+                frontier.add(ids, strategy.order);
+            }
+        }
+        self.budget.count_states(frontier.found() - found);
         let start = match is_whole {
-            true if has_record => worker.write_records(links),
+            true if is_on_the_fly => worker.write_records(links),
             true => Some(0),
             false => None,
         };

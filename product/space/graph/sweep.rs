@@ -7,11 +7,11 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use super::annotations::Annotations;
 use super::frontier::{Claim, Frontier};
-use super::links::Links;
+use super::links::{Keep, Links};
 use super::worker::Worker;
 use crate::product::budget::{Budget, Reservation, Stop};
 use crate::product::options::Order;
-use crate::product::space::store::{Admission, Store};
+use crate::product::space::store::{Admission, StateId, Store};
 
 /// How often a thread tries for the lock before it sleeps, and how often it spins between tries.
 /// Together they last some microseconds.
@@ -74,12 +74,16 @@ impl<'s, 'm> Sweep<'s, 'm> {
         outcome: Option<Result<(), Pause>>,
     ) -> bool {
         let Shared { annotations, frontier, reservation, pause } = shared;
-        let (found, flaws) = (frontier.found, annotations.flaws_found());
+        let (found, flaws) = (frontier.found(), annotations.flaws_found());
         if let Some(outcome) = outcome {
             worker.fresh().for_each(|ids| frontier.add(ids, self.order));
+            for StateId(id) in worker.reached() {
+                frontier.deferred -= 1;
+                frontier.add(id..id + 1, self.order);
+            }
             let expanded = outcome.as_ref().map_or(0, |()| worker.report(annotations));
             frontier.finish(claim, expanded, self.order);
-            self.budget.count_states(frontier.found - found);
+            self.budget.count_states(frontier.found() - found);
             if !matches!(pause, Some(Pause::Stop(_))) {
                 *pause = outcome.err().or(pause.take());
             }
@@ -109,6 +113,9 @@ impl<'s, 'm> Sweep<'s, 'm> {
         }
         if !worker.enter(self.store, self.links, self.admission) {
             return Err(Pause::NoRoom);
+        }
+        if self.links.keep >= Keep::Edges {
+            worker.reach_deferred(self.links);
         }
         if self.links.caches_records {
             // Each sweep starts by making room for the records that did not fit in the last.

@@ -1,5 +1,5 @@
 //! One thread's expansion of a batch of states, in this order: `prepare`, `number_lists`, `enter`,
-//! `write_records` and `report`. Only the second and the last change the graph's annotations, and
+//! `reach_deferred`, `write_records` and `report`. Only the second and the last change the graph's annotations, and
 //! so need a lock.
 
 use std::ops::Range;
@@ -24,8 +24,12 @@ pub(super) struct Worker<'m> {
     /// The same as ranges, and then their words.
     ranges: Vec<Range<u32>>,
     states: Vec<u64>,
-    /// How many of the given states are dealt with, including those that were expanded before.
+    /// The given states that a search on the fly has expanded already.
+    recorded: Vec<StateId>,
+    /// How many of the given states are dealt with, including those.
     handled: usize,
+    /// The deferred states among the successors of all these.
+    reached: Vec<StateId>,
     successors: Successors,
     /// For each state, where its steps end.
     ends: Vec<u32>,
@@ -56,7 +60,9 @@ impl<'m> Worker<'m> {
             ids: Vec::new(),
             ranges: Vec::new(),
             states: Vec::new(),
+            recorded: Vec::new(),
             handled: 0,
+            reached: Vec::new(),
             successors: Successors::holding(tuning.successor_words),
             ends: Vec::new(),
             starts: Vec::new(),
@@ -92,6 +98,11 @@ impl<'m> Worker<'m> {
     /// The states that `enter` has added, even if it could not add all.
     pub(super) fn fresh(&mut self) -> impl Iterator<Item = Range<u32>> {
         self.batch.take_fresh()
+    }
+
+    /// The states that `reach_deferred` has found.
+    pub(super) fn reached(&mut self) -> impl Iterator<Item = StateId> {
+        self.reached.drain(..)
     }
 
     pub(super) fn release(&mut self, store: &mut Store) {
@@ -134,9 +145,9 @@ impl<'m> Worker<'m> {
         self.ids.clear();
         given.iter().for_each(|ids| self.ids.extend(ids.clone().map(StateId)));
         self.handled = self.ids.len();
-        // A search on the fly may have expanded some of them already.
+        self.recorded.clear();
         if links.caches_records {
-            self.ids.retain(|&id| !links.has_record(id));
+            self.recorded.extend(self.ids.extract_if(.., |id| links.has_record(*id)));
         }
         let mut ranges = given;
         if self.ids.len() < self.handled {
@@ -148,6 +159,7 @@ impl<'m> Worker<'m> {
         self.stepper.steps_from_each(&self.states, width, &mut self.successors, &mut self.ends)?;
         if let Some(&first_left) = self.ids.get(self.ends.len()) {
             self.handled = all.take_while(|&id| id != first_left).count();
+            self.recorded.truncate(self.handled - self.ends.len());
         }
         if links.keep >= Keep::Paths {
             self.find_deadlock(width)?;
@@ -250,6 +262,25 @@ impl<'m> Worker<'m> {
             self.batch.ids().extend(all.map(|id| id.unwrap_or(StateId::NONE.0)));
         }
         is_whole
+    }
+
+    /// Finds the deferred states among the successors. Each gets the parent by which the sweep came to
+    /// it, which is the nearer to the start.
+    pub(super) fn reach_deferred(&mut self, links: &Links) {
+        let mut reach = |parent, target| {
+            links.set_parent(target, parent);
+            self.reached.push(target);
+        };
+        for (at, &target) in (0..).zip(&*self.batch.ids()) {
+            if links.take_deferred(StateId(target)) {
+                reach(self.ids[self.ends.partition_point(|&end| end <= at)], StateId(target));
+            }
+        }
+        for (parent, record) in self.recorded.iter().filter_map(|&id| Some((id, links.record(id)?)))
+        {
+            let targets = (0..record.choices()).map(|choice| record.target(choice));
+            targets.filter(|&it| links.take_deferred(it)).for_each(|target| reach(parent, target));
+        }
     }
 
     /// Returns where the first record starts, or `None` if there is no room for them.

@@ -11,6 +11,20 @@ use super::processor::{BitMover, Instructions};
 /// The most words in a segment. Each length has a loop of its own.
 const LONGEST_SEGMENT: usize = 6;
 
+/// The instance of a function for the length of a segment.
+macro_rules! for_length {
+    ($segment:expr, Self::$function:ident) => {
+        match $segment.fields.len() {
+            1 => Self::$function::<1>,
+            2 => Self::$function::<2>,
+            3 => Self::$function::<3>,
+            4 => Self::$function::<4>,
+            5 => Self::$function::<5>,
+            _ => Self::$function::<LONGEST_SEGMENT>,
+        }
+    };
+}
+
 /// Some bits of consecutive words of a state, which all have their place in one word of its key.
 #[derive(Clone)]
 struct Segment {
@@ -102,14 +116,7 @@ impl Packing {
         keys.clear();
         keys.resize(starts.len() * stride, 0);
         self.segments.iter().all(|segment| {
-            let pack = match segment.fields.len() {
-                1 => Self::pack_segment::<1>,
-                2 => Self::pack_segment::<2>,
-                3 => Self::pack_segment::<3>,
-                4 => Self::pack_segment::<4>,
-                5 => Self::pack_segment::<5>,
-                _ => Self::pack_segment::<LONGEST_SEGMENT>,
-            };
+            let pack = for_length!(segment, Self::pack_segment);
             starts.is_empty() || pack(self, segment, &words[segment.source..], starts, stride, keys)
         })
     }
@@ -147,20 +154,34 @@ impl Packing {
 
     /// Replaces `states` by those of `keys`, which have `stride` words each.
     pub(super) fn unpack(&self, keys: &[u64], stride: usize, states: &mut Vec<u64>) {
-        let width = self.width();
         states.clear();
-        states.resize(keys.len() / stride * width, 0);
+        states.resize(keys.len() / stride * self.width(), 0);
+        for segment in self.segments.iter().filter(|_| !keys.is_empty()) {
+            let unpack = for_length!(segment, Self::unpack_segment);
+            unpack(self, segment, keys, stride, &mut states[segment.source..]);
+        }
+    }
+
+    /// `states` starts at the segment's first word in the first state.
+    fn unpack_segment<const WORDS: usize>(
+        &self,
+        segment: &Segment,
+        keys: &[u64],
+        stride: usize,
+        states: &mut [u64],
+    ) {
+        let fields: [_; WORDS] = std::array::from_fn(|at| segment.fields[at]);
+        let (mut start, width) = (0, self.width());
         self.instructions.specialise(
             #[inline(always)]
             |instructions| {
-                for Segment { source, target, fields } in &self.segments {
-                    for (key, state) in
-                        keys.chunks_exact(stride).zip(states.chunks_exact_mut(width))
+                for packed in keys[segment.target..].iter().step_by(stride) {
+                    for (word, (mover, shift)) in
+                        states[start..start + WORDS].iter_mut().zip(&fields)
                     {
-                        for (word, (mover, shift)) in state[*source..].iter_mut().zip(fields) {
-                            *word |= mover.scatter(key[*target] >> shift, instructions);
-                        }
+                        *word |= mover.scatter(packed >> shift, instructions);
                     }
+                    start += width;
                 }
             },
         );

@@ -1,5 +1,6 @@
-//! Each state's parent and record, and whether it is deferred. Threads write these without a lock: one thread finds a state
-//! and one expands it, and each takes the room for a batch of records in one atomic step.
+//! Each state's parent and record, and whether it is deferred. Threads write these without a lock: one
+//! thread finds a state and one expands it, and each takes the room for a batch of records in one
+//! atomic step.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};

@@ -1,6 +1,7 @@
 //! Messages about users' input.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
@@ -106,7 +107,36 @@ impl Diagnostic {
 /// assert_eq!(error.limit(), None);
 /// ```
 #[derive(Clone, thiserror::Error)]
-pub struct Error(Box<Diagnostic>, Option<Limit>);
+pub struct Error(Box<Causes>, Option<Limit>);
+
+#[derive(Clone)]
+struct Causes {
+    first: Diagnostic,
+    more: Vec<Diagnostic>,
+}
+
+/// All the values, or else one error with all the causes: one for each place. A limit comes alone.
+pub(crate) fn gathered<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let (mut values, mut causes) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) if error.limit().is_some() => return Err(error),
+            Err(Error(more, _)) => causes.extend([more.first].into_iter().chain(more.more)),
+        }
+    }
+    let mut seen = HashSet::new();
+    let mut causes = causes.into_iter().filter(|it| {
+        seen.insert(match &it.place {
+            Some(place) => Ok((Arc::as_ptr(place.source()), place.span())),
+            None => Err(it.message.clone()),
+        })
+    });
+    match causes.next() {
+        Some(first) => Err(Error(Box::new(Causes { first, more: causes.collect() }), None)),
+        None => Ok(values),
+    }
+}
 
 impl Error {
     /// An error without a place.
@@ -125,18 +155,18 @@ impl Error {
     /// Gives the error a place, unless it has one.
     #[must_use]
     pub fn or_at(mut self, place: Place) -> Self {
-        if self.0.place.is_some() {
+        if self.0.first.place.is_some() {
             return self;
         }
-        self.0.place = Some(place.clone());
+        self.0.first.place = Some(place.clone());
         self.noting_macros(&place)
     }
 
     /// Adds the definitions of the macros that were expanded at `place`.
     pub(crate) fn noting_macros(mut self, place: &Place) -> Self {
         for note in place.macro_notes() {
-            if !self.0.notes.iter().any(|known| **known == **note) {
-                self.0.notes.push(note.to_string());
+            if !self.0.first.notes.iter().any(|known| **known == **note) {
+                self.0.first.notes.push(note.to_string());
             }
         }
         self
@@ -145,7 +175,7 @@ impl Error {
     /// Adds an explanation, or advice.
     #[must_use]
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.0.notes.push(note.into());
+        self.0.first.notes.push(note.into());
         self
     }
 
@@ -163,12 +193,23 @@ impl Error {
 
     /// Its message, place and notes.
     pub fn diagnostic(&self) -> &Diagnostic {
-        &self.0
+        &self.0.first
+    }
+
+    /// That, and the other faults that were found with it, as when several formulas are bad.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        [&self.0.first].into_iter().chain(&self.0.more)
+    }
+
+    /// Adds a note to each of them.
+    pub(crate) fn note_each(mut self, note: &str) -> Self {
+        self.0.more.iter_mut().for_each(|it| it.notes.push(note.to_owned()));
+        self.note(note)
     }
 
     /// The text that is at fault.
     pub fn place(&self) -> Option<&Place> {
-        self.0.place()
+        self.0.first.place()
     }
 
     /// The limit that cut the work short, if the input is not at fault.
@@ -186,14 +227,16 @@ impl From<Limit> for Error {
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         let place = diagnostic.place.clone();
-        let error = Self(Box::new(Diagnostic { severity: Severity::Error, ..diagnostic }), None);
+        let first = Diagnostic { severity: Severity::Error, ..diagnostic };
+        let error = Self(Box::new(Causes { first, more: Vec::new() }), None);
         place.iter().fold(error, Self::noting_macros)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.0.first.fmt(f)?;
+        self.0.more.iter().try_for_each(|more| write!(f, "\n{more}"))
     }
 }
 

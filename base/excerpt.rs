@@ -44,6 +44,10 @@ impl Excerpt {
         &self.text
     }
 
+    pub(crate) fn has_word(&self, word: &str) -> bool {
+        self.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|own| own == word)
+    }
+
     /// Where `span` was written. Within a piece that was rewritten, that is the whole piece.
     pub(crate) fn place(&self, span: Span) -> Place {
         let piece_at = |offset| self.pieces.partition_point(|(start, _)| *start <= offset) - 1;

@@ -1,8 +1,8 @@
 //! Limits on time, memory and work, and the reasons to stop without an answer.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// The process needs this much for its code. A lower cap limits only the searches.
@@ -64,6 +64,22 @@ pub struct Limits {
     memory: Option<Arc<MemoryCap>>,
     /// The steps of work that are left to these limits and their clones.
     steps: Option<Arc<AtomicU64>>,
+    pause: Option<Arc<Pause>>,
+}
+
+/// Holds work up wherever it checks its limits, so that other work can have a turn.
+#[derive(Debug, Default)]
+pub(crate) struct Pause {
+    state: Mutex<PauseState>,
+    changed: Condvar,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PauseState {
+    #[default]
+    Running,
+    Paused,
+    Ended(Limit),
 }
 
 /// Stops the work whose [`Limits`] were given this value or a clone of it.
@@ -108,6 +124,7 @@ impl Limits {
 
     /// Fails with the limit that has been reached, if any.
     pub fn check(&self) -> Result<(), Limit> {
+        self.pause.as_deref().map_or(Ok(()), Pause::wait)?;
         if self.cancels.iter().any(Cancel::is_cancelled) {
             Err(Limit::Interrupted)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -119,6 +136,10 @@ impl Limits {
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn pausing(self, pause: &Arc<Pause>) -> Self {
+        Self { pause: Some(pause.clone()), ..self }
     }
 
     pub(crate) fn time_left(&self) -> Option<Duration> {
@@ -142,6 +163,22 @@ impl Limits {
             left.update(Relaxed, Relaxed, |left| left.saturating_sub(steps));
         }
         self.check()
+    }
+}
+
+impl Pause {
+    pub(crate) fn set(&self, state: PauseState) {
+        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = state;
+        self.changed.notify_all();
+    }
+
+    fn wait(&self) -> Result<(), Limit> {
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = self.changed.wait_while(state, |it| *it == PauseState::Paused);
+        match *state.unwrap_or_else(PoisonError::into_inner) {
+            PauseState::Ended(limit) => Err(limit),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -49,3 +49,8 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     (1..digits.len()).rev().skip(GROUP - 1).step_by(GROUP).for_each(|at| digits.insert(at, ','));
     format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// `text` with each stretch of blanks and line ends as one space.
+pub(crate) fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

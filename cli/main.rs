@@ -93,7 +93,7 @@ fn main() -> ExitCode {
             NO_ANSWER
         }
         Err(error) => {
-            output::print_diagnostic(error.diagnostic());
+            error.diagnostics().for_each(output::print_diagnostic);
             BAD_INPUT
         }
     })

@@ -18,6 +18,7 @@
 //
 //   parse, trace               text to a formula, and text to a trace
 //   print, view, evaluate      a formula's text, its parts, and its value on a lasso
+//   fold                       a formula without its constants
 //   syntax                     the formula as it was written
 //   atom                       the expressions inside atoms
 //   grammar                    text to a parse tree
@@ -28,6 +29,7 @@ pub(crate) mod arbitrary;
 pub(crate) mod atom;
 mod dialect;
 pub(crate) mod evaluate;
+pub(crate) mod fold;
 pub(crate) mod grammar;
 pub(crate) mod operator;
 pub(crate) mod parse;

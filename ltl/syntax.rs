@@ -197,10 +197,14 @@ impl Formula {
         let Node::Atom(text) = self.node() else {
             return self.map_operands(|_, operand| operand.substituted(meaning));
         };
-        match meaning(text) {
-            Some(found) if found.0.origin.is_some() => found,
-            Some(found) => Self::with_origin(found.node().clone(), self.0.origin.clone()),
-            None => self.clone(),
+        meaning(text).map_or_else(|| self.clone(), |found| found.standing_for(self))
+    }
+
+    /// This formula, with the place of `original` if it has none.
+    pub(super) fn standing_for(self, original: &Self) -> Self {
+        match self.0.origin {
+            Some(_) => self,
+            None => Self::with_origin(self.node().clone(), original.0.origin.clone()),
         }
     }
 }
@@ -219,6 +223,12 @@ impl Formula {
     /// Where the formula was written, without parentheses around it. A built formula has no place.
     pub fn place(&self) -> Option<Place> {
         self.0.origin.as_ref().map(|(excerpt, span)| excerpt.place(span.clone()))
+    }
+
+    /// Its bytes in `excerpt`, if it was read from there.
+    pub(super) fn span_in(&self, excerpt: &Arc<Excerpt>) -> Option<Span> {
+        let (own, span) = self.0.origin.as_ref()?;
+        Arc::ptr_eq(own, excerpt).then(|| span.clone())
     }
 
     /// Whether the occurrence was written with parentheses directly around it.

@@ -27,6 +27,7 @@ pub struct Loader {
     defines: Vec<(String, String)>,
     formulas: Vec<Excerpt>,
     include: Vec<PathBuf>,
+    prelude: Vec<PathBuf>,
     never: Option<PathBuf>,
     patience: Option<Duration>,
     jit: Jit,
@@ -89,6 +90,12 @@ impl Loader {
         self
     }
 
+    /// Reads this file before a Promela model, and after those of a suite and of earlier calls.
+    pub fn prelude(mut self, file: impl Into<PathBuf>) -> Self {
+        self.prelude.push(file.into());
+        self
+    }
+
     /// Takes the never claims from this file, in place of the model's own and of those of an
     /// earlier call. They are checked beside whatever else is asked for, unless they are skipped.
     pub fn never(self, file: impl Into<PathBuf>) -> Self {
@@ -130,11 +137,17 @@ impl Loader {
         Ok(LoadedModel { name, origin, has_given_claims, content, digest: OnceLock::new() })
     }
 
+    /// The value that it gives to a define.
+    pub(crate) fn value_of(&self, define: &str) -> Option<&str> {
+        self.defines.iter().rfind(|(name, _)| name == define).map(|(_, value)| value.as_str())
+    }
+
     fn overriding(&self, mut origin: Origin) -> Origin {
         origin.defines.retain(|(name, _)| self.defines.iter().all(|(given, _)| given != name));
         origin.defines.extend_from_slice(&self.defines);
         origin.formulas.iter_mut().for_each(|known| known.extend_from_slice(&self.formulas));
         origin.include.splice(0..0, self.include.iter().cloned());
+        origin.prelude.extend_from_slice(&self.prelude);
         origin.kind = self.kind.or(origin.kind);
         origin.never = self.never.clone().or(origin.never);
         origin.launch.patience = self.patience.or(origin.launch.patience);
@@ -153,6 +166,9 @@ impl Loader {
             Kind::Promela => Box::new(self.promela(origin, source()?)?),
             _ if origin.never.is_some() => {
                 return Err(Error::new("only a Promela model can take a never claim"));
+            }
+            _ if !origin.prelude.is_empty() => {
+                return Err(Error::new("only a Promela model can take a prelude"));
             }
             Kind::Hoa => Box::new(hoa::read(source()?, path()?)?),
             Kind::Dot => Box::new(dot::read(source()?, path()?)?),
@@ -175,6 +191,7 @@ impl Loader {
             defines: origin.defines.clone(),
             formulas: origin.formulas.clone(),
             include_dirs: origin.include.clone(),
+            prelude: origin.prelude.iter().map(Source::read).collect::<Result<_>>()?,
             never: origin.never.as_deref().map(Source::read).transpose()?,
             jit: self.jit,
         };

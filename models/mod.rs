@@ -31,6 +31,7 @@ mod program;
 pub(crate) mod promela;
 pub(crate) mod rust;
 pub(crate) mod saved;
+mod step_names;
 
 pub use self::export::GraphFormat;
 pub(crate) use self::graph::dot::label_item;

@@ -24,6 +24,8 @@ pub(crate) struct Origin {
     pub kind: Option<Kind>,
     pub defines: Vec<(String, String)>,
     pub include: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prelude: Vec<PathBuf>,
     pub never: Option<PathBuf>,
     /// The formulas that may read `defines`. A saved run does not know them.
     #[serde(skip)]
@@ -59,15 +61,18 @@ impl Origin {
         self.stated_kind().unwrap_or(Kind::Promela)
     }
 
-    /// A warning for each define, if this kind of model takes none.
+    /// A warning for each define that no formula reads, if this kind of model takes none.
     pub(crate) fn unread_defines(&self) -> impl Iterator<Item = Diagnostic> {
         let takes_defines = matches!(self.kind(), Kind::Promela | Kind::Program);
         let model = self.file_name().map_or("the model".into(), Path::to_string_lossy);
-        self.defines.iter().filter(move |_| !takes_defines).map(move |(name, value)| {
-            let message = format!("{model} never reads the given `{name}={value}`");
-            Diagnostic::warning(UNUSED_DEFINE, message)
-                .note("only a Promela model or a program takes defines")
-        })
+        let is_read = |name: &str| self.formulas.iter().flatten().any(|it| it.has_word(name));
+        self.defines.iter().filter(move |(name, _)| !takes_defines && !is_read(name)).map(
+            move |(name, value)| {
+                let message = format!("{model} never reads the given `{name}={value}`");
+                Diagnostic::warning(UNUSED_DEFINE, message)
+                    .note("only a Promela model, a program or a quantifier reads defines")
+            },
+        )
     }
 
     /// A digest of the model's text and of its `files`. Line ends and byte-order marks do not

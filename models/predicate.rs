@@ -2,7 +2,7 @@
 //! that are probably mistakes.
 
 use super::near_miss::{ComparedText, is_near_miss};
-use crate::base::{Diagnostic, Error, Place, Result, abridged, nearest};
+use crate::base::{Diagnostic, Error, Place, Result, abridged, gathered, nearest};
 use crate::ltl::atom::{AtomError, Expression, Resolve, Scalar, Slot, Valuation, misplaced_text};
 use crate::ltl::quote::{backquoted, quoted};
 use crate::product::model::{Observability, Probe, Truth, UNOBSERVABLE};
@@ -85,7 +85,7 @@ impl Predicates {
                 None => Ok(bound),
             }
         };
-        let expressions: Vec<_> = probes.iter().map(bind).collect::<Result<_>>()?;
+        let expressions = gathered(probes.iter().map(bind))?;
         let (mut comparisons, mut unset) = (Vec::new(), Vec::new());
         for (at, expression) in expressions.iter().enumerate() {
             if matches!(expression, Expression::Chain(..)) {

@@ -9,13 +9,14 @@ use hashbrown::HashMap;
 
 use super::interner::{Interner, number_in};
 use super::predicate::{KnownNames, Predicates};
-use crate::base::{Error, Result};
+use super::step_names::{self, FairNames};
+use crate::base::{Diagnostic, Error, Result};
 use crate::ltl::atom::{Arithmetic, AtomError, Scalar, Slot, Valuation};
 use crate::product::model::path::unrepeatable;
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{FairStatement, Outcome, ProcessId, Successors};
 use crate::product::model::{
     BoundModel, Choice, Description, JsonValue, ModelSource, Namespace, Observability, OwnChecks,
-    Probe, Reduction, Statement, Stepper, Truth,
+    Probe, Reduction, Statement, StepOption, Stepper, Truth,
 };
 use crate::product::{Model, Steps, Variables};
 
@@ -32,11 +33,13 @@ pub(crate) struct RustModel<'m, M: Model> {
 struct BoundRustModel<'n, 'm, M: Model> {
     source: &'n RustModel<'m, M>,
     predicates: Predicates,
+    fair: FairNames,
 }
 
 struct RustStepper<'n, 'm, M: Model> {
     source: &'n RustModel<'m, M>,
     predicates: &'n Predicates,
+    fair: &'n FairNames,
     steps: Steps<M::State>,
     /// The batch of states whose successors have been computed and not yet asked for, each with its
     /// range of `targets` and `effects`.
@@ -45,6 +48,8 @@ struct RustStepper<'n, 'm, M: Model> {
     targets: Vec<u32>,
     /// The process that takes each step, and its outcome.
     effects: Vec<(Option<usize>, Outcome)>,
+    /// If any name is fair, the fair statement of each step.
+    statements: Vec<Option<FairStatement>>,
 }
 
 /// The model's variables in one state.
@@ -98,16 +103,29 @@ impl<M: Model> ModelSource for RustModel<'_, M> {
             KnownNames { lacks: "the model has no variable", known: self.variables.names.clone() };
         let predicates =
             Predicates::bind(probes, names, &mut |name, _| self.slots.get(name).copied())?;
-        Ok(Box::new(BoundRustModel { source: self, predicates }))
+        Ok(Box::new(BoundRustModel { source: self, predicates, fair: FairNames::new(probes) }))
     }
 }
 
 impl<M: Model> BoundModel for BoundRustModel<'_, '_, M> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
-        let steps = Steps { list: Vec::new(), words: None };
-        let (source, predicates) = (self.source, &self.predicates);
-        let (expected, targets, effects) = Default::default();
-        Box::new(RustStepper { source, predicates, steps, expected, targets, effects })
+        let Self { source, predicates, fair } = self;
+        let steps = Steps { list: Vec::new(), words: (!fair.is_empty()).then(Vec::new) };
+        let (expected, targets, effects, statements) = Default::default();
+        Box::new(RustStepper {
+            source,
+            predicates,
+            fair,
+            steps,
+            expected,
+            targets,
+            effects,
+            statements,
+        })
+    }
+
+    fn warnings(&self, probe: usize) -> Vec<Diagnostic> {
+        self.fair.warnings(probe)
     }
 
     fn observability(&self, probe: usize) -> Observability {
@@ -136,6 +154,9 @@ impl<M: Model> Stepper for RustStepper<'_, '_, M> {
             let mover = process.map_or(Some(ProcessId::NOBODY), ProcessId::new);
             let mover = mover.ok_or_else(|| Error::new("processes are numbered from 0 to 254"))?;
             out.push(&[self.targets[at].into()], mover, outcome);
+            if let Some(&Some(statement)) = self.statements.get(at) {
+                out.add_statement(statement);
+            }
         }
         Ok(())
     }
@@ -149,6 +170,9 @@ impl<M: Model> Stepper for RustStepper<'_, '_, M> {
         }
         self.effects.clear();
         self.effects.extend(self.steps.list.iter().map(|step| (step.process, step.outcome)));
+        self.statements.clear();
+        let texts = self.steps.words.iter_mut().flat_map(|words| words.drain(..));
+        self.statements.extend(texts.map(|it| self.fair.statement(&it.name.unwrap_or(it.label))));
         let targets = self.steps.list.drain(..).map(|step| step.target);
         self.source.states.intern_all(targets, &mut self.targets)
     }
@@ -166,7 +190,24 @@ impl<M: Model> Stepper for RustStepper<'_, '_, M> {
     }
 
     fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description> {
-        let Some(state) = from else { return Ok(Description::default()) };
+        from.map_or(Ok(Description::default()), |state| Ok(self.described(state, choice)?.0))
+    }
+
+    fn options(&mut self, from: &[u64], choice: Choice) -> Result<Vec<StepOption>> {
+        let (description, name) = self.described(from, choice)?;
+        Ok(step_names::option(description.statement, name))
+    }
+
+    fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, JsonValue)>> {
+        let (Variables { names, readers }, state) =
+            (&self.source.variables, self.source.state(state));
+        Ok(names.iter().cloned().zip(readers.iter().map(|read| read(state).0.shown())).collect())
+    }
+}
+
+impl<M: Model> RustStepper<'_, '_, M> {
+    /// What a step does, and its name.
+    fn described(&self, state: &[u64], choice: Choice) -> Result<(Description, Option<String>)> {
         let mut steps = Steps { list: Vec::new(), words: Some(Vec::new()) };
         self.source.model.successors(self.source.state(state), &mut steps);
         let mut described = steps.list.into_iter().zip(steps.words.unwrap_or_default());
@@ -174,12 +215,6 @@ impl<M: Model> Stepper for RustStepper<'_, '_, M> {
         let process = step.process.map(|process| format!("P[{process}]"));
         let saying = |text| Statement { process: process.clone(), place: None, text };
         let (statement, problem) = (saying(words.label), words.failure.map(saying));
-        Ok(Description { statement, problem, ..Description::default() })
-    }
-
-    fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, JsonValue)>> {
-        let (Variables { names, readers }, state) =
-            (&self.source.variables, self.source.state(state));
-        Ok(names.iter().cloned().zip(readers.iter().map(|read| read(state).0.shown())).collect())
+        Ok((Description { statement, problem, ..Description::default() }, words.name))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::base::{Error, Limit, Limits};
 
@@ -37,10 +37,19 @@ pub(crate) struct Budget {
     pub limits: Limits,
     pub max_states: usize,
     pub max_memory: usize,
-    /// The sum of all reservations.
+    /// The sum of its own reservations.
+    memory: AtomicUsize,
+    whole: Arc<Whole>,
+}
+
+/// What a budget shares with its [parts](Budget::part).
+#[derive(Debug, Default)]
+struct Whole {
+    max_memory: usize,
+    /// The sum of the reservations of them all.
     memory: AtomicUsize,
     states: AtomicUsize,
-    /// The bytes that [`room_for_run`](Self::room_for_run) has granted.
+    /// The bytes that [`room_for_run`](Budget::room_for_run) has granted.
     run_bytes: AtomicUsize,
     activity: Mutex<String>,
 }
@@ -53,14 +62,25 @@ impl Default for Budget {
 
 impl Budget {
     pub(crate) fn new(limits: Limits, states: Option<usize>, memory: Option<usize>) -> Self {
+        let max_memory = memory.into_iter().chain(limits.memory()).min().unwrap_or(usize::MAX);
+        let whole = Arc::new(Whole { max_memory, ..Whole::default() });
+        let max_states = states.unwrap_or(usize::MAX);
+        Self { limits, max_states, max_memory, memory: AtomicUsize::new(0), whole }
+    }
+
+    /// The budget of one model. Its limit on states replaces this one's, and the others add to them.
+    pub(crate) fn part(
+        &self,
+        limits: Limits,
+        states: Option<usize>,
+        memory: Option<usize>,
+    ) -> Self {
         Self {
-            max_states: states.unwrap_or(usize::MAX),
-            max_memory: memory.into_iter().chain(limits.memory()).min().unwrap_or(usize::MAX),
             limits,
+            max_states: states.unwrap_or(self.max_states),
+            max_memory: memory.unwrap_or(usize::MAX).min(self.max_memory),
             memory: AtomicUsize::new(0),
-            states: AtomicUsize::new(0),
-            run_bytes: AtomicUsize::new(0),
-            activity: Mutex::default(),
+            whole: self.whole.clone(),
         }
     }
 
@@ -68,33 +88,40 @@ impl Budget {
         self.memory.load(Relaxed)
     }
 
+    /// With that of the other parts.
+    pub(crate) fn whole_memory(&self) -> usize {
+        self.whole.memory.load(Relaxed)
+    }
+
     /// The model states visited so far, over all searches.
     pub(crate) fn states(&self) -> usize {
-        self.states.load(Relaxed)
+        self.whole.states.load(Relaxed)
     }
 
     pub(crate) fn activity(&self) -> String {
-        self.activity.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.whole.activity.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub(crate) fn announce(&self, activity: &str) {
-        activity.clone_into(&mut self.activity.lock().unwrap_or_else(PoisonError::into_inner));
+        activity
+            .clone_into(&mut self.whole.activity.lock().unwrap_or_else(PoisonError::into_inner));
     }
 
     /// How many of the `wanted` bytes a run may take: at most half of what is left, so that later
     /// runs have room too.
     pub(crate) fn room_for_run(&self, wanted: usize) -> usize {
-        let unused = (self.max_memory / RUNS_SHARE).saturating_sub(self.run_bytes.load(Relaxed));
+        let unused =
+            (self.whole.max_memory / RUNS_SHARE).saturating_sub(self.whole.run_bytes.load(Relaxed));
         let left = self.limits.time_left();
         let in_time =
             left.map_or(usize::MAX, |it| (it.as_secs_f64() * RUN_BYTES_A_SECOND) as usize);
         let granted = wanted.min((unused.min(in_time) / 2).max(LEAST_RUN_BYTES));
-        self.run_bytes.fetch_add(granted, Relaxed);
+        self.whole.run_bytes.fetch_add(granted, Relaxed);
         granted
     }
 
     pub(crate) fn count_states(&self, more: usize) {
-        self.states.fetch_add(more, Relaxed);
+        self.whole.states.fetch_add(more, Relaxed);
     }
 
     /// An empty one, to be resized as a structure grows.
@@ -116,12 +143,19 @@ impl Reservation<'_> {
 
     /// Fails, and changes nothing, if all reservations together would pass the limit.
     pub(crate) fn resize(&mut self, bytes: usize) -> Result<(), Limit> {
+        let Budget { memory, max_memory, whole, .. } = self.budget;
         if bytes <= self.bytes {
-            self.budget.memory.fetch_sub(self.bytes - bytes, Relaxed);
+            memory.fetch_sub(self.bytes - bytes, Relaxed);
+            whole.memory.fetch_sub(self.bytes - bytes, Relaxed);
         } else {
             let more = bytes - self.bytes;
-            let within = |used: usize| Some(used + more).filter(|&m| m <= self.budget.max_memory);
-            self.budget.memory.fetch_update(Relaxed, Relaxed, within).or(Err(Limit::Memory))?;
+            let take = |gauge: &AtomicUsize, most: usize| {
+                let within = |used: usize| Some(used + more).filter(|&sum| sum <= most);
+                gauge.fetch_update(Relaxed, Relaxed, within).or(Err(Limit::Memory))
+            };
+            take(memory, *max_memory)?;
+            take(&whole.memory, whole.max_memory)
+                .inspect_err(|_| _ = memory.fetch_sub(more, Relaxed))?;
         }
         self.bytes = bytes;
         Ok(())
@@ -142,6 +176,7 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.budget.memory.fetch_sub(self.bytes, Relaxed);
+        // Shrinking cannot fail.
+        let _ = self.resize(0);
     }
 }

@@ -1,11 +1,11 @@
 //! The choices that steer a search.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::tuning::Tuning;
 
 /// Which runs of a model count, by how they treat its processes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Fairness {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::quantity;
 use crate::product::model::Reduction;
 use crate::product::model::log::Columns;
-use crate::product::options::{Cycles, Fairness, Order, Storage, Strategy};
+use crate::product::options::{Cycles, Order, Storage, Strategy};
 use crate::product::tuning::Tuning;
 
 /// What becomes of a property that holds for no real reason.
@@ -34,7 +34,6 @@ const MOST_THREADS: usize = 64;
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
-    pub fairness: Option<Fairness>,
     pub vacuity: Option<Vacuity>,
     pub cycles: Option<Cycles>,
     pub search: Option<Order>,
@@ -61,7 +60,6 @@ impl Settings {
     /// These settings, with those of `fallback` where they are silent.
     pub(crate) fn or(self, fallback: Self) -> Self {
         Self {
-            fairness: self.fairness.or(fallback.fairness),
             vacuity: self.vacuity.or(fallback.vacuity),
             cycles: self.cycles.or(fallback.cycles),
             search: self.search.or(fallback.search),

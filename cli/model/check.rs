@@ -7,7 +7,9 @@ use lariat::Source;
 use lariat::ltl::Dialect;
 use lariat::models::Loader;
 use lariat::product::{AtEnd, Cycles, Fairness};
-use lariat::properties::{Checker, EarlyResults, LoadedSuite, Progress, Status, Suite, Vacuity};
+use lariat::properties::{
+    Checker, EarlyResults, LoadedSuite, Progress, Property, Status, Suite, Vacuity,
+};
 
 use super::flags::{self, CommandLimits, ModelFlags, SearchFlags, with};
 use super::progress::ProgressLine;
@@ -55,6 +57,11 @@ pub(crate) struct Arguments {
     /// Count only the runs that are fair to every process [default: none]
     #[arg(long, value_parser = one_of(choices::FAIRNESS))]
     fairness: Option<Fairness>,
+
+    /// Count only the runs in which a process that can take the statement at this label again and
+    /// again does so
+    #[arg(long, value_name = "LABEL", value_delimiter = ',')]
+    fair: Vec<String>,
 
     /// What becomes of a property that holds for no real reason [default: deny]
     #[arg(long, value_parser = one_of(choices::VACUITY), value_name = "POLICY")]
@@ -135,6 +142,7 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
     supervisor::on_overrun(report_so_far(Progress::default()));
 
     let named = arguments.model.chosen(&suite).flat_map(flags::named_files);
+    let named = named.chain(suite.properties().iter().filter_map(Property::file));
     watched.extend(named.chain(arguments.never.as_deref()).map(Path::to_owned));
     let loader =
         arguments.model.loader(arguments.ltl.iter().chain(&arguments.assume), &given.limits);
@@ -213,6 +221,7 @@ impl Arguments {
         let checker = formulas.fold(checker, |it, text| it.add_formula(&text));
         let assumptions = self.assume.iter().map(|text| Source::new("<--assume>", text));
         let checker = assumptions.fold(checker, |it, text| it.add_assumption(&text));
+        let checker = self.fair.iter().fold(checker, |it, label| it.fair(label.trim()));
         let checker = with(checker, self.fairness, Checker::fairness);
         let checker = with(checker, self.vacuity, Checker::vacuity);
         let checker = with(checker, self.witness.then_some(true), Checker::witnesses);

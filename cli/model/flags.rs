@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lariat::models::{Jit, Kind, LoadedModel, Loader};
 use lariat::product::Order;
-use lariat::properties::{Checker, LoadedSuite, ModelEntry, Suite};
+use lariat::properties::{Checker, LoadedSuite, ModelEntry, Property, Suite};
 use lariat::{Error, Limits};
 
 use crate::choices::{self, one_of};
@@ -24,6 +24,10 @@ pub(super) struct ModelFlags {
     /// Look for included files here too
     #[arg(short = 'I', long, value_name = "DIR")]
     include: Vec<PathBuf>,
+
+    /// Read this file before the model
+    #[arg(long, value_name = "FILE")]
+    prelude: Vec<PathBuf>,
 
     /// Of a suite's models, take only these
     #[arg(long = "model", value_name = "NAME", value_delimiter = ',')]
@@ -106,7 +110,11 @@ pub(super) fn note_inputs(model: &LoadedModel) {
 
 /// The files that a suite names for a model.
 pub(super) fn named_files(entry: &ModelEntry) -> impl Iterator<Item = &Path> {
-    entry.path().into_iter().chain(entry.never())
+    entry
+        .path()
+        .into_iter()
+        .chain(entry.never())
+        .chain(entry.prelude().iter().map(PathBuf::as_path))
 }
 
 /// Applies `set` to a builder if the flag was given.
@@ -139,7 +147,8 @@ impl ModelFlags {
         };
         let own = self.suite_file(target);
         let models = suite.models().iter().flat_map(named_files);
-        own.as_deref().into_iter().chain(models).for_each(files::note_input);
+        let formulas = suite.properties().iter().filter_map(Property::file);
+        own.as_deref().into_iter().chain(models).chain(formulas).for_each(files::note_input);
         if suite.models().is_empty() {
             return Err(Error::new(format!("{} has no model", target.display()))
                 .note("add a `[[model]]` with a `path`; `lariat test` needs none"));
@@ -157,13 +166,14 @@ impl ModelFlags {
         let loader = Loader::new().limits(limits.clone());
         let loader = self.defines.iter().fold(loader, |it, (name, value)| it.define(name, value));
         let loader = self.include.iter().fold(loader, Loader::include);
+        let loader = self.prelude.iter().fold(loader, Loader::prelude);
         let loader = formulas.into_iter().fold(loader, |it, text| it.defines_read_by(text));
         with(with(loader, self.kind, Loader::kind), self.patience, Loader::patience)
     }
 
     /// The entries that `--model` names, or all.
     pub(super) fn chosen<'s>(&self, suite: &'s Suite) -> impl Iterator<Item = &'s ModelEntry> {
-        let is_named = |entry: &ModelEntry| self.models.iter().any(|name| name == entry.name());
+        let is_named = |entry: &ModelEntry| self.models.iter().any(|name| entry.is_called(name));
         suite.models().iter().filter(move |entry| self.models.is_empty() || is_named(entry))
     }
 
@@ -224,7 +234,8 @@ impl SearchFlags {
         let checker = with(checker, self.no_reduce.then_some(false), Checker::reduce);
         let checker = with(checker, self.search, Checker::order);
         let checker = with(checker, self.max_states, Checker::max_states);
-        let checker = with(checker, given.search_memory, Checker::max_memory);
+        let checker = with(checker, given.search_memory, Checker::available_memory);
+        let checker = with(checker, self.max_memory, Checker::max_memory);
         let checker = with(checker, self.timeout, Checker::timeout);
         let checker = with(checker, self.bitstate.then_some(true), Checker::bitstate);
         with(checker, self.seed, Checker::seed)

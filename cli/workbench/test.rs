@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lariat::properties::{Status, Suite, Tester, quantity};
+use lariat::properties::{Property, Status, Suite, Tester, quantity};
 
 use crate::reports::ReportFlags;
 use crate::{Result, files, options, output};
@@ -52,7 +52,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if let Some(warning) = tester.precheck(&suite, &path.display().to_string())? {
         output::print_diagnostic(&warning);
     }
-    files::note_input(&path);
+    suite
+        .properties()
+        .iter()
+        .filter_map(Property::file)
+        .chain([&*path])
+        .for_each(files::note_input);
     report.claim_files(None)?;
     report.deliver(&tester.test(&suite)?, &limits)
 }

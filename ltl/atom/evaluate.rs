@@ -93,6 +93,11 @@ impl Expression<Slot> {
         self.value(valuation)?.is_true()
     }
 
+    /// Its value, if that is a whole number or a truth value.
+    pub(in crate::ltl) fn whole(&self, valuation: &impl Valuation) -> Option<i128> {
+        self.value(valuation).ok()?.whole()
+    }
+
     fn value<'a>(&'a self, valuation: &'a impl Valuation) -> Result<Scalar<'a>, AtomError> {
         Ok(match self {
             Self::Constant(value) => valuation.arithmetic().literal(value),

@@ -23,7 +23,7 @@ pub(crate) use self::constraint::{Constraint, Numbers, satisfiable};
 pub(crate) use self::evaluate::{Valuation, Values};
 pub(crate) use self::expression::{Expression, Relation, Resolve, Role, Slot};
 pub(crate) use self::read::canonical;
-pub(super) use self::read::expression;
+pub(super) use self::read::{expression, with_tree};
 pub(crate) use self::recognise::misplaced_text;
 pub(super) use self::recognise::{Recognised, is_atom, recognise};
 pub(crate) use self::scalar::{Arithmetic, AtomError, Scalar};

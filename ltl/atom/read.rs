@@ -29,7 +29,10 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
 }
 
 /// What `read` makes of the parse tree of `text`, in which `&` and `|` are C's.
-fn with_tree<T>(text: &str, read: impl FnOnce(&Tree<'_>, &Excerpt) -> Option<T>) -> Option<T> {
+pub(in crate::ltl) fn with_tree<T>(
+    text: &str,
+    read: impl FnOnce(&Tree<'_>, &Excerpt) -> Option<T>,
+) -> Option<T> {
     let excerpt = Excerpt::named("", text);
     let (tokens, _) = grammar::tokens(&excerpt, Dialect::Promela, Words::Names).ok()?;
     with_stack_for(text.len(), || {
@@ -55,6 +58,7 @@ pub(in crate::ltl) fn expression(tree: &Tree<'_>, excerpt: &Excerpt) -> Option<E
             let ends_with_word = operands[1].is_leaf(TokenKind::Name);
             chain(read(&operands[0])?, rest.collect::<Option<_>>()?, ends_with_word)
         }
+        Shape::Quantified(..) => return None,
         Shape::Conditional(first, otherwise) => {
             let Shape::Chain(parts, _) = &first.shape else { return None };
             let [test, then] = &parts[..] else { return None };

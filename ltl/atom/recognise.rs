@@ -27,6 +27,7 @@ pub(in crate::ltl) fn is_atom(tree: &Tree<'_>, dialect: Dialect) -> bool {
         Shape::Suffix(_, token, _) => !matches!(token.kind, TokenKind::Valued(_)),
         Shape::Chain(_, operators) => matches!(operators[0].kind, TokenKind::Arithmetic(_)),
         Shape::Conditional(..) => true,
+        Shape::Quantified(..) => false,
     }
 }
 

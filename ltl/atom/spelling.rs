@@ -82,6 +82,7 @@ impl Speller<'_> {
             }
             Shape::Chain(operands, operators) => self.chain(operands, operators, context)?,
             Shape::Suffix(base, opening, arguments) => self.suffix(base, opening, arguments)?,
+            Shape::Quantified(quantifier, ..) => return Err(self.misplaced(quantifier)),
             Shape::Conditional(first, otherwise) => match &first.shape {
                 Shape::Chain(parts, arrows)
                     if parts.len() == 2 && arrows[0].kind == TokenKind::Binary(Binary::Implies) =>

@@ -14,7 +14,7 @@ pub(in crate::ltl) fn as_promela<'a>(tokens: &[Token<'a>], span: &Span) -> Optio
             Some(Token { kind: symbol(token.text, Dialect::Promela)?.0, ..*token })
         }
         (TokenKind::Junction(_), "&&" | "||") => Some(*token),
-        (TokenKind::Junction(_) | TokenKind::Binary(_), _) => None,
+        (TokenKind::Junction(_) | TokenKind::Binary(_) | TokenKind::Quantifier(_), _) => None,
         (TokenKind::Temporal(_) | TokenKind::Bounded(_) | TokenKind::Delayed(..), _) => None,
         _ => Some(*token),
     };

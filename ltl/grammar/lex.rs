@@ -6,16 +6,12 @@ use super::nesting::{MAX_DEPTH, check_nesting, too_deep};
 use super::operands::in_predicates;
 use super::token::{Token, TokenKind, keyword, symbol};
 use super::word::{
-    continues_predicate, continues_word, is_glued_operators, leading, leading_word, spot_splits,
-    starts_operand, starts_word,
+    continues_predicate, continues_word, is_glued_operators, is_promela_function, leading,
+    leading_word, quantifier, spot_splits, starts_operand, starts_word,
 };
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Severity};
 use crate::ltl::dialect::Dialect;
-use crate::ltl::operator::{Bounded, MAX_BOUND, Unary};
-
-/// Functions whose arguments may follow after a space.
-const PROMELA_FUNCTIONS: [&str; 9] =
-    ["len", "empty", "nempty", "full", "nfull", "enabled", "pc_value", "eval", "get_priority"];
+use crate::ltl::operator::{Bounded, Junction, MAX_BOUND, Unary};
 
 /// Whether words such as `G` and `until` can be operators.
 #[derive(Clone, Copy)]
@@ -33,7 +29,7 @@ pub(in crate::ltl) fn tokens<'a>(
     words: Words<'_>,
 ) -> Result<(Vec<Token<'a>>, Vec<Diagnostic>)> {
     let (tokens, notes, noted, glued) = Default::default();
-    let mut lexer = Lexer { excerpt, dialect, at: 0, tokens, notes, noted, glued };
+    let mut lexer = Lexer { excerpt, dialect, at: 0, tokens, notes, noted, glued, bounds: None };
     while let Some(first) = lexer.skip_blanks()? {
         match first {
             '"' | '\'' => lexer.quoted(first, TokenKind::Quoted)?,
@@ -66,6 +62,8 @@ struct Lexer<'a> {
     /// The positions in `tokens` of words such as `GFa`. Each is split at the end, unless it turns
     /// out to be inside a predicate.
     glued: Vec<usize>,
+    /// While a quantifier's bounds are being read, how many brackets are open in them.
+    bounds: Option<usize>,
 }
 
 impl<'a> Lexer<'a> {
@@ -145,6 +143,8 @@ impl<'a> Lexer<'a> {
         let rest = self.rest();
         let after_name = matches!(self.previous(), Some(TokenKind::Name | TokenKind::Backquoted));
         let (kind, length) = match first {
+            '.' if self.bounds == Some(0) && rest.starts_with("..") => (TokenKind::Range, 2),
+            ':' if self.bounds == Some(0) => (TokenKind::Body, 1),
             '(' if after_name && self.opens_arguments() => (TokenKind::Call, 1),
             // With a space before it, a colon belongs to `(a -> b : c)`.
             ':' if self.touches_previous()
@@ -169,13 +169,30 @@ impl<'a> Lexer<'a> {
                 });
             }
         };
+        self.bounds = self.bounds.and_then(|open| match kind {
+            TokenKind::Body => None,
+            TokenKind::Mark('(' | '[') | TokenKind::Call | TokenKind::Poll => Some(open + 1),
+            TokenKind::Mark(')' | ']') => open.checked_sub(1),
+            _ => Some(open),
+        });
         self.push(kind, length);
+        Ok(())
+    }
+
+    /// Reads `forall i in`, which [`quantifier`] has recognised.
+    fn quantifier(&mut self, junction: Junction) -> Result<()> {
+        for kind in [TokenKind::Quantifier(junction), TokenKind::Name] {
+            self.push(kind, leading_word(self.rest()).len());
+            self.skip_blanks()?;
+        }
+        self.push(TokenKind::In, "in".len());
+        self.bounds = Some(0);
         Ok(())
     }
 
     /// Whether a `(` here, after a name, starts the arguments of a function.
     fn opens_arguments(&self) -> bool {
-        let is_known = |name: &Token<'_>| PROMELA_FUNCTIONS.contains(&name.text);
+        let is_known = |name: &Token<'_>| is_promela_function(name.text);
         self.dialect != Dialect::Spot
             && (self.touches_previous() || self.tokens.last().is_some_and(is_known))
     }
@@ -190,12 +207,19 @@ impl<'a> Lexer<'a> {
         let in_predicate = matches!(self.previous(), Some(TokenKind::Arithmetic(_)));
         let kind = match (operator, words) {
             _ if self.previous() == Some(TokenKind::Member) => TokenKind::Name,
+            (_, Words::Operators { .. })
+                if self.dialect != Dialect::Spot
+                    && let Some(junction) = quantifier(word, after) =>
+            {
+                return self.quantifier(junction);
+            }
             (Some(TokenKind::Constant(_)), Words::Operators { declares }) if declares(word) => {
                 // A declared `TRUE` or `False` is a name, but `true` and `false` never are.
                 operator.filter(|_| word.starts_with(['t', 'f'])).unwrap_or(TokenKind::Name)
             }
             (Some(constant @ TokenKind::Constant(_)), _) => constant,
             (_, Words::Names) => TokenKind::Name,
+            _ if self.bounds.is_some() => TokenKind::Name,
             (Some(binary @ TokenKind::Binary(_)), _) if self.after_operand() => binary,
             _ if in_predicate && (operator.is_none() || !starts_operand(after)) => TokenKind::Name,
             (Some(operator), Words::Operators { declares }) => {

@@ -21,4 +21,5 @@ pub(crate) use self::nesting::{MAX_DEPTH, too_deep};
 pub(super) use self::rules::tree;
 pub(super) use self::token::{Level, Token, TokenKind, keyword};
 pub(super) use self::tree::{Shape, Tree};
-pub(super) use self::word::{is_reserved, leading_word};
+pub(super) use self::word::is_reserved;
+pub(crate) use self::word::{is_promela_function, leading_word};

@@ -38,6 +38,11 @@ pub(super) fn check_nesting(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<(
                 floor = enclosing.pop().unwrap_or(0);
                 depth = floor;
             }
+            // Its body reaches to the next closing bracket.
+            TokenKind::Quantifier(_) => {
+                depth += 1;
+                floor = depth;
+            }
             _ if token.is_prefix() || token.text == "-" => depth += 1,
             _ => depth = floor,
         }

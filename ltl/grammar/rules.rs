@@ -40,7 +40,7 @@ fn is_name(token: &Token<'_>) -> bool {
     matches!(token.kind, TokenKind::Name | TokenKind::Backquoted)
 }
 
-/// A name, a literal, `(a)` or `(a -> b : c)`.
+/// A name, a literal, `(a)`, `(a -> b : c)`, or a quantifier with all that follows it.
 fn operand<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Tree<'a>> {
     let is_literal =
         |kind| matches!(kind, TokenKind::Number | TokenKind::Quoted | TokenKind::Constant(_));
@@ -56,7 +56,16 @@ fn operand<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Tree<'a>> {
             }
         },
     );
-    leaf.map(Tree::leaf).or(enclosed.memoized()).boxed()
+    let after = |before| kind(before).ignore_then(tree.clone()).boxed();
+    let quantifier = token(Box::new(|token| matches!(token.kind, TokenKind::Quantifier(_))));
+    let parts = group([TokenKind::In, TokenKind::Range, TokenKind::Body].map(after));
+    let quantified = group((quantifier, kind(TokenKind::Name), parts)).map(
+        |(quantifier, index, parts): (Token<'a>, Token<'a>, [Tree<'a>; 3])| {
+            let span = quantifier.start..parts[2].outer.end;
+            Tree::new(Shape::Quantified(quantifier, index, parts.into()), span)
+        },
+    );
+    leaf.map(Tree::leaf).or(enclosed.or(quantified).memoized()).boxed()
 }
 
 /// `[i]`, `?[a, b]`, `(a, b)`, `.member`, or Spot's `=0`.

@@ -30,7 +30,17 @@ pub(super) fn syntax_error(
         Some(token) if token.kind == TokenKind::Member => "a name",
         _ => "an operand",
     };
+    let is_mark =
+        |it: &&Token<'_>| matches!(it.kind, TokenKind::In | TokenKind::Range | TokenKind::Body);
+    let missing = match tokens[..at].iter().rfind(is_mark).map(|token| token.kind) {
+        Some(TokenKind::In) => Some("`..`"),
+        Some(TokenKind::Range) => Some("`:`"),
+        _ => None,
+    };
     let error = match (previous, tokens.get(at), open.last()) {
+        (Some(last), ..) if let Some(missing) = missing.filter(|_| after_operand) => {
+            fault(last, format!("expected {missing} after {}", quote(last)))
+        }
         (None, None, _) => Error::at(excerpt.whole(), format!("the {what} is empty")),
         (_, None, Some(open)) if after_operand => {
             fault(open, format!("this {} is never closed", quote(open)))
@@ -47,6 +57,13 @@ pub(super) fn syntax_error(
         }
         (_, Some(found), _) => fault(found, format!("expected {wanted}, found {}", quote(found))),
     };
+    let quantifies = |token: &Token<'_>| {
+        let is_one = |word: &&str| token.text.eq_ignore_ascii_case(word);
+        token.kind == TokenKind::Name && ["forall", "exists", "exist", "for"].iter().any(is_one)
+    };
+    if missing.is_some() || previous.is_some_and(quantifies) {
+        return error.note("a quantifier has one index, as in `forall i in 0 .. N - 1: FORMULA`");
+    }
     match tokens.get(at).into_iter().chain(previous).find_map(|token| advice(token, after_operand))
     {
         Some(advice) => error.note(advice),

@@ -38,6 +38,14 @@ pub(in crate::ltl) enum TokenKind {
     Call,
     /// Spot's `=0` or `=1` after an atom.
     Valued(bool),
+    /// `forall`, which stands for a conjunction, or `exists`.
+    Quantifier(Junction),
+    /// The `in` after a quantifier's index.
+    In,
+    /// The `..` between a quantifier's bounds.
+    Range,
+    /// The colon before a quantifier's body.
+    Body,
     /// A bracket, a comma, a colon or a semicolon.
     Mark(char),
 }

@@ -25,6 +25,8 @@ pub(in crate::ltl) enum Shape<'a> {
     Suffix(Box<Tree<'a>>, Token<'a>, Vec<Tree<'a>>),
     /// `(a -> b : c)`, as `a -> b` and `c`.
     Conditional(Box<Tree<'a>>, Box<Tree<'a>>),
+    /// `forall` or `exists`, its index, and its two bounds and its body.
+    Quantified(Token<'a>, Token<'a>, Box<[Tree<'a>; 3]>),
 }
 
 impl<'a> Tree<'a> {
@@ -35,6 +37,7 @@ impl<'a> Tree<'a> {
             Shape::Prefix(token, operand) => (operand.depth, *token),
             Shape::Chain(operands, operators) => (deepest(operands), operators[0]),
             Shape::Suffix(base, token, arguments) => (base.depth.max(deepest(arguments)), *token),
+            Shape::Quantified(token, _, parts) => (deepest(&parts[..]), *token),
             Shape::Conditional(first, second) => {
                 (first.depth.max(second.depth), Token { kind: TokenKind::Name, text: "", start: 0 })
             }
@@ -51,6 +54,41 @@ impl<'a> Tree<'a> {
 
     pub(in crate::ltl) fn is_leaf(&self, kind: TokenKind) -> bool {
         matches!(&self.shape, Shape::Leaf(token) if token.kind == kind)
+    }
+
+    /// The trees directly below it, but for the names that an index, a member or a call has.
+    pub(in crate::ltl) fn operands(&self) -> Vec<&Self> {
+        match &self.shape {
+            Shape::Leaf(_) => Vec::new(),
+            Shape::Prefix(_, operand) => vec![operand],
+            Shape::Chain(operands, _) => operands.iter().collect(),
+            Shape::Suffix(base, opening, arguments) => {
+                let base = Some(&**base).filter(|it| matches!(it.shape, Shape::Suffix(..)));
+                let arguments = arguments.iter().filter(|_| opening.kind != TokenKind::Member);
+                base.into_iter().chain(arguments).collect()
+            }
+            Shape::Conditional(first, second) => vec![first, second],
+            Shape::Quantified(_, _, parts) => parts.iter().collect(),
+        }
+    }
+
+    /// A copy, with the number that `number` gives for a subtree in the place of that subtree.
+    pub(in crate::ltl) fn with_numbers(&self, number: &dyn Fn(&Span) -> Option<&'a str>) -> Self {
+        let copy = |tree: &Self| tree.with_numbers(number);
+        let copies = |trees: &[Self]| trees.iter().map(copy).collect();
+        let shape = match (number(&self.span), &self.shape) {
+            (Some(text), _) => {
+                Shape::Leaf(Token { kind: TokenKind::Number, text, start: self.span.start })
+            }
+            (_, Shape::Leaf(_) | Shape::Quantified(..)) => self.shape.clone(),
+            (_, Shape::Prefix(token, operand)) => Shape::Prefix(*token, copy(operand).into()),
+            (_, Shape::Chain(operands, tokens)) => Shape::Chain(copies(operands), tokens.clone()),
+            (_, Shape::Suffix(base, token, arguments)) => {
+                Shape::Suffix(copy(base).into(), *token, copies(arguments))
+            }
+            (_, Shape::Conditional(a, b)) => Shape::Conditional(copy(a).into(), copy(b).into()),
+        };
+        Self { shape, span: self.span.clone(), outer: self.outer.clone(), depth: self.depth }
     }
 
     pub(super) fn leaf(token: Token<'a>) -> Self {

@@ -2,6 +2,7 @@
 
 use super::token::{TokenKind, keyword, symbol};
 use crate::ltl::dialect::Dialect;
+use crate::ltl::operator::Junction;
 
 pub(super) fn starts_word(c: char) -> bool {
     c.is_alphabetic() || c == '_'
@@ -18,7 +19,7 @@ pub(super) fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
 }
 
 /// The word that `text` starts with, which is empty if there is none.
-pub(in crate::ltl) fn leading_word(text: &str) -> &str {
+pub(crate) fn leading_word(text: &str) -> &str {
     if text.starts_with(starts_word) { leading(text, continues_word) } else { "" }
 }
 
@@ -31,6 +32,11 @@ pub(super) fn is_glued_operators(word: &str) -> bool {
         && (rest.is_empty() || number.is_some_and(|n| n.bytes().all(|b| b.is_ascii_digit())))
 }
 
+pub(crate) fn is_promela_function(word: &str) -> bool {
+    ["len", "empty", "nempty", "full", "nfull", "enabled", "pc_value", "eval", "get_priority"]
+        .contains(&word)
+}
+
 /// Whether Spot takes the first letter for an operator, as in `Fault` but not in `F1`.
 pub(super) fn spot_splits(word: &str) -> bool {
     word.strip_prefix(['F', 'G', 'X'])
@@ -40,6 +46,20 @@ pub(super) fn spot_splits(word: &str) -> bool {
 /// Whether the default dialect can read the word as something other than a name.
 pub(in crate::ltl) fn is_reserved(word: &str) -> bool {
     keyword(word, Dialect::Default).is_some() || is_glued_operators(word)
+}
+
+/// What `word` quantifies by, if `after` goes on with an index and `in`. Anywhere else these words
+/// are names.
+pub(super) fn quantifier(word: &str, after: &str) -> Option<Junction> {
+    let junction = match word {
+        "forall" => Junction::And,
+        "exists" => Junction::Or,
+        _ => return None,
+    };
+    let after = after.trim_start();
+    let index = leading_word(after);
+    let is_index = !index.is_empty() && keyword(index, Dialect::Default).is_none();
+    (is_index && leading_word(after[index.len()..].trim_start()) == "in").then_some(junction)
 }
 
 /// Whether `text` goes on as only a predicate can, so that the word before it is a name.

@@ -3,15 +3,29 @@
 use std::sync::Arc;
 
 use super::ambiguity;
-use crate::base::{Diagnostic, Error, Excerpt, Result, Span};
+use super::indices::{self, Indices};
+use super::quantified::{IndexValues, Instance};
+use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Span};
 use crate::ltl::atom::{Recognised, is_atom, recognise};
 use crate::ltl::dialect::Dialect;
+use crate::ltl::fold::folded;
 use crate::ltl::grammar::{self, Level, MAX_DEPTH, Shape, Token, TokenKind, Tree, too_deep};
 use crate::ltl::syntax::{Formula, Node};
-use crate::ltl::{Bounded, Unary};
+use crate::ltl::{Bounded, Junction, Unary};
 
 /// The most warnings about one formula. A generated one may repeat a construct thousands of times.
 const MAX_WARNINGS: usize = 20;
+
+/// The most times that the bodies of one formula's quantifiers are read.
+const MAX_INSTANCES: usize = 10_000;
+/// The most bytes that they may have together.
+const MAX_INSTANCE_BYTES: usize = 4 << 20;
+
+pub(super) struct Elaborated {
+    pub formula: Formula,
+    pub instances: Vec<Instance>,
+    pub warnings: Vec<Diagnostic>,
+}
 
 /// The formula of `tree`, which was parsed from `tokens`. Adds to `warnings`.
 pub(super) fn formula(
@@ -19,10 +33,33 @@ pub(super) fn formula(
     tokens: &[Token<'_>],
     excerpt: &Arc<Excerpt>,
     dialect: Dialect,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Formula> {
+    indices: Indices,
+    mut warnings: Vec<Diagnostic>,
+) -> Result<Elaborated> {
     warnings.truncate(MAX_WARNINGS);
-    Elaborator { excerpt, tokens, dialect, is_spin_bracket: false, warnings }.formula(tree)
+    let mut elaborator = Elaborator {
+        excerpt,
+        tokens,
+        dialect,
+        is_spin_bracket: false,
+        warnings,
+        indices,
+        instances: 0,
+        instance_bytes: 0,
+    };
+    let mut instances = Vec::new();
+    let formula = if is_universal(tree) {
+        elaborator.instances(tree, &mut instances)?;
+        elaborator.joined(Junction::And, instances.iter().map(|it| it.formula.clone()), tree)?
+    } else {
+        elaborator.formula(tree)?
+    };
+    Ok(Elaborated { formula, instances, warnings: elaborator.warnings })
+}
+
+fn is_universal(tree: &Tree<'_>) -> bool {
+    let forall = TokenKind::Quantifier(Junction::And);
+    matches!(&tree.shape, Shape::Quantified(quantifier, ..) if quantifier.kind == forall)
 }
 
 struct Elaborator<'a> {
@@ -31,12 +68,22 @@ struct Elaborator<'a> {
     dialect: Dialect,
     /// Whether this is inside a bracket of Spin's dialect that is being read as Promela.
     is_spin_bracket: bool,
-    warnings: &'a mut Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+    indices: Indices<'a>,
+    /// How many bodies of quantifiers have been read, and their length.
+    instances: usize,
+    instance_bytes: usize,
 }
 
 impl Elaborator<'_> {
+    /// A quantifier's body is read many times, and warned of once.
     fn warn(&mut self, warning: Option<Diagnostic>) {
-        self.warnings.extend(warning.filter(|_| self.warnings.len() < MAX_WARNINGS));
+        let key = |it: &Diagnostic| (it.code, it.place.as_ref().map(Place::span));
+        let is_new = |new: &Diagnostic| {
+            self.instances == 0 || self.warnings.iter().all(|known| key(known) != key(new))
+        };
+        let warning = warning.filter(|it| self.warnings.len() < MAX_WARNINGS && is_new(it));
+        self.warnings.extend(warning);
     }
 
     fn node(&self, node: Node, span: Span) -> Result<Formula> {
@@ -76,6 +123,7 @@ impl Elaborator<'_> {
                 _ => Node::Unary(Unary::Not, self.formula(atom)?),
             },
             Shape::Chain(operands, operators) => return self.chain(tree, operands, operators),
+            Shape::Quantified(quantifier, ..) => return self.quantified(tree, quantifier),
             Shape::Conditional(..) => unreachable!("a conditional is an atom"),
         };
         self.node(node, tree.span.clone())
@@ -84,10 +132,91 @@ impl Elaborator<'_> {
     /// Parses a bracket of Spin's dialect again, from its tokens as Promela has them.
     #[inline(never)]
     fn spin_bracket(&mut self, tokens: &[Token<'_>]) -> Result<Formula> {
-        let (excerpt, dialect) = (self.excerpt, Dialect::Promela);
-        let tree = grammar::tree(excerpt, tokens, dialect, "formula")?;
-        Elaborator { excerpt, tokens, dialect, is_spin_bracket: true, warnings: self.warnings }
-            .formula(&tree)
+        let tree = grammar::tree(self.excerpt, tokens, Dialect::Promela, "formula")?;
+        (self.dialect, self.is_spin_bracket) = (Dialect::Promela, true);
+        let formula = self.formula(&tree);
+        (self.dialect, self.is_spin_bracket) = (Dialect::Spin, false);
+        formula
+    }
+
+    #[inline(never)]
+    fn quantified(&mut self, tree: &Tree<'_>, quantifier: &Token<'_>) -> Result<Formula> {
+        let TokenKind::Quantifier(junction) = quantifier.kind else {
+            unreachable!("by the grammar")
+        };
+        let mut parts = Vec::new();
+        self.for_each_value(tree, &mut |this, body| {
+            parts.push(without_constants(this.formula(body)?));
+            Ok(())
+        })?;
+        self.joined(junction, parts, tree)
+    }
+
+    /// Adds the instances of the `forall`s at the top of `tree`, but for those that demand nothing.
+    fn instances(&mut self, tree: &Tree<'_>, out: &mut Vec<Instance>) -> Result<()> {
+        if is_universal(tree) {
+            return self.for_each_value(tree, &mut |this, body| this.instances(body, out));
+        }
+        let formula = without_constants(self.formula(tree)?);
+        if *formula.node() != Node::Constant(true) {
+            out.push(Instance { values: IndexValues(self.indices.bound[..].into()), formula });
+        }
+        Ok(())
+    }
+
+    /// Calls `read` with the body of the quantifier `tree`, for each value of its index.
+    fn for_each_value(
+        &mut self,
+        tree: &Tree<'_>,
+        read: &mut dyn FnMut(&mut Self, &Tree<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Shape::Quantified(_, index, parts) = &tree.shape else { return Ok(()) };
+        let ([low, high, body], excerpt) = (&**parts, self.excerpt);
+        if !indices::uses(body, index.text) {
+            let message = format!("the index `{}` is not used", index.text);
+            let warning = Diagnostic::warning("unused-index", message);
+            self.warn(Some(warning.at(excerpt.place(index.span()))));
+        }
+        let values =
+            self.indices.bound_value(low, excerpt)?..=self.indices.bound_value(high, excerpt)?;
+        // A range such as `0 .. i - 1` is meant to be empty for some `i`.
+        let varies =
+            |(outer, _): &(String, _)| [low, high].iter().any(|it| indices::uses(it, outer));
+        if values.is_empty() && !self.indices.bound.iter().any(varies) {
+            let message = format!("the range from {} to {} is empty", values.start(), values.end());
+            let warning = Diagnostic::warning("empty-range", message)
+                .label("so what follows is never looked at");
+            self.warn(Some(warning.at(excerpt.place(low.span.start..high.span.end))));
+        }
+        for value in values {
+            self.instances += 1;
+            self.instance_bytes += body.span.len();
+            if self.instances > MAX_INSTANCES || self.instance_bytes > MAX_INSTANCE_BYTES {
+                let message = format!(
+                    "the quantifiers expand past the limit of {MAX_INSTANCES} instances or {} MiB",
+                    MAX_INSTANCE_BYTES >> 20
+                );
+                return Err(Error::at(excerpt.place(low.span.start..high.span.end), message));
+            }
+            self.indices.bound.push((index.text.to_owned(), value));
+            read(self, body)?;
+            self.indices.bound.pop();
+        }
+        Ok(())
+    }
+
+    /// The junction of a quantifier's instances.
+    fn joined(
+        &self,
+        junction: Junction,
+        parts: impl IntoIterator<Item = Formula>,
+        tree: &Tree<'_>,
+    ) -> Result<Formula> {
+        let whole = without_constants(Formula::junction(junction, parts));
+        match whole.place() {
+            Some(_) if !matches!(whole.node(), Node::Constant(_)) => Ok(whole),
+            _ => self.node(whole.node().clone(), tree.span.clone()),
+        }
     }
 
     /// The constant that a number stands for.
@@ -101,7 +230,20 @@ impl Elaborator<'_> {
 
     #[inline(never)] // Keeps its locals out of the recursion's frames.
     fn atom(&mut self, tree: &Tree<'_>) -> Result<Node> {
-        let Recognised { atom, constant, warning } = recognise(tree, self.excerpt, self.dialect)?;
+        let mut numbers = Vec::new();
+        if !self.indices.bound.is_empty() {
+            self.indices.decide(tree, self.excerpt, &mut numbers);
+        }
+        let number =
+            |span: &Span| numbers.iter().find(|(at, _)| at == span).map(|(_, text)| text.as_str());
+        let filled = (!numbers.is_empty()).then(|| tree.with_numbers(&number));
+        if let Some(value) = number(&tree.span) {
+            // It must be written as any other atom is.
+            self.warn(recognise(tree, self.excerpt, self.dialect)?.warning);
+            return Ok(Node::Constant(value != "0"));
+        }
+        let Recognised { atom, constant, warning } =
+            recognise(filled.as_ref().unwrap_or(tree), self.excerpt, self.dialect)?;
         self.warn(warning);
         Ok(constant.map_or(Node::Atom(atom), Node::Constant))
     }
@@ -182,4 +324,10 @@ impl Elaborator<'_> {
         }
         Ok(left)
     }
+}
+
+/// Takes out what the indices have decided, so that `i > 0 -> a[i - 1]` never reads `a[-1]`.
+fn without_constants(formula: Formula) -> Formula {
+    let has_constant = formula.occurrences().any(|it| matches!(it.node(), Node::Constant(_)));
+    if has_constant { folded(&formula) } else { formula }
 }

@@ -2,14 +2,21 @@
 
 mod ambiguity;
 mod elaborate;
+mod indices;
+mod quantified;
+#[cfg(test)]
+mod quantifier_tests;
 #[cfg(test)]
 mod tests;
 
 use std::str::FromStr;
 use std::sync::Arc;
 
+use self::elaborate::Elaborated;
+pub(crate) use self::indices::{Indices, integer};
+pub(crate) use self::quantified::{IndexValues, Instance, Quantified};
 use super::dialect::Dialect;
-use super::grammar::{self, Words, with_stack_for};
+use super::grammar::{self, TokenKind, Words, with_stack_for};
 use super::syntax::Formula;
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Source};
 
@@ -81,10 +88,13 @@ impl Parser {
 pub struct Parsed {
     pub(crate) formula: Formula,
     pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) quantified: Option<Quantified>,
+    /// If it starts with `forall`, the conjuncts that `formula` has for that.
+    pub(crate) instances: Vec<Instance>,
 }
 
 impl Parsed {
-    /// The formula.
+    /// The formula, with its quantifiers expanded.
     pub fn formula(&self) -> &Formula {
         &self.formula
     }
@@ -106,13 +116,27 @@ pub(crate) fn read(
     dialect: Dialect,
     declares: &dyn Fn(&str) -> bool,
 ) -> Result<Parsed> {
+    read_with(excerpt, dialect, declares, Indices::default())
+}
+
+/// The same where some names stand for numbers.
+pub(crate) fn read_with(
+    excerpt: &Excerpt,
+    dialect: Dialect,
+    declares: &dyn Fn(&str) -> bool,
+    indices: Indices,
+) -> Result<Parsed> {
     with_stack_for(excerpt.text().len(), || {
         let excerpt = Arc::new(excerpt.clone());
-        let (tokens, mut warnings) =
-            grammar::tokens(&excerpt, dialect, Words::Operators { declares })?;
+        let (tokens, warnings) = grammar::tokens(&excerpt, dialect, Words::Operators { declares })?;
         let tree = grammar::tree(&excerpt, &tokens, dialect, "formula")?;
-        let formula = elaborate::formula(&tree, &tokens, &excerpt, dialect, &mut warnings)?;
-        Ok(Parsed { formula, warnings })
+        let Elaborated { formula, instances, warnings } =
+            elaborate::formula(&tree, &tokens, &excerpt, dialect, indices, warnings)?;
+        let pairs = tokens.windows(2).filter(|it| matches!(it[0].kind, TokenKind::Quantifier(_)));
+        let indices: Vec<_> = pairs.map(|pair| pair[1].text.to_owned()).collect();
+        let quantified =
+            (!indices.is_empty()).then(|| Quantified { excerpt: excerpt.clone(), indices });
+        Ok(Parsed { formula, warnings, quantified, instances })
     })
 }
 

@@ -76,6 +76,10 @@ impl Namespace for StateGraph {
 }
 
 impl ModelSource for StateGraph {
+    fn has_labels(&self) -> bool {
+        false
+    }
+
     fn own_checks(&self) -> OwnChecks {
         OwnChecks { deadlock: self.dead_end == DeadEnd::Stutters, ..OwnChecks::default() }
     }

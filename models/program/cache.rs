@@ -22,13 +22,14 @@ pub(super) struct CachedAnswer {
     pub is_end: bool,
 }
 
-/// `target` is a number in [`AnswerCache::states`]; `action` and `failure` are numbers in
+/// `target` is a number in [`AnswerCache::states`]; `action`, `name` and `failure` are numbers in
 /// [`AnswerCache::texts`].
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct CachedStep {
     pub target: u32,
     pub mover: ProcessId,
     pub action: Option<u32>,
+    pub name: Option<u32>,
     pub failure: Option<u32>,
 }
 
@@ -36,7 +37,7 @@ pub(super) struct AnswerCache {
     pub connection: Connection,
     /// Each state as canonical JSON.
     states: Interner<Box<str>>,
-    /// The texts of actions and failures.
+    /// The texts of actions, names and failures.
     pub texts: Interner<String>,
     pub processes: Vec<String>,
     /// Indexed by state.
@@ -140,12 +141,12 @@ impl AnswerCache {
 
     fn step(
         &mut self,
-        Successor { state, process, action, failure }: Successor,
+        Successor { state, process, action, name, failure }: Successor,
     ) -> Result<CachedStep> {
         let phrase = |text: Option<String>| text.map(|text| self.texts.intern(text)).transpose();
-        let (action, failure) = (phrase(action)?, phrase(failure)?);
+        let (action, name, failure) = (phrase(action)?, phrase(name)?, phrase(failure)?);
         let mover = process.map_or(Ok(ProcessId::NOBODY), |process| self.process(process))?;
-        Ok(CachedStep { target: self.number(state)?, mover, action, failure })
+        Ok(CachedStep { target: self.number(state)?, mover, action, name, failure })
     }
 
     fn process(&mut self, name: JsonValue) -> Result<ProcessId> {

@@ -19,14 +19,15 @@ use self::protocol::Connection;
 use super::interner::number_in;
 use super::json::{Picked, Picker};
 use super::predicate::{KnownNames, Predicates};
+use super::step_names::{self, FairNames};
 use super::{Kind, Launch, Origin, json};
-use crate::base::{Error, Result};
+use crate::base::{Diagnostic, Error, Result};
 use crate::ltl::atom::{Arithmetic, Role, Values};
 use crate::product::model::path::unrepeatable;
 use crate::product::model::successors::{Outcome, ProcessId, Successors};
 use crate::product::model::{
     BoundModel, Choice, Description, JsonValue, ModelSource, Namespace, Observability, OwnChecks,
-    Probe, Reduction, Statement, Stepper, Truth,
+    Probe, Reduction, Statement, StepOption, Stepper, Truth,
 };
 
 pub use self::child::end_programs;
@@ -56,6 +57,7 @@ struct BoundProgram<'p> {
     program: &'p Program,
     picker: Picker,
     predicates: Predicates,
+    fair: FairNames,
 }
 
 struct ProgramStepper<'b> {
@@ -163,13 +165,22 @@ impl ModelSource for Program {
             };
             is_known.then(|| picker.slot(name))
         })?;
-        Ok(Box::new(BoundProgram { program: self, picker, predicates }))
+        Ok(Box::new(BoundProgram {
+            program: self,
+            picker,
+            predicates,
+            fair: FairNames::new(probes),
+        }))
     }
 }
 
 impl BoundModel for BoundProgram<'_> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
         Box::new(ProgramStepper { bound: self, picked: Picked::default(), bytes: 0 })
+    }
+
+    fn warnings(&self, probe: usize) -> Vec<Diagnostic> {
+        self.fair.warnings(probe)
     }
 
     fn observability(&self, probe: usize) -> Observability {
@@ -202,9 +213,13 @@ impl Stepper for ProgramStepper<'_> {
 
     fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
         self.bound.program.with_cache(|cache| {
-            for step in &cache.answer(number_in(state))?.steps {
+            for step in cache.answer(number_in(state))?.steps.clone() {
                 let outcome = step.failure.map_or(Outcome::Done, |_| Outcome::AssertionFailed);
                 out.push(&[step.target.into()], step.mover, outcome);
+                let name = step.name.or(step.action).map(|at| cache.texts.get(at));
+                if let Some(statement) = name.and_then(|name| self.bound.fair.statement(name)) {
+                    out.add_statement(statement);
+                }
             }
             Ok(())
         })
@@ -236,6 +251,14 @@ impl Stepper for ProgramStepper<'_> {
             };
             let problem = step.failure.map(|_| saying(step.failure));
             Ok(Description { statement: saying(step.action), problem, ..Description::default() })
+        })
+    }
+
+    fn options(&mut self, from: &[u64], choice: Choice) -> Result<Vec<StepOption>> {
+        let statement = self.describe(Some(from), choice)?.statement;
+        self.bound.program.with_cache(|cache| {
+            let name = cache.answer(number_in(from))?.steps[choice.0 as usize].name;
+            Ok(step_names::option(statement, name.map(|at| cache.texts.get(at).clone())))
         })
     }
 

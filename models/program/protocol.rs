@@ -53,6 +53,7 @@ pub(super) struct Successor {
     pub state: JsonValue,
     pub process: Option<JsonValue>,
     pub action: Option<String>,
+    pub name: Option<String>,
     pub failure: Option<String>,
 }
 

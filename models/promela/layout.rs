@@ -53,6 +53,9 @@ pub(super) struct Layout {
     pub last: Option<u32>,
     /// The offset of the byte that tells whether the last step passed an accept label.
     pub passed_accept: Option<u32>,
+    /// The offset of a set of pids for each fair statement, and the bytes of one set. A step adds the
+    /// processes that execute the statement, and the stepper takes them out before the state is stored.
+    pub executors: (u32, u32),
     /// The offset and the type of the event trace's location.
     pub trace: Option<(u32, ScalarType)>,
     /// The size of every state in words, if the model has no `run`.
@@ -127,6 +130,10 @@ impl Layout {
             start - bytes
         };
         let passed_accept = program.records_accepts.then(|| reserve(1));
+        let starts_processes = program.actions().any(|action| matches!(action, Action::Run(_)));
+        let pids = if starts_processes { limits::PROCESSES } else { program.active.len() as u32 };
+        let set_bytes = pids.div_ceil(u8::BITS);
+        let executors = (reserve(set_bytes * program.fair.len() as u32), set_bytes);
         let trace = program.trace.as_ref().map(|trace| {
             let location = ScalarType::holding(trace.graph.locations.len() as u32);
             (reserve(location.size()), location)
@@ -150,7 +157,6 @@ impl Layout {
                 return Err(Error::at(program.proctypes[id].place.clone(), message));
             }
         }
-        let starts_processes = program.actions().any(|action| matches!(action, Action::Run(_)));
         let fixed_words = (!starts_processes).then_some(words_for(bytes));
         let map = MemoryMap::new(program, pcs, statements);
         Ok(Self {
@@ -162,6 +168,7 @@ impl Layout {
             length,
             last: program.has_last.then_some(0),
             passed_accept,
+            executors,
             trace,
             fixed_words,
             statements,

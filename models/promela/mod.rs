@@ -36,7 +36,7 @@ use self::program::{Builtin, Expr, LabelKinds, QualifiedLabels};
 use self::run::{BoundPromela, ProbeInfo};
 use self::syntax::tree::{self, ParsedExpr, Unit};
 use self::syntax::{Mentions, Syntax};
-use crate::base::{Diagnostic, Error, Excerpt, Result, Source};
+use crate::base::{Diagnostic, Error, Excerpt, Result, Source, gathered};
 use crate::product::model::{
     BoundModel, Claim, ModelSource, Namespace, OwnChecks, Probe, Reduction,
 };
@@ -50,6 +50,8 @@ pub(crate) struct Options {
     /// model reads is reported.
     pub formulas: Option<Vec<Excerpt>>,
     pub include_dirs: Vec<PathBuf>,
+    /// Files that are read before the model, as if it included them first.
+    pub prelude: Vec<Arc<Source>>,
     /// A file of never claims, which replace those of the model.
     pub never: Option<Arc<Source>>,
     pub jit: Jit,
@@ -101,7 +103,7 @@ impl Promela {
         let (claims, claim_labels) = claims(&syntax)
             .map(|claim| Ok((builder.claim(claim)?.automaton, builder.take_named_labels()?)))
             .collect::<Result<_>>()?;
-        let mut optional_steps = &builder.jump_labels - &mentions.labels;
+        let mut optional_steps = builder.jump_labels() - &mentions.labels;
         // A loop of jumps such as `done: goto done` is valid only while a property names its label
         // and so makes it a step. If the model needs such steps, every check keeps them.
         if !optional_steps.is_disjoint(&syntax.mentions.labels)
@@ -144,22 +146,22 @@ impl Promela {
 
     /// Parses the probes that are atoms. Also returns all that the processes and the probes
     /// mention.
-    fn read_probes(&self, probes: &[Probe]) -> Result<(Vec<ParsedExpr>, Mentions)> {
+    fn read_probes(&self, probes: &[Probe]) -> (Vec<Result<ParsedExpr>>, Mentions) {
         let (mut atoms, mut mentions) = (Vec::new(), self.mentions.clone());
         for probe in probes {
             match probe {
                 Probe::Atom { atom, place } => {
                     let declared = |name: &str| self.names.contains(name);
                     let text = atom.with_bare_words();
-                    atoms.push(self.syntax.atom(&text, place, declared, &mut mentions)?);
+                    atoms.push(self.syntax.atom(&text, place, declared, &mut mentions));
                 }
                 Probe::ClaimGuard { claim, .. } => {
                     mentions.labels.extend(self.claim_labels[*claim].iter().cloned());
                 }
-                Probe::Accept | Probe::Progress => {}
+                Probe::Accept | Probe::Progress | Probe::Fair(_) => {}
             }
         }
-        Ok((atoms, mentions))
+        (atoms, mentions)
     }
 }
 
@@ -179,6 +181,10 @@ impl Namespace for Promela {
 
     fn is_constant(&self, name: &str) -> bool {
         self.constants.contains(name)
+    }
+
+    fn macro_value(&self, name: &str) -> Option<String> {
+        self.syntax.macro_value(name)
     }
 
     fn expand(&self, formula: Excerpt) -> Result<Excerpt> {
@@ -211,11 +217,11 @@ impl ModelSource for Promela {
         Reduction::Steps
     }
 
-    fn intrusive_atoms(&self, probes: &[Probe]) -> Result<Vec<String>> {
+    fn intrusive_atoms(&self, probes: &[Probe]) -> Vec<String> {
         if self.optional_steps.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        Ok(self.atoms_on_jumps(&self.read_probes(probes)?.1))
+        self.atoms_on_jumps(&self.read_probes(probes).1)
     }
 
     fn bind<'a>(
@@ -223,18 +229,18 @@ impl ModelSource for Promela {
         probes: &[Probe],
         reduction: Reduction,
     ) -> Result<Box<dyn BoundModel + 'a>> {
-        let (atoms, mentions) = self.read_probes(probes)?;
+        let (atoms, mentions) = self.read_probes(probes);
         let mut builder = Builder::new(&self.syntax.units, &mentions)?;
         let warnings_under_claims = take(&mut builder.warnings_under_claims);
         builder.warnings.clear();
         let claims: Vec<_> = claims(&self.syntax)
             .map(|claim| Ok((builder.claim(claim)?, take(&mut builder.warnings))))
             .collect::<Result<_>>()?;
-        let (mut atoms, mut values, mut probe_info) = (atoms.iter(), Vec::new(), Vec::new());
-        for probe in probes {
+        let mut atoms = atoms.into_iter();
+        let bound = probes.iter().enumerate().map(|(at, probe)| {
             let (value, place, mut warnings) = match probe {
                 Probe::Atom { place, .. } => {
-                    let value = builder.atom(atoms.next().expect("each atom has been read"))?;
+                    let value = builder.atom(&atoms.next().expect("each atom has been read")?)?;
                     (value, Some(place.clone()), take(&mut builder.warnings))
                 }
                 Probe::Accept => {
@@ -244,6 +250,10 @@ impl ModelSource for Promela {
                 Probe::Progress => {
                     (Expr::Builtin(Builtin::AtLabelKind(LabelKinds::PROGRESS)), None, Vec::new())
                 }
+                Probe::Fair(name) => {
+                    builder.fair(at, name)?;
+                    (Expr::Constant(0), None, Vec::new())
+                }
                 &Probe::ClaimGuard { claim, guard } => {
                     let (built, warnings) = &claims[claim];
                     let place = built.automaton.place.clone();
@@ -252,12 +262,12 @@ impl ModelSource for Promela {
             };
             // Spin runs the `accept` check without a claim, so there these differences do not
             // arise.
-            if !matches!(probe, Probe::Accept) {
+            if !matches!(probe, Probe::Accept | Probe::Fair(_)) {
                 warnings.extend(warnings_under_claims.first().cloned());
             }
-            values.push(value);
-            probe_info.push(ProbeInfo { place, warnings });
-        }
+            Ok((value, ProbeInfo { place, warnings }))
+        });
+        let (values, probe_info) = gathered(bound)?.into_iter().unzip();
         Ok(Box::new(BoundPromela::new(builder.finish(values)?, probe_info, reduction, self.jit)?))
     }
 }

@@ -11,6 +11,7 @@ use crate::product::budget::{Budget, Stop};
 use crate::product::doubt::Doubt;
 use crate::product::model::BoundModel;
 use crate::product::model::path::Path;
+use crate::product::model::successors::Participants;
 use crate::product::query::Target;
 use crate::product::space::graph::Flaw;
 
@@ -61,14 +62,15 @@ impl Bitstate<'_> {
             is_trial: false,
             depth: usize::MAX,
             seed: self.seed,
-            processes: 0,
         };
+        let mut met = Participants::default();
         loop {
             bounds.is_trial = bounds.table_bytes < largest_table;
             let dived = match target {
                 Target::Flaws(flaws) => self.dive_for_flaws(flaws, bounds),
                 Target::Run(query) => {
-                    runs::dive(&mut *self.model.stepper(), self.probes, query, bounds, self.budget)
+                    let mut stepper = self.model.stepper();
+                    runs::dive(&mut *stepper, self.probes, query, &mut met, bounds, self.budget)
                 }
             };
             let DiveReport { ending, states, transitions } = match dived {
@@ -81,7 +83,7 @@ impl Bitstate<'_> {
             };
             let report = |found| Ok(BitstateReport { found, states, transitions });
             match ending {
-                Ending::MoreProcesses(processes) => bounds.processes = processes,
+                Ending::Outgrown => {}
                 Ending::Crowded => {
                     let larger = bounds.table_bytes.saturating_mul(TABLE_GROWTH);
                     bounds.table_bytes = larger.min(largest_table);

@@ -14,8 +14,6 @@ pub(super) struct DiveBounds {
     pub visits: usize,
     pub depth: usize,
     pub seed: u64,
-    /// How many processes fairness has marks for.
-    pub processes: usize,
 }
 
 pub(super) enum Ending {
@@ -23,8 +21,8 @@ pub(super) enum Ending {
     Missed(Doubt),
     /// It was a trial, and should start again with a larger table.
     Crowded,
-    /// It has met this many processes, and should start again with marks for them all.
-    MoreProcesses(usize),
+    /// It has met a new participant, and should start again with marks for that too.
+    Outgrown,
 }
 
 pub(super) struct DiveReport {

@@ -171,7 +171,7 @@ impl<'m, V: Visited> FlawDive<'m, V> {
         }
         let (frame, first) = (&mut self.frames[top], self.buffer.steps.len());
         (frame.first_step, frame.first_word) = (first as u32, self.buffer.words.len() as u32);
-        self.buffer.partners.clear();
+        self.buffer.forget_participants();
         self.stepper.steps_from((top > 0).then(|| &self.words[frame.start..]), &mut self.buffer)?;
         // The order must be the same each time that a frame is expanded.
         let seed = hash(self.words[frame.start..].iter().copied(), self.seed);

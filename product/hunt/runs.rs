@@ -9,11 +9,12 @@ use crate::base::Limit;
 use crate::product::budget::{Budget, Reservation, Stop};
 use crate::product::doubt::Doubt;
 use crate::product::model::path::{End, Path, STUTTER, trimmed};
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{Outcome, Participants, Successors};
 use crate::product::model::{Choice, DeadEnd, Stepper, Truth};
 use crate::product::query::Query;
 use crate::product::query::marks::Marks;
 use crate::product::query::moves::MoveCache;
+use crate::product::query::scheduling::Scheduling;
 use crate::product::space::lists::ListSet;
 use crate::product::space::store::hash;
 
@@ -44,6 +45,8 @@ struct Frame {
 struct Dive<'a> {
     stepper: &'a mut dyn Stepper,
     cache: MoveCache<'a>,
+    scheduling: Scheduling,
+    met: &'a mut Participants,
     bounds: DiveBounds,
     budget: &'a Budget,
     reservation: Reservation<'a>,
@@ -65,13 +68,17 @@ pub(super) fn dive(
     stepper: &mut dyn Stepper,
     probes: usize,
     query: &Query,
+    met: &mut Participants,
     bounds: DiveBounds,
     budget: &Budget,
 ) -> Result<DiveReport, Stop> {
     let (buffer, frames, edges, depths, state, valuations) = Default::default();
+    let scheduling = Scheduling::new(query, met);
     let mut dive = Dive {
         stepper,
-        cache: MoveCache::new(query, bounds.processes),
+        cache: MoveCache::new(query, scheduling.acceptance),
+        scheduling,
+        met,
         bounds,
         budget,
         reservation: budget.reservation(),
@@ -166,7 +173,7 @@ impl Dive<'_> {
             first_word,
             first_step: first,
         });
-        self.buffer.partners.clear();
+        self.buffer.forget_participants();
         self.stepper.steps_from(Some(&self.state), &mut self.buffer)?;
         self.transitions += (self.buffer.steps.len() - first) as u64;
         self.observe(&by, first)
@@ -176,7 +183,7 @@ impl Dive<'_> {
     fn observe(&mut self, by: &Edge, first: usize) -> Result<Option<Ending>, Stop> {
         let cache = &mut self.cache;
         self.stepper.probe(&self.state, &mut self.truths)?;
-        let (acceptance, scheduling) = (cache.acceptance, cache.scheduling);
+        let (acceptance, scheduling) = (cache.acceptance, &self.scheduling);
         let stutters = cache.query.dead_end == DeadEnd::Stutters;
         if self.valuations.is_full() {
             return Err(Limit::Memory.into());
@@ -186,26 +193,24 @@ impl Dive<'_> {
         if moves.iter().any(|next| next.is_final) {
             return Ok(Some(Ending::Found(self.path(None, End::Open))));
         }
-        let mut participants = Vec::new();
-        let mut of_state = Marks::default();
-        if scheduling.is_fair() {
-            participants.extend(
-                (first..self.buffer.steps.len()).map(|step| self.buffer.participants(step)),
-            );
-            let needed =
-                participants.iter().flatten().map(|ProcessId(id)| usize::from(*id) + 1).max();
-            if let Some(needed) = needed.filter(|&needed| needed > scheduling.processes) {
-                return Ok(Some(Ending::MoreProcesses(needed)));
+        // The marks that fairness gives to each step, and to the repetition of a state without any.
+        let (mut of_steps, mut of_state) = (Vec::new(), Marks::default());
+        if scheduling.is_fair {
+            let steps = first..self.buffer.steps.len();
+            let lists: Vec<Vec<_>> =
+                steps.map(|it| self.buffer.participants(it).collect()).collect();
+            lists.iter().for_each(|list| self.met.add(list));
+            if scheduling.is_outgrown(self.met) {
+                return Ok(Some(Ending::Outgrown));
             }
-            of_state = scheduling.of_state(participants.iter().filter_map(|list| list.first()));
+            of_state = scheduling.of_state(lists.iter().map(Vec::as_slice));
+            of_steps.resize(lists.len(), of_state.clone());
+            lists.iter().zip(&mut of_steps).for_each(|(it, marks)| scheduling.add_step(it, marks));
         }
         for next in moves.iter().rev() {
             let edge = |step, choice: Choice| {
                 let mut marks = next.marks.clone();
-                marks.unite(&of_state);
-                if let Some(list) = participants.get(choice.0 as usize) {
-                    scheduling.add_participants(list, &mut marks);
-                }
+                marks.unite(of_steps.get(choice.0 as usize).unwrap_or(&of_state));
                 let (level, accepts) = acceptance.advance(by.level, &marks);
                 Edge { step, choice, phase: next.target, level, accepts, marks }
             };

@@ -30,7 +30,7 @@ pub(crate) enum Columns {
     All,
 }
 
-pub(crate) trait Log: Namespace {
+pub(crate) trait Log: Namespace + Sync {
     fn name(&self) -> &str;
 
     /// Starts the one pass over the log, which may be a pipe.

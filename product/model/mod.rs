@@ -16,7 +16,7 @@ pub(crate) mod rust;
 pub(crate) mod successors;
 
 use self::component::{Component, ComponentKind};
-use self::successors::Successors;
+use self::successors::{FairStatement, Successors};
 use crate::base::{Diagnostic, Excerpt, Place, Result};
 use crate::ltl::atom::Atom;
 
@@ -41,6 +41,11 @@ pub(crate) trait Namespace {
     /// Whether its variables range over the real numbers, as the measurements in a log do.
     fn has_real_numbers(&self) -> bool {
         false
+    }
+
+    /// What a macro without parameters expands to.
+    fn macro_value(&self, _name: &str) -> Option<String> {
+        None
     }
 
     /// A formula from outside the model, with the model's macros expanded.
@@ -70,8 +75,13 @@ pub(crate) trait ModelSource: Namespace + Send + Sync {
 
     /// Among `probes`, and the atoms that they depend on, those whose binding adds steps or states
     /// to the model. Checks may share a binding only if they agree on these.
-    fn intrusive_atoms(&self, _probes: &[Probe]) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn intrusive_atoms(&self, _probes: &[Probe]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether it has statements or named steps, and so can bind a [`Probe::Fair`].
+    fn has_labels(&self) -> bool {
+        true
     }
 
     /// Binds `probes`. An atom that the model does not know is an error at the atom's place.
@@ -136,6 +146,9 @@ pub(crate) enum Probe {
     Progress,
     /// A guard of one of [`OwnChecks::claims`].
     ClaimGuard { claim: usize, guard: usize },
+    /// The label or the name of steps to which fairness is owed. Its value in a state means nothing:
+    /// the model lists its [statements](BoundModel::fair_statements) among each step's participants.
+    Fair(Excerpt),
 }
 
 /// How far a model may differ from what was written. Every level keeps the failed assertions,
@@ -193,6 +206,12 @@ pub(crate) trait BoundModel: Send + Sync {
     /// of the model as written, up to stuttering.
     fn keeps_fairness(&self) -> bool {
         true
+    }
+
+    /// The statements that the [`Probe::Fair`] with this index stands for. A model that gives one
+    /// for each such probe numbers it as the probe.
+    fn fair_statements(&self, probe: usize) -> Vec<FairStatement> {
+        vec![FairStatement(probe as u32)]
     }
 
     /// Roughly how many times slower a step is than one in Promela. It scales the work that goes
@@ -301,6 +320,11 @@ pub(crate) trait Stepper: Send {
         Ok(self.variables(state)?.into_iter().map(component).collect())
     }
 
+    /// The parts of a step to which fairness could be owed, in the order of their execution.
+    fn options(&mut self, _from: &[u64], _choice: Choice) -> Result<Vec<StepOption>> {
+        Ok(Vec::new())
+    }
+
     /// Where each process that is not at a valid end state waits in `state`.
     fn waiting(&mut self, _state: &[u64]) -> Result<Vec<Statement>> {
         Ok(Vec::new())
@@ -386,6 +410,17 @@ pub(crate) struct Statement {
     pub process: Option<String>,
     pub place: Option<Place>,
     pub text: String,
+}
+
+/// A statement that a step executes, or a whole step of a model that has no statements.
+#[derive(Clone, Debug)]
+pub(crate) struct StepOption {
+    /// Without a place, it is a whole step.
+    pub statement: Statement,
+    /// With the process and the label, this tells it from all others.
+    pub number: usize,
+    /// What a [`Probe::Fair`] can call it.
+    pub label: Option<String>,
 }
 
 /// One of the statements that a step executes.

@@ -45,6 +45,14 @@ impl Probes {
         })
     }
 
+    pub(crate) fn add_fair(&mut self, label: &Excerpt) -> ProbeId {
+        self.add(&fair_name(label), Probe::Fair(label.clone()))
+    }
+
+    pub(crate) fn fair(&self, label: &Excerpt) -> Option<ProbeId> {
+        self.id(&fair_name(label))
+    }
+
     /// Adds the guards of a claim, and returns their probes in order.
     pub(crate) fn add_guards(&mut self, claim: usize, guards: &[String]) -> Vec<ProbeId> {
         let first = self.list.len();
@@ -69,4 +77,8 @@ impl Probes {
     pub(crate) fn all(&self) -> &[Probe] {
         &self.list
     }
+}
+
+fn fair_name(label: &Excerpt) -> String {
+    format!("\"fair {}\"", label.text())
 }

@@ -21,6 +21,50 @@ impl ProcessId {
     }
 }
 
+/// A statement of a Promela model, or a name for steps, to which fairness is owed. A bound model
+/// numbers them alike at every level of reduction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FairStatement(pub u32);
+
+/// What takes part in a step, and can be owed fairness: a process, or a fair statement in a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Participant {
+    pub statement: Option<FairStatement>,
+    pub process: ProcessId,
+}
+
+impl From<ProcessId> for Participant {
+    fn from(process: ProcessId) -> Self {
+        Self { statement: None, process }
+    }
+}
+
+/// The participants that a search has met.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Participants {
+    /// One more than the highest process.
+    pub processes: usize,
+    /// Those that are statements, sorted.
+    pub statements: Vec<Participant>,
+}
+
+impl Participants {
+    pub(crate) fn add(&mut self, participants: &[Participant]) {
+        for participant in participants {
+            if participant.statement.is_none() {
+                self.processes = self.processes.max(usize::from(participant.process.0) + 1);
+            } else if let Err(at) = self.statements.binary_search(participant) {
+                self.statements.insert(at, *participant);
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.processes + self.statements.len()
+    }
+}
+
 /// A set of processes.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ProcessSet([u64; Self::WORDS]);
@@ -64,6 +108,8 @@ pub(crate) struct Successors {
     pub steps: Vec<StepEntry>,
     /// Each partner with the index of its step, in the order of the steps.
     pub partners: Vec<(u32, ProcessId)>,
+    /// Likewise each fair statement that a step executes.
+    pub statements: Vec<(u32, Participant)>,
     /// The most words, and the most steps, that [`check_size`](Self::check_size) lets pass.
     most: usize,
 }
@@ -83,8 +129,8 @@ impl Successors {
 
     /// An empty buffer for at most this many words, and as many steps.
     pub(crate) fn holding(most: usize) -> Self {
-        let (words, steps, partners) = Default::default();
-        Self { words, steps, partners, most: most.min(Self::MOST_WORDS) }
+        let (words, steps, partners, statements) = Default::default();
+        Self { words, steps, partners, statements, most: most.min(Self::MOST_WORDS) }
     }
 
     /// Fails if the buffer has more than it may hold. Its offsets must then not be used.
@@ -102,7 +148,21 @@ impl Successors {
     pub(crate) fn clear(&mut self) {
         self.words.clear();
         self.steps.clear();
+        self.forget_participants();
+    }
+
+    /// Forgets what takes part in the steps so far, but for their movers.
+    #[inline]
+    pub(crate) fn forget_participants(&mut self) {
         self.partners.clear();
+        self.statements.clear();
+    }
+
+    /// Notes that the mover of the step that was pushed last executes a fair statement in it.
+    pub(crate) fn add_statement(&mut self, statement: FairStatement) {
+        let at = self.steps.len() - 1;
+        let executed = Participant { statement: Some(statement), process: self.steps[at].mover };
+        self.statements.push((at as u32, executed));
     }
 
     /// Appends a step. It does not check the size, which is done once for all the steps of a state.
@@ -132,11 +192,15 @@ impl Successors {
         }
     }
 
-    /// The processes that take part in a step, its mover first.
-    pub(crate) fn participants(&self, step: usize) -> Vec<ProcessId> {
+    /// What takes part in a step: its mover, its partners, and then its fair statements.
+    pub(crate) fn participants(&self, step: usize) -> impl Iterator<Item = Participant> {
+        fn of<T: Copy>(list: &[(u32, T)], step: usize) -> impl Iterator<Item = T> {
+            let later = &list[list.partition_point(|(at, _)| (*at as usize) < step)..];
+            later.iter().take_while(move |(at, _)| *at as usize == step).map(|(_, it)| *it)
+        }
         let mover = Some(self.steps[step].mover).filter(|&mover| mover != ProcessId::NOBODY);
-        let partners = self.partners.iter().filter(|(at, _)| *at as usize == step);
-        mover.into_iter().chain(partners.map(|(_, partner)| *partner)).collect()
+        let processes = mover.into_iter().chain(of(&self.partners, step));
+        processes.map(Participant::from).chain(of(&self.statements, step))
     }
 
     /// Lists where each target starts. False unless all have `width` words and no step fails.

@@ -5,6 +5,7 @@ mod assumptions;
 pub(super) mod marks;
 pub(super) mod moves;
 mod observer;
+pub(super) mod scheduling;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub(crate) use assumptions::Assumptions;
 pub(super) use observer::{Condition, Observer};
 
 use super::model::probes::{ProbeId, Probes};
+use super::model::successors::FairStatement;
 use super::model::{Claim, DeadEnd};
 use super::options::Fairness;
 use super::space::graph::Flaw;
@@ -39,6 +41,8 @@ pub(crate) struct Query {
     /// Assumed: if the first holds infinitely often, so does the second.
     pub(super) compassion: Vec<[Condition; 2]>,
     pub(super) fairness: Fairness,
+    /// Assumed: a process that can execute one of these infinitely often does so.
+    pub(super) fair: Vec<FairStatement>,
     pub(super) dead_end: DeadEnd,
     /// Whether a prefix is an answer once the observer accepts every continuation of it. That is
     /// sound only if every prefix can be continued to a run that counts. Assumptions can prevent
@@ -60,6 +64,11 @@ pub(super) enum Stuttering {
 }
 
 impl Query {
+    /// Whether it depends on what takes part in the steps of a run.
+    pub(super) fn is_fair(&self) -> bool {
+        self.fairness != Fairness::None || !self.fair.is_empty()
+    }
+
     /// The same question, to be answered with a whole run.
     pub(crate) fn with_cycle(self) -> Self {
         Self { takes_prefix: false, ..self }
@@ -79,10 +88,12 @@ impl Claim {
 }
 
 /// Which runs of one model count. It makes the queries about them.
+#[derive(Clone, Copy)]
 pub(crate) struct QueryScope<'a> {
     pub probes: &'a Probes,
     pub assumptions: &'a Assumptions,
     pub fairness: Fairness,
+    pub fair: &'a [FairStatement],
     pub dead_end: DeadEnd,
 }
 
@@ -105,6 +116,7 @@ impl QueryScope<'_> {
             justice: self.assumptions.justice.iter().map(|goal| self.condition(goal)).collect(),
             compassion: self.assumptions.compassion.iter().map(pair).collect(),
             fairness: self.fairness,
+            fair: self.fair.to_vec(),
             dead_end: self.dead_end,
             takes_prefix: !self.drops_prefixes(),
             stuttering: if ignores_stutter { Stuttering::Ignored } else { Stuttering::Counted },
@@ -141,7 +153,10 @@ impl QueryScope<'_> {
         by: &Translator,
     ) -> Result<Option<Query>, Limit> {
         let unassumed = QueryScope { assumptions: &Assumptions::new(Vec::new()), ..*self };
-        self.prefix(QueryScope { fairness: Fairness::None, ..unassumed }.formula(sought, by)?, by)
+        self.prefix(
+            QueryScope { fairness: Fairness::None, fair: &[], ..unassumed }.formula(sought, by)?,
+            by,
+        )
     }
 
     /// The same for a prefix that `claim` matches.
@@ -153,7 +168,8 @@ impl QueryScope<'_> {
     ) -> Result<Option<Query>, Limit> {
         let unassumed = QueryScope { assumptions: &Assumptions::new(Vec::new()), ..*self };
         self.prefix(
-            QueryScope { fairness: Fairness::None, ..unassumed }.claim(claim, guards, by)?,
+            QueryScope { fairness: Fairness::None, fair: &[], ..unassumed }
+                .claim(claim, guards, by)?,
             by,
         )
     }

@@ -1,4 +1,4 @@
-//! The observer's moves in one model state, with the marks that assumptions and fairness add.
+//! The observer's moves in one model state, with the marks that assumptions add.
 //!
 //! A *letter* is the values of the probes that the query reads. Guards are evaluated once for each
 //! distinct letter and observer state.
@@ -11,8 +11,6 @@ use hashbrown::HashMap;
 use super::marks::{Acceptance, Marks};
 use crate::product::model::Truth;
 use crate::product::model::probes::ProbeId;
-use crate::product::model::successors::ProcessId;
-use crate::product::options::Fairness;
 use crate::product::query::{Query, Stuttering};
 use crate::product::space::lists::ListSet;
 
@@ -32,21 +30,10 @@ pub(in crate::product) struct Move {
     pub is_final: bool,
 }
 
-/// The marks that fairness adds for each process. Weak fairness adds a goal: the process moves or
-/// is disabled. Strong fairness adds a pair: it is enabled, and it moves.
-#[derive(Clone, Copy)]
-pub(in crate::product) struct Scheduling {
-    fairness: Fairness,
-    pub processes: usize,
-    /// The first mark of process 0.
-    first: usize,
-}
-
 /// The moves that have been computed for one query.
 pub(in crate::product) struct MoveCache<'q> {
     pub query: &'q Query,
     pub acceptance: Acceptance,
-    pub scheduling: Scheduling,
     /// A probe that had no value where a move depended on it.
     pub undefined: Option<ProbeId>,
     /// The distinct letters.
@@ -61,27 +48,9 @@ pub(in crate::product) struct MoveCache<'q> {
 }
 
 impl<'q> MoveCache<'q> {
-    /// For a model with this many processes.
-    pub(in crate::product) fn new(query: &'q Query, processes: usize) -> Self {
-        let (goals, pairs) = (query.observer.sets + query.justice.len(), query.compassion.len());
-        let (acceptance, first) = match query.fairness {
-            Fairness::None => (Acceptance { goals, pairs }, 0),
-            Fairness::Weak => (Acceptance { goals: goals + processes, pairs }, goals),
-            Fairness::Strong => (Acceptance { goals, pairs: pairs + processes }, goals + 2 * pairs),
-        };
-        let scheduling = Scheduling { fairness: query.fairness, processes, first };
+    pub(in crate::product) fn new(query: &'q Query, acceptance: Acceptance) -> Self {
         let (undefined, letters, letter_of, known, known_once, moves) = Default::default();
-        Self {
-            query,
-            acceptance,
-            scheduling,
-            undefined,
-            letters,
-            letter_of,
-            known,
-            known_once,
-            moves,
-        }
+        Self { query, acceptance, undefined, letters, letter_of, known, known_once, moves }
     }
 
     /// The moves from observer state `from`, in a model state whose valuation has this number.
@@ -216,40 +185,6 @@ impl<'q> MoveCache<'q> {
             });
             // Parallel edges are merged, since a cycle can take a different one in each turn.
             self.moves[place].marks.unite(&edge.marks.ones().collect());
-        }
-    }
-}
-
-impl Scheduling {
-    #[inline]
-    pub(in crate::product) fn is_fair(self) -> bool {
-        self.fairness != Fairness::None
-    }
-
-    /// The marks that all steps from a state have, if just these processes can move there.
-    pub(in crate::product) fn of_state<'p>(
-        self,
-        enabled: impl Iterator<Item = &'p ProcessId>,
-    ) -> Marks {
-        let enabled = enabled.map(|process| usize::from(process.0));
-        if self.fairness == Fairness::Strong {
-            return enabled.map(|process| self.first + 2 * process).collect();
-        }
-        let mut disabled: Marks = (self.first..self.first + self.processes).collect();
-        enabled.for_each(|process| disabled.remove(self.first + process));
-        disabled
-    }
-
-    /// Adds the marks for these processes having moved.
-    #[inline]
-    pub(in crate::product) fn add_participants(
-        self,
-        participants: &[ProcessId],
-        marks: &mut Marks,
-    ) {
-        for process in participants.iter().map(|process| usize::from(process.0)) {
-            let offset = if self.fairness == Fairness::Strong { 2 * process + 1 } else { process };
-            marks.insert(self.first + offset);
         }
     }
 }

@@ -75,12 +75,12 @@ pub(in crate::product) fn shortest(
 ) -> Result<Option<Path>, Stop> {
     let nearest = tuning.lasso_nodes;
     loop {
-        let processes = graph.annotations().processes;
+        let met = graph.annotations().participants.count();
         let (nodes, way) =
             surroundings(&mut Product::growing(graph, query), evidence, nearest, budget)?;
         let path = through(&mut Product::growing(graph, query), &nodes, &way, nearest, purpose)?;
-        // If a new process has turned up, fairness needs a mark for it: search again.
-        if graph.annotations().processes == processes {
+        // If a new participant has turned up, fairness needs a mark for it: search again.
+        if graph.annotations().participants.count() == met {
             return Ok(path);
         }
     }

@@ -10,6 +10,7 @@ pub(super) mod loops;
 pub(super) mod pace;
 pub(crate) mod replay;
 pub(crate) mod run;
+pub(crate) mod schedule;
 pub(super) mod shortcut;
 pub(super) mod simulation;
 pub(crate) mod statements;

@@ -1,16 +1,13 @@
 //! Walking a search's path on the unreduced model, to confirm it and to describe its steps.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::run::{Run, RunStep, push_step};
+use super::schedule::{Neglect, Schedule};
 use super::walk::Walker;
 use crate::base::Result;
 use crate::product::budget::Budget;
 use crate::product::model::path::{End, Path, trimmed, unrepeatable};
 use crate::product::model::probes::ProbeId;
-use crate::product::model::successors::ProcessId;
 use crate::product::model::{BoundModel, Choice, Statement, Truth};
-use crate::product::options::Fairness;
 
 /// A loop found on a reduced model may change variables that no check reads. Up to this many turns
 /// of it are tried for those to repeat too.
@@ -34,20 +31,10 @@ pub(crate) struct Replay {
     pub problem: Option<Statement>,
     /// Where the processes wait, if the run ends in a deadlock.
     pub deadlock: Option<Vec<Statement>>,
-    /// A process that the loop neglects, and the weakest fairness that forbids it.
-    pub starved: Option<(Fairness, String)>,
+    pub neglect: Neglect,
     /// Whether the loop returns to the same state, and not just to one that no check can tell
     /// from it.
     pub closes: bool,
-}
-
-/// How a loop treats the processes.
-#[derive(Default)]
-struct Schedule {
-    steps: usize,
-    /// In how many states of the loop each process can move, and its name.
-    enabled: BTreeMap<ProcessId, (usize, Option<String>)>,
-    moved: BTreeSet<ProcessId>,
 }
 
 impl Replay {
@@ -68,7 +55,7 @@ pub(crate) fn replay(
     let len = path.choices.len() + usize::from(path.end == End::Stops);
     let mut walker = Walker::new(model)?;
     let (mut truths, mut changed_bytes) = (vec![Truth::Undefined; len * probes], Vec::new());
-    let mut schedule = Schedule::default();
+    let mut schedule = Schedule::new(path.loop_len());
     for at in 0..len {
         if let Some(&choice) = path.choices.get(at) {
             if at >= prefix {
@@ -81,11 +68,11 @@ pub(crate) fn replay(
         }
         walker.probe(&mut truths[at * probes..][..probes])?;
     }
-    let (deadlock, starved) = (walker.deadlock()?, schedule.starved());
+    let (deadlock, neglect) = (walker.deadlock()?, schedule.neglect());
     let (mut run, problem) =
         described(model, &path.choices, prefix, first_described(&changed_bytes, budget))?;
     run.cycle.extend((path.end == End::Stops).then(RunStep::default));
-    Ok(Replay { run, path, len, truths, problem, deadlock, starved, closes })
+    Ok(Replay { run, path, len, truths, problem, deadlock, neglect, closes })
 }
 
 /// The first step from which on the run fits in the budget, given how much each step changes. The
@@ -137,31 +124,4 @@ pub(in crate::product) fn closed(model: &dyn BoundModel, path: &Path) -> Result<
         starts.push(trimmed(walker.state()).to_vec());
     }
     Ok(None)
-}
-
-impl Schedule {
-    fn note(&mut self, walker: &mut Walker, taken: Choice) -> Result<()> {
-        self.steps += 1;
-        let mut counted = BTreeSet::new();
-        for choice in walker.choices() {
-            let participants = walker.participants(choice);
-            self.moved.extend(participants.iter().filter(|_| choice == taken));
-            if let Some(&mover) = participants.first().filter(|&&mover| counted.insert(mover)) {
-                let (count, name) = self.enabled.entry(mover).or_default();
-                if *count == 0 {
-                    *name = walker.describe(choice)?.statement.process;
-                }
-                *count += 1;
-            }
-        }
-        Ok(())
-    }
-
-    /// A process that can move in the loop but never does, preferring one that always can.
-    fn starved(self) -> Option<(Fairness, String)> {
-        let idle = self.enabled.into_iter().filter(|(process, _)| !self.moved.contains(process));
-        let (process, (count, name)) = idle.min_by_key(|(_, (count, _))| *count < self.steps)?;
-        let fairness = if count == self.steps { Fairness::Weak } else { Fairness::Strong };
-        Some((fairness, name.unwrap_or_else(|| format!("process {}", process.0))))
-    }
 }

@@ -8,10 +8,12 @@ use super::shortcut::flaw_at;
 use super::turn::{Turn, WINDOWS};
 use crate::base::Result;
 use crate::product::model::path::{End, Path};
+use crate::product::model::successors::Participants;
 use crate::product::model::successors::{Outcome, Successors};
 use crate::product::model::{BoundModel, Choice, Stepper, Truth};
 use crate::product::query::Target;
 use crate::product::query::moves::MoveCache;
+use crate::product::query::scheduling::Scheduling;
 use crate::product::space::lists::ListSet;
 
 struct Thinner<'a> {
@@ -42,7 +44,11 @@ pub(in crate::product) fn thinned(
     let mut thinner = Thinner {
         stepper: model.stepper(),
         target,
-        cache: if let Target::Run(query) = target { Some(MoveCache::new(query, 0)) } else { None },
+        cache: if let Target::Run(query) = target {
+            Some(MoveCache::new(query, Scheduling::new(query, &Participants::default()).acceptance))
+        } else {
+            None
+        },
         truths: vec![Truth::False; probes],
         valuations: ListSet::default(),
         work,

@@ -6,8 +6,10 @@ use super::run::RunStep;
 use super::statements::StepStatement;
 use crate::base::Result;
 use crate::product::model::path::{no_initial_state, unrepeatable};
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
-use crate::product::model::{BoundModel, Choice, Description, Statement, Stepper, Truth};
+use crate::product::model::successors::{Outcome, Participant, Successors};
+use crate::product::model::{
+    BoundModel, Choice, Description, Statement, StepOption, Stepper, Truth,
+};
 
 /// A position in a model, from which any step can be taken.
 pub(crate) struct Walker<'m> {
@@ -45,15 +47,14 @@ impl<'m> Walker<'m> {
         self.state.as_deref().unwrap_or_default()
     }
 
-    /// The mover of each step that has one.
-    pub(crate) fn movers(&self) -> impl Iterator<Item = ProcessId> {
-        let movers = self.successors.steps.iter().map(|step| step.mover);
-        movers.filter(|&mover| mover != ProcessId::NOBODY)
+    /// For each step, what [takes part](Successors::participants) in it.
+    pub(crate) fn participants(&self) -> Vec<Vec<Participant>> {
+        let steps = 0..self.successors.steps.len();
+        steps.map(|step| self.successors.participants(step).collect()).collect()
     }
 
-    /// The processes that take part in a step, its mover first.
-    pub(crate) fn participants(&self, choice: Choice) -> Vec<ProcessId> {
-        self.successors.participants(choice.0 as usize)
+    pub(crate) fn options(&mut self, choice: Choice) -> Result<Vec<StepOption>> {
+        self.state.as_ref().map_or(Ok(Vec::new()), |state| self.stepper.options(state, choice))
     }
 
     pub(crate) fn describe(&mut self, choice: Choice) -> Result<Description> {

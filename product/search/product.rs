@@ -11,6 +11,7 @@ use crate::product::model::{Choice, DeadEnd};
 use crate::product::query::Query;
 use crate::product::query::marks::{Acceptance, Marks};
 use crate::product::query::moves::MoveCache;
+use crate::product::query::scheduling::Scheduling;
 use crate::product::space::graph::{Explored, Graph};
 use crate::product::space::store::StateId;
 
@@ -33,7 +34,7 @@ pub(in crate::product) struct Evidence {
 /// Why a search ends before it has seen the whole product.
 pub(in crate::product) enum Halt {
     Found(Evidence),
-    /// It has used up its visits, has met a process that has no mark, or another thread has halted.
+    /// It has used up its visits, has met a participant that has no mark, or another thread has halted.
     GaveUp,
     Stop(Stop),
 }
@@ -129,24 +130,40 @@ pub(in crate::product) struct Product<'a, 'm> {
     pub order: StepOrder,
     initial: Vec<StateId>,
     cache: MoveCache<'a>,
+    scheduling: Scheduling,
     gaps: Gaps,
 }
 
 impl<'a, 'm> Product<'a, 'm> {
     pub(super) fn frozen(graph: Explored<'a>, query: &'a Query, horizon: usize) -> Self {
-        let cache = MoveCache::new(query, graph.annotations.processes);
-        Self::new(Access::Frozen { graph, horizon }, graph.initial.to_vec(), cache)
+        let scheduling = Scheduling::new(query, &graph.annotations.participants);
+        Self::new(Access::Frozen { graph, horizon }, graph.initial.to_vec(), query, scheduling)
     }
 
     pub(in crate::product) fn growing(graph: &'a mut Graph<'m>, query: &'a Query) -> Self {
-        let (initial, processes) = (graph.initial().to_vec(), graph.annotations().processes);
+        let initial = graph.initial().to_vec();
+        let scheduling = Scheduling::new(query, &graph.annotations().participants);
         let access = Access::Growing { graph, expansions: usize::MAX };
-        Self::new(access, initial, MoveCache::new(query, processes))
+        Self::new(access, initial, query, scheduling)
     }
 
-    fn new(access: Access<'a, 'm>, initial: Vec<StateId>, cache: MoveCache<'a>) -> Self {
+    fn new(
+        access: Access<'a, 'm>,
+        initial: Vec<StateId>,
+        query: &'a Query,
+        scheduling: Scheduling,
+    ) -> Self {
+        let cache = MoveCache::new(query, scheduling.acceptance);
         let gaps = Gaps { fault: initial.contains(&StateId::NONE), ..Gaps::default() };
-        Self { access, visits: usize::MAX, order: StepOrder::Forward, initial, cache, gaps }
+        Self {
+            access,
+            visits: usize::MAX,
+            order: StepOrder::Forward,
+            initial,
+            cache,
+            scheduling,
+            gaps,
+        }
     }
 
     pub(in crate::product) fn acceptance(&self) -> Acceptance {
@@ -198,20 +215,18 @@ impl<'a, 'm> Product<'a, 'm> {
             self.gaps.unexplored = true;
             return Ok(());
         };
-        let (scheduling, dead_end) = (self.cache.scheduling, self.cache.query.dead_end);
+        let (scheduling, dead_end) = (&self.scheduling, self.cache.query.dead_end);
         let moves = self.cache.moves(node.phase, record.valuation, &annotations.valuations);
         if moves.iter().any(|next| next.is_final) {
             return Err(Halt::Found(Evidence { stem: vec![node], core: Vec::new() }));
         }
-        let participants = |choice| annotations.process_lists.get(record.participants(choice));
+        let participants = |choice| annotations.participant_lists.get(record.participants(choice));
         let mut of_state = Marks::default();
-        if scheduling.is_fair() {
-            // A process that was first seen during this search has no mark.
-            if annotations.processes > scheduling.processes {
+        if scheduling.is_fair {
+            if scheduling.is_outgrown(&annotations.participants) {
                 return Err(Halt::GaveUp);
             }
-            of_state = scheduling
-                .of_state((0..record.choices()).map(participants).filter_map(<[_]>::first));
+            of_state = scheduling.of_state((0..record.choices()).map(participants));
         }
         let choices = self.order.choices(record.choices());
         for next in moves {
@@ -224,9 +239,9 @@ impl<'a, 'm> Product<'a, 'm> {
                 let target = Node { state: record.target(choice), phase: next.target };
                 if target.state == StateId::NONE {
                     self.gaps.fault = true;
-                } else if scheduling.is_fair() {
+                } else if scheduling.is_fair {
                     let mut marks = marks.clone();
-                    scheduling.add_participants(participants(choice), &mut marks);
+                    scheduling.add_step(participants(choice), &mut marks);
                     emit(target, Choice(choice), &marks);
                 } else {
                     emit(target, Choice(choice), &marks);

@@ -62,6 +62,11 @@ enum Idle {
 }
 
 impl Agenda<'_, '_> {
+    /// Gives up the tasks whose positions are not `wanted`.
+    pub(crate) fn retain(&mut self, wanted: impl Fn(usize) -> bool) {
+        self.jobs.retain(|job| wanted(job.position));
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.jobs.is_empty()
     }

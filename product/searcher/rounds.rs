@@ -228,7 +228,7 @@ impl Round<'_, '_> {
         for job in jobs {
             while let Some(query) = job.open_query() {
                 budget.announce(&job.task.name);
-                let processes = self.graph.annotations().processes;
+                let met = self.graph.annotations().participants.count();
                 let most = visits.min(job.task.most_states());
                 let attempt =
                     search::on_the_fly(self.graph, query, most, order.clone(), cycles, budget)?;
@@ -236,8 +236,8 @@ impl Round<'_, '_> {
                 if visits == usize::MAX && job.conclusion.is_some() {
                     return Ok(());
                 }
-                // If a new process has turned up, fairness needs a mark for it: search again.
-                if self.graph.annotations().processes == processes {
+                // If a new participant has turned up, fairness needs a mark for it: search again.
+                if self.graph.annotations().participants.count() == met {
                     if visits == usize::MAX {
                         self.record(job, Some(Conclusion::Unknown(Doubt::Limit(Limit::States))));
                     }

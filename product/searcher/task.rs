@@ -3,7 +3,6 @@
 use crate::base::Limit;
 use crate::product::doubt::Doubt;
 use crate::product::model::path::Path;
-use crate::product::options::Fairness;
 use crate::product::query::{Query, Target};
 use crate::product::runs::lasso::Purpose;
 use crate::product::search::Proof;
@@ -61,7 +60,7 @@ impl Goal {
     pub(super) fn needs(&self) -> Keep {
         match self {
             Self::Flaw(_) => Keep::Paths,
-            Self::Run(query) if query.fairness == Fairness::None => Keep::Edges,
+            Self::Run(query) if !query.is_fair() => Keep::Edges,
             Self::Run(_) => Keep::Movers,
         }
     }

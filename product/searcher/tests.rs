@@ -85,7 +85,13 @@ impl<'a> Question<'a> {
         probes.add_atoms(&whole, &Excerpt::named("", "").whole());
         let assumptions = Assumptions::new(self.assumed.clone());
         let (fairness, dead_end) = (self.fairness, DeadEnd::Stutters);
-        let setting = QueryScope { probes: &probes, assumptions: &assumptions, fairness, dead_end };
+        let setting = QueryScope {
+            probes: &probes,
+            assumptions: &assumptions,
+            fairness,
+            fair: &[],
+            dead_end,
+        };
         let query = setting.formula(self.sought, &Translator::new().effort(Effort::Low)).unwrap();
         let bindings = Bindings::new(self.toy, &probes, Reduction::None);
         let task = Task { name: String::new(), goal: Goal::Run(query), detail: Detail::Path };
@@ -99,7 +105,7 @@ impl<'a> Question<'a> {
             let len = replay.len;
             let lasso = Lasso { prefix: replay.run.prefix.len().min(len - 1), len, atom: &atom };
             assert!(lasso.satisfies(&whole) && replay.closes);
-            assert!(replay.starved.is_none_or(|(needed, _)| needed > fairness));
+            assert!(replay.neglect.process.is_none_or(|(needed, _)| needed > fairness));
         }
         answer
     }

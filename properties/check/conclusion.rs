@@ -1,8 +1,14 @@
 //! The one place that makes a result, from what the stages of a check have returned.
 
-use super::plan::{Check, Subject};
+use hashbrown::HashSet;
+
+use super::definition::Check;
+use super::subject::Subject;
+use crate::base::terminal::on_one_line;
 use crate::base::{Limit, Severity};
-use crate::product::Run;
+use crate::ltl::parse::IndexValues;
+use crate::product::{Fairness, Run};
+use crate::properties::report::instances::{add_written_parts, for_instance, joined_findings};
 use crate::properties::report::{CheckResult, Expect, Finding, Location, Pending, Status, Verdict};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::{Reading, Waiver};
@@ -58,11 +64,36 @@ pub(super) struct CheckRecord {
     description: Option<String>,
     formula: Option<String>,
     location: Option<Location>,
+    fairness: Option<Fairness>,
+    assumptions: Vec<String>,
+    fair: Vec<String>,
+    /// The warnings that are about no one instance.
+    warnings: Vec<Finding>,
+    /// One for each instance of an outer `forall`, or else just one.
+    parts: Vec<Part>,
+    /// The position of the violated one that the result shows.
+    violated: Option<usize>,
+    finished_parts: usize,
+    /// The limit that kept the remaining stages from running.
+    limit: Option<Limit>,
+}
+
+/// What the stages have returned for a check, or for one of its instances.
+#[derive(Clone, Default)]
+struct Part {
+    values: Option<IndexValues>,
     decision: Option<Decision>,
     judgement: Option<Judgement>,
     witnesses: Vec<Run>,
-    /// The limit that kept the remaining stages from running.
-    limit: Option<Limit>,
+}
+
+/// A part, or all of them, with no stage missing. The findings are in the decision.
+struct Outcome {
+    values: Option<IndexValues>,
+    decision: Decision,
+    extent: Extent,
+    dropped_prefix: Option<Run>,
+    witnesses: Vec<Run>,
 }
 
 /// A result, and what the search for stale waivers needs to know of it.
@@ -90,7 +121,24 @@ impl Decision {
 }
 
 impl CheckRecord {
-    pub(super) fn new(subject: &Subject, check: &Check) -> Self {
+    /// The warnings about an assumption are given once, with the first check that has it.
+    pub(super) fn all(subject: &Subject, checks: &[Check]) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        let record = |check: &Check| {
+            let mut record = Self::new(subject, check);
+            let new = check.scope.assumptions.iter().filter(|it| seen.insert(it.text()));
+            record.warnings.extend(new.flat_map(|it| &it.warnings).cloned().map(Finding::from));
+            record
+        };
+        checks.iter().map(record).collect()
+    }
+
+    fn new(subject: &Subject, check: &Check) -> Self {
+        let part = |values| Part { values: Some(values), ..Part::default() };
+        let parts: Vec<_> = check.instances().into_iter().map(part).collect();
+        let warnings =
+            check.reading().into_iter().flat_map(|it| &it.warnings).filter(|_| !parts.is_empty());
+        let has_states = subject.system.states().is_ok();
         let Subject { entry, origin, system, .. } = subject;
         let file = origin.path.clone().or_else(|| system.files(origin).into_iter().next());
         let suite_file = || entry.place.as_ref().map(|place| place.source().name().to_owned());
@@ -102,6 +150,23 @@ impl CheckRecord {
             description: check.description.clone(),
             formula: check.reading().map(Reading::text),
             location: check.place.as_ref().map(Into::into),
+            fairness: has_states.then(|| check.scope.fairness()),
+            assumptions: check
+                .scope
+                .written
+                .assumptions
+                .iter()
+                .map(|it| on_one_line(it.text()))
+                .collect(),
+            fair: check
+                .scope
+                .fair()
+                .iter()
+                .filter(|_| has_states)
+                .map(|it| it.text().to_owned())
+                .collect(),
+            warnings: warnings.cloned().map(Finding::from).collect(),
+            parts: if parts.is_empty() { vec![Part::default()] } else { parts },
             ..Self::default()
         }
     }
@@ -110,15 +175,40 @@ impl CheckRecord {
     pub(super) fn of_unread_models(limit: Limit) -> Self {
         let notes = vec![format!("the models had not been read when {limit}")];
         let decision = Some(Decision { notes, ..Decision::default() });
-        Self { name: "check".to_owned(), decision, ..Self::default() }
+        Self {
+            name: "check".to_owned(),
+            parts: vec![Part { decision, ..Part::default() }],
+            ..Self::default()
+        }
     }
 
-    pub(super) fn update(&mut self, update: Update) {
+    /// One violated instance finishes the check. On a log, that of the earliest row is shown.
+    pub(super) fn update(&mut self, instance: usize, update: Update) {
         match update {
-            Update::Decided(decision) => self.decision = Some(*decision),
-            Update::Judged(judgement) => self.judgement = Some(*judgement),
-            Update::Finished(runs) => (self.witnesses, self.stage) = (runs, Stage::Finished),
+            Update::Decided(decision) => {
+                let row = |at: usize| self.parts[at].decision.as_ref().and_then(|it| it.row);
+                if decision.verdict == Verdict::Violated
+                    && self.violated.is_none_or(|at| decision.row < row(at))
+                {
+                    self.violated = Some(instance);
+                }
+                self.parts[instance].decision = Some(*decision);
+            }
+            Update::Judged(judgement) => self.parts[instance].judgement = Some(*judgement),
+            Update::Finished(runs) => {
+                self.parts[instance].witnesses = runs;
+                self.finished_parts += 1;
+                let is_last =
+                    self.finished_parts == self.parts.len() || self.violated == Some(instance);
+                if is_last && self.stage == Stage::Unfinished {
+                    self.stage = Stage::Finished;
+                }
+            }
         }
+    }
+
+    pub(super) fn violated_instance(&self) -> Option<usize> {
+        self.violated
     }
 
     pub(super) fn cut_short(&mut self, limit: Limit) {
@@ -127,42 +217,58 @@ impl CheckRecord {
 
     /// A copy of the record. Counterexamples and witnesses can be large, so they are moved into it.
     pub(super) fn take(&mut self) -> Self {
-        let runs = self.decision.as_mut().map(|it| (it.counterexample.take(), it.witness.take()));
-        let (counterexample, witness) = runs.unwrap_or_default();
-        let witnesses = std::mem::take(&mut self.witnesses);
-        let decision = self.decision.clone().map(|it| Decision { counterexample, witness, ..it });
-        Self { decision, witnesses, ..self.clone() }
+        let without_runs = |part: &mut Part| {
+            let runs =
+                part.decision.as_mut().map(|it| (it.counterexample.take(), it.witness.take()));
+            let (counterexample, witness) = runs.unwrap_or_default();
+            let witnesses = std::mem::take(&mut part.witnesses);
+            let decision =
+                part.decision.clone().map(|it| Decision { counterexample, witness, ..it });
+            Part { decision, witnesses, ..part.clone() }
+        };
+        let parts = self.parts.iter_mut().map(without_runs).collect();
+        Self { parts, ..self.clone() }
     }
 
     /// Applies the waivers and the policy, and gives the status. A missing stage never counts as
     /// passed.
-    pub(super) fn conclude(self, policy: Vacuity, waivers: &[Waiver]) -> Concluded {
-        let why = || self.limit.unwrap_or(Limit::Interrupted).to_string();
-        let decision =
-            self.decision.unwrap_or_else(|| Decision { notes: vec![why()], ..Decision::default() });
-        let judgement = self.judgement.unwrap_or_else(|| match decision.as_expected {
-            Some(true) => Judgement::undecided(why()),
-            _ => Judgement::default(),
-        });
-        let (mut findings, mut notes) = (judgement.among(&decision.findings), decision.notes);
-        if let Extent::Undecided(why) = &judgement.extent {
-            let finding = vacuity::undecided(self.location.clone(), self.formula.clone(), why);
-            notes.push(format!("{}; {why}", finding.message));
-            findings.push(finding);
+    pub(super) fn conclude(mut self, policy: Vacuity, waivers: &[Waiver]) -> Concluded {
+        if let Some(violated) = self.violated {
+            self.parts = vec![self.parts.swap_remove(violated)];
         }
-        let is_used =
-            |&at: &usize| waivers[at].mark(&self.name, self.model.as_deref(), &mut findings);
-        let used_waivers = (0..waivers.len()).filter(is_used).collect();
-        let findings = graded(vacuity::with_groups_joined(findings), policy);
-        let is_complete = judgement.extent == Extent::Complete;
+        let (why, mut used_waivers) =
+            (self.limit.unwrap_or(Limit::Interrupted).to_string(), Vec::new());
+        let mut settled = |mut findings: Vec<Finding>| {
+            if let Some(formula) = &self.formula {
+                add_written_parts(&mut findings, formula);
+            }
+            let is_used =
+                |&at: &usize| waivers[at].mark(&self.name, self.model.as_deref(), &mut findings);
+            used_waivers.extend((0..waivers.len()).filter(is_used));
+            graded(vacuity::with_groups_joined(findings), policy)
+        };
+        let outcomes = self.parts.into_iter().map(|part| {
+            let mut outcome = part.outcome(&why);
+            outcome.decision.findings = settled(outcome.decision.findings);
+            outcome
+        });
+        let Outcome { values, mut decision, extent, dropped_prefix, witnesses } =
+            Outcome::joined(outcomes.collect());
+        if let Extent::Undecided(why) = &extent {
+            let finding = vacuity::undecided(self.location.clone(), self.formula.clone(), why);
+            decision.notes.push(format!("{}; {why}", finding.message));
+            self.warnings.push(finding);
+        }
+        let findings = [decision.findings, settled(self.warnings)].concat();
+        let is_complete = extent == Extent::Complete;
         let is_vacuous = findings.iter().any(Finding::is_error);
         let status = match decision.as_expected {
             Some(false) => Status::Failed,
             _ if is_vacuous && policy != Vacuity::Warn => Status::Vacuous,
-            Some(true) if !matches!(judgement.extent, Extent::Undecided(_)) => Status::Passed,
+            Some(true) if !matches!(extent, Extent::Undecided(_)) => Status::Passed,
             _ => Status::Unknown,
         };
-        let mut witnesses = decision.witness.into_iter().chain(self.witnesses);
+        let mut witnesses = decision.witness.into_iter().chain(witnesses);
         let result = CheckResult {
             name: self.name,
             model: self.model,
@@ -172,21 +278,84 @@ impl CheckRecord {
             passed: decision.as_expected,
             vacuous: (is_vacuous || is_complete).then_some(is_vacuous),
             status,
-            notes,
+            notes: decision.notes,
             states: decision.states,
             description: self.description,
             formula: self.formula,
+            fairness: self.fairness,
+            assumptions: self.assumptions,
+            fair: self.fair,
+            instance: values.filter(|_| self.violated.is_some()).map(|it| it.to_string()),
             location: decision.error_place.or(self.location),
             counterexample: decision.counterexample,
             witness: witnesses.next(),
             more_witnesses: witnesses.collect(),
-            dropped_prefix: judgement.dropped_prefix,
+            dropped_prefix,
             findings,
             row: decision.row,
             pending: decision.pending,
             announced: if let Stage::Announced(turn) = self.stage { Some(turn) } else { None },
         };
         Concluded { result, is_complete, used_waivers }
+    }
+}
+
+impl Part {
+    /// `why` is the reason for any stage that is missing.
+    fn outcome(self, why: &str) -> Outcome {
+        let Self { values, decision, judgement, witnesses } = self;
+        let decision = decision
+            .unwrap_or_else(|| Decision { notes: vec![why.to_owned()], ..Decision::default() });
+        let judgement = judgement.unwrap_or_else(|| match decision.as_expected {
+            Some(true) => Judgement::undecided(why.to_owned()),
+            _ => Judgement::default(),
+        });
+        let decision = Decision { findings: judgement.among(&decision.findings), ..decision };
+        let Judgement { extent, dropped_prefix, .. } = judgement;
+        Outcome { values, decision, extent, dropped_prefix, witnesses }
+    }
+}
+
+impl Outcome {
+    /// The outcome of a whole check. If one of several instances is violated, it must come alone.
+    fn joined(mut parts: Vec<Self>) -> Self {
+        let (mut findings, mut notes) = (Vec::new(), Vec::new());
+        let has_common_notes =
+            parts.windows(2).all(|it| it[0].decision.notes == it[1].decision.notes);
+        for Self { values, decision, dropped_prefix, witnesses, .. } in &mut parts {
+            let Some(values) = values else { return parts.swap_remove(0) };
+            let runs = decision.counterexample.iter_mut().chain(dropped_prefix).chain(witnesses);
+            runs.for_each(|run| run.summary = for_instance(values, &run.summary));
+            findings.push((values.clone(), std::mem::take(&mut decision.findings)));
+            notes.extend(decision.notes.iter().map(|note| for_instance(values, note)));
+        }
+        let mut whole = parts.remove(0);
+        whole.decision.findings = joined_findings(findings);
+        if !has_common_notes {
+            whole.decision.notes = notes;
+        }
+        parts.into_iter().fold(whole, Self::and)
+    }
+
+    /// It passes, and is judged in full, only if both are.
+    fn and(mut self, other: Self) -> Self {
+        let (own, more) = (&mut self.decision, other.decision);
+        own.verdict = if own.verdict == more.verdict { own.verdict } else { Verdict::Unknown };
+        own.as_expected = own.as_expected.filter(|_| own.as_expected == more.as_expected);
+        own.states = own.states.max(more.states);
+        own.row = own.row.zip(more.row).map(|(a, b)| a.max(b));
+        own.pending.extend(more.pending);
+        self.witnesses.extend(other.witnesses);
+        self.dropped_prefix = self.dropped_prefix.or(other.dropped_prefix);
+        self.extent = match (self.extent, other.extent) {
+            _ if own.as_expected.is_none() => Extent::NotJudged,
+            (undecided @ Extent::Undecided(_), _) | (_, undecided @ Extent::Undecided(_)) => {
+                undecided
+            }
+            (Extent::Complete, Extent::Complete) => Extent::Complete,
+            _ => Extent::NotJudged,
+        };
+        self
     }
 }
 

@@ -3,13 +3,13 @@
 //! Only infinite runs that meet the assumptions count. So a model that breaks a safety property
 //! and then blocks for ever may still get the verdict `holds`.
 
-use super::plan::{Check, CheckKind};
+use super::definition::{Check, CheckKind};
 use super::probes::sought;
 use crate::base::Result;
-use crate::ltl::Formula;
 use crate::product::Run;
 use crate::product::model::path::Path;
 use crate::product::model::probes::ProbeId;
+use crate::product::query::{Assumptions, QueryScope};
 use crate::product::searcher::{Answer, Detail, Goal};
 use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary};
 use crate::properties::report::{DROPPED, Expect, Finding, Verdict};
@@ -58,7 +58,8 @@ pub(super) fn judge(
 }
 
 fn prefix(check: &Check, own: &[ProbeId], path: &Path, replayer: Replayer) -> Result<Run> {
-    let replayer = Replayer { assumed: &Formula::constant(true), ..replayer };
+    let assumptions = &Assumptions::new(Vec::new());
+    let replayer = Replayer { scope: QueryScope { assumptions, ..replayer.scope }, ..replayer };
     let shown = match check.reading() {
         Some(reading) => replayer.formula(reading, &sought(check), path)?,
         None => replayer.labelled(&sought(check), own, path, claim_summary)?,

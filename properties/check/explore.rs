@@ -1,7 +1,8 @@
 //! A model's state space without a check: its size, its graph, and its product with an automaton.
 
 use super::Request;
-use super::plan::{self, Subject};
+use super::plan;
+use super::subject::Subject;
 use crate::automata::Translator;
 use crate::base::{Error, Excerpt, Result};
 use crate::ltl::Formula;
@@ -60,7 +61,8 @@ fn only_subject<'a>(request: &Request<'a>) -> Result<&'a Subject<'a>> {
 }
 
 pub(crate) fn explore(request: &Request) -> Result<Exploration> {
-    let (source, settings) = (only_subject(request)?.system.states()?, &request.suite.settings);
+    let (subject, settings) = (only_subject(request)?, &request.suite.settings);
+    let (source, budget) = (subject.system.states()?, subject.budget(request.progress.budget()));
     let reduction = settings.reduction().min(source.strongest_reduction());
     // As in Spin, the count includes the steps that the model's own properties add.
     let mut probes = Probes::default();
@@ -68,7 +70,7 @@ pub(crate) fn explore(request: &Request) -> Result<Exploration> {
         probes.add_atom(&atom, "<atom>");
     }
     let model = source.bind(probes.all(), reduction)?;
-    let count = count_states(&*model, settings.strategy(), request.progress.budget())?;
+    let count = count_states(&*model, settings.strategy(), &budget)?;
     Ok(Exploration {
         states: count.states as u64,
         transitions: count.transitions,
@@ -91,7 +93,13 @@ pub(crate) fn state_graph(request: &Request, format: GraphFormat) -> Result<Stri
     let (mut probes, nowhere) = (Probes::default(), Excerpt::named("<formula>", "").whole());
     columns.iter().for_each(|(_, meaning)| probes.add_atoms(meaning, &nowhere));
     let model = subject.system.states()?.bind(probes.all(), Reduction::None)?;
-    let graph = export::graph(&*model, &probes, &columns, format, request.progress.budget());
+    let graph = export::graph(
+        &*model,
+        &probes,
+        &columns,
+        format,
+        &subject.budget(request.progress.budget()),
+    );
     graph.map_err(|stop| match stop {
         Stop::Limit(limit) => limit.into(),
         Stop::Error(error) => error,
@@ -102,11 +110,13 @@ pub(crate) fn state_graph(request: &Request, format: GraphFormat) -> Result<Stri
 /// so that the suite can be checked on the graph, and as it was written, so that a formula can be
 /// checked on it without the suite's atoms and the model's macros.
 fn columns(suite: &Suite, subject: &Subject, formulas: &[Given]) -> Result<Vec<Column>> {
-    let reader = suite.reader(Some((&subject.entry, subject.system.names())));
+    let reader = subject.reader(suite);
     let blocks = subject.own_checks().formulas;
     let blocks = blocks.iter().map(|(_, text)| Reading::of_block(text, subject.system.names()));
     let properties = suite.properties.iter().filter(|it| it.applies_to(&subject.entry.name));
-    let assumptions = suite.assumptions.iter().map(|text| reader.formula(text));
+    let levels = properties.clone().map(Some).chain([None]);
+    let assumptions = levels.flat_map(|it| suite.restrictions(&subject.entry, it).assumptions);
+    let assumptions = assumptions.map(|text| reader.formula(&text));
     let others = assumptions.chain(formulas.iter().map(|given| reader.given(given)));
     let readings = blocks.chain(properties.map(|it| reader.property(it))).chain(others);
     let (mut columns, mut written) = (Vec::<Column>::new(), Vec::new());
@@ -139,15 +149,14 @@ pub(crate) fn product(request: &Request, report: &Report) -> Result<(String, Str
     let plans = plan::plans(suite, subjects, selection)?;
     let drawable = report.results.iter().filter_map(|result: &CheckResult| {
         let plan = plans.iter().find(|it| result.model.as_ref() == Some(&it.subject.entry.name))?;
-        let reading = plan.checks.iter().find(|check| check.name == result.name)?.reading()?;
-        plan.subject.system.states().is_ok().then_some((result, plan, reading))
+        let check = plan.checks.iter().find(|check| check.name == result.name)?;
+        plan.subject.system.states().is_ok().then_some((result, plan, check, check.reading()?))
     });
-    let (result, plan, reading) =
+    let (result, plan, check, reading) =
         drawable.min_by_key(|(result, ..)| result.counterexample.is_none()).ok_or_else(|| {
             Error::new("there is no product to draw, since no formula was checked on a model")
         })?;
-    let assumed = Formula::all(plan.assumptions.iter().map(|it| it.meaning()));
-    let sought = Formula::all([assumed, reading.meaning().negated()]);
+    let sought = Formula::all([check.scope.assumed(), reading.meaning().negated()]);
     let automaton = Translator::new().limits(progress.budget().limits.clone()).buchi(&sought);
     let automaton = automaton.map_err(Error::from)?;
     let recording = result.counterexample.as_ref().and_then(|run| run.recording.as_ref());

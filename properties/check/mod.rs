@@ -2,36 +2,47 @@
 //!
 //! A check goes through stages, and each returns a value:
 //!
-//! 1. `plan` lists the checks and reads their formulas.
+//! 1. `selection` lists the checks, and `plan` reads their formulas. Each instance of an outer
+//!    `forall` then goes on as a check of its own.
 //! 2. `search`, or `log` for a log, gives each check a `Decision`: its verdict and its run.
 //! 3. `vacuity`, `dropped` and `unobservable` each give a `Judgement` of a check that passed.
 //! 4. `conclusion` alone makes a result of those, and so decides the exit status.
 
 mod conclusion;
+mod definition;
 mod dropped;
 mod explore;
 mod log;
+mod needless;
 mod plan;
 mod probes;
 mod progress;
+mod scope;
 mod search;
+mod selection;
 mod shard;
+mod subject;
 mod trivial;
+mod turns;
 mod unobservable;
 mod unreached;
 mod waivers;
 
+use self::definition::Check;
 pub use self::explore::Exploration;
 pub(crate) use self::explore::{explore, product, state_graph};
+use self::needless::Needs;
 use self::plan::Plan;
-pub(crate) use self::plan::{Defaults, Selection, Subject};
 pub use self::progress::Progress;
 use self::progress::Recorder;
+pub(crate) use self::selection::{Defaults, Selection};
+pub(crate) use self::subject::Subject;
 use super::lints;
 use super::report::{EarlyResults, Finding, Report};
 use super::suite::Suite;
 use crate::base::{Diagnostic, Error, Result};
 use crate::models::System;
+use crate::product::budget::Budget;
 
 /// What is to be checked, and within which limits.
 pub(crate) struct Request<'a> {
@@ -41,7 +52,7 @@ pub(crate) struct Request<'a> {
     pub progress: &'a Progress,
     /// Whether to stop at the first check that fails or is vacuous.
     pub fails_fast: bool,
-    pub on_results: Option<&'a dyn Fn(&EarlyResults)>,
+    pub on_results: Option<&'a (dyn Fn(&EarlyResults) + Sync)>,
 }
 
 /// Runs the selected checks. A formula that cannot be read is an error before any search starts.
@@ -51,41 +62,50 @@ pub(crate) fn check(request: &Request) -> Result<Report> {
         subjects.iter().try_for_each(|it| refuse_if_no_property_applies(suite, it))?;
     }
     let mut plans = plan::plans(suite, subjects, selection)?;
-    let (names, warnings) = (plan::names(&plans), warnings(&plans, selection));
+    let (names, warnings) = (plan::names(&plans), warnings(suite, &plans, selection));
     let keep = |(index, count)| shard::keep(suite, &mut plans, index, count);
     let shard = selection.shard.map(keep).transpose()?;
     progress.begin(suite, shard.clone(), &plans);
-    let (budget, mut first, mut unreached) = (progress.budget(), 0, Vec::new());
-    for plan in plans.iter().filter(|plan| !plan.checks.is_empty()) {
-        let recorder = Recorder { progress, first, fails_fast, on_results };
+    let mut results = 0..;
+    for plan in &mut plans {
+        let checks = std::mem::take(&mut plan.checks).into_iter().zip(&mut results);
+        plan.checks = checks.flat_map(|(check, result)| check.split(result)).collect();
+    }
+    let needs = &if shard.is_some() { Needs::default() } else { Needs::new(suite, &plans) };
+    let due: Vec<_> = plans.iter().filter(|plan| !plan.checks.is_empty()).collect();
+    let work = |at: usize, budget: &Budget| {
+        let (plan, recorder) = (due[at], Recorder { progress, budget, fails_fast, on_results });
         recorder.announce();
-        let lints = |check: &plan::Check| {
+        let lints = |check: &Check| {
             let names = Some(plan.subject.system.names());
             check.reading().map(|it| lints::of_formula(it, names, &budget.limits))
         };
         let lints: Vec<_> = plan.checks.iter().map(lints).map(Option::unwrap_or_default).collect();
         let run = |()| match plan.subject.system {
-            System::States(model) => search::run(plan, &lints, model, &suite.settings, recorder),
+            System::States(model) => {
+                search::run(plan, &lints, model, &suite.settings, needs, recorder)
+            }
             System::Log(log) => {
                 log::run(plan, &lints, log, &suite.settings, recorder).map(|()| Vec::new())
             }
         };
-        match budget.limits.check().and(recorder.go_on()).map_err(Error::from).and_then(run) {
-            Ok(statements) => unreached.push((&plan.subject.entry, statements)),
-            Err(error) => match error.limit() {
-                Some(limit) => progress.cut_short(first..first + plan.checks.len(), limit),
-                None if subjects.len() == 1 => return Err(error),
-                None => {
-                    return Err(error.note(format!("in the model `{}`", plan.subject.entry.name)));
-                }
-            },
+        match budget.limits.check().and(progress.go_on()).map_err(Error::from).and_then(run) {
+            Ok(statements) => Ok(Some((&plan.subject.entry, statements))),
+            Err(error) => {
+                let limit = error.limit().ok_or_else(|| plan.located(error, subjects.len()))?;
+                plan.checks.iter().for_each(|check| progress.cut_short(check.slot, limit));
+                Ok(None)
+            }
         }
-        first += plan.checks.len();
-    }
+    };
+    let in_turn: Vec<_> = due.iter().map(|plan| plan.subject).collect();
+    let searched = turns::each(&in_turn, progress.budget(), || progress.go_on(), work)?;
+    let unreached: Vec<_> = searched.into_iter().flatten().collect();
     let concluded = progress.conclude();
     let stale = waivers::stale(suite, &names, &concluded);
     let unreached = unreached::findings(&suite.models, &unreached);
-    let findings = warnings.into_iter().chain(unreached).chain(stale).collect();
+    let findings =
+        warnings.into_iter().chain(unreached).chain(stale).chain(needs.findings(&plans)).collect();
     Ok(Report::new(concluded.into_iter().map(|it| it.result).collect(), findings).of_shard(shard))
 }
 
@@ -96,7 +116,7 @@ pub(crate) fn names(request: &Request) -> Result<Vec<(String, String)>> {
 
 /// The warnings about the models themselves. One that several entries of the same file share is
 /// given once.
-fn warnings(plans: &[Plan], selection: &Selection) -> Vec<Finding> {
+fn warnings(suite: &Suite, plans: &[Plan], selection: &Selection) -> Vec<Finding> {
     let mut warnings = Vec::new();
     for Plan { subject, checks, .. } in plans {
         warnings.extend(subject.system.warnings(&subject.origin));
@@ -106,6 +126,20 @@ fn warnings(plans: &[Plan], selection: &Selection) -> Vec<Finding> {
                 .note("it has no checks of its own, and no property applies to it");
             warnings.push(Diagnostic { place: subject.entry.place.clone(), ..warning });
         }
+    }
+    for property in suite.properties.iter().filter(|_| selection.is_everything()) {
+        let mut models = suite.models.iter().filter(|it| property.applies_to(&it.name)).peekable();
+        let is_planned = || plans.iter().any(|it| property.applies_to(&it.subject.entry.name));
+        let why = if models.peek().is_some() && models.all(|model| !model.takes(&property.name)) {
+            "each model leaves it out with `only` or `skip`"
+        } else if suite.overridden.iter().any(|it| property.applies_to(it)) && !is_planned() {
+            "its `models` have other values than the defines that were given"
+        } else {
+            continue;
+        };
+        let message = format!("`{}` is checked on no model", property.name);
+        let warning = Diagnostic::warning("unchecked-property", message).at(property.place.clone());
+        warnings.push(warning.note(why));
     }
     Diagnostic::distinct(warnings).into_iter().map(Finding::from).collect()
 }

@@ -1,8 +1,9 @@
 //! The formula that each check searches for, and its *probes*: the conditions on a state it reads.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::plan::{Check, CheckKind};
+use super::definition::{Check, CheckKind};
 use crate::base::Excerpt;
 use crate::ltl::Formula;
 use crate::product::model::Probe;
@@ -25,11 +26,12 @@ pub(super) fn read_by(
 
 /// The probes of all `checks`, and each check's *own* probes: those that stand for no atom of a
 /// formula, but for a claim's guard or for accept or progress labels.
-pub(super) fn probes(checks: &[&Check], assumed: &Formula) -> (Probes, Vec<Vec<ProbeId>>) {
+pub(super) fn probes(checks: &[&Check]) -> (Probes, Vec<Vec<ProbeId>>) {
     let nowhere = Excerpt::named("<formula>", "").whole();
     let mut probes = Probes::default();
-    if checks.iter().any(|check| !matches!(check.kind, CheckKind::Flaw(_))) {
-        probes.add_atoms(assumed, &nowhere);
+    for sharing in checks.chunk_by(|a, b| Arc::ptr_eq(&a.scope, &b.scope)) {
+        probes.add_atoms(&sharing[0].scope.assumed(), &nowhere);
+        sharing[0].scope.fair().iter().for_each(|label| _ = probes.add_fair(label));
     }
     let add = |check: &Check| match &check.kind {
         CheckKind::Flaw(_) => Vec::new(),

@@ -1,10 +1,10 @@
 //! The progress of the checks, which other threads may read at any time.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::conclusion::{CheckRecord, Concluded, Stage, Update};
+use super::definition::Slot;
 use super::plan::Plan;
 use crate::base::Limit;
 use crate::product::budget::Budget;
@@ -36,6 +36,8 @@ use crate::properties::suite::{Suite, Waiver};
 pub struct Progress {
     budget: Arc<Budget>,
     recorded: Arc<Mutex<Recorded>>,
+    /// Held while results are handed out, which two models may try as one's turn ends.
+    announcing: Arc<Mutex<()>>,
 }
 
 /// What the stages have returned so far, and the settings needed to make results of it.
@@ -55,15 +57,15 @@ struct Recorded {
 #[derive(Clone, Copy)]
 pub(super) struct Recorder<'a> {
     pub progress: &'a Progress,
-    /// The position of the plan's first check among those of all plans.
-    pub first: usize,
+    /// That of the plan's model.
+    pub budget: &'a Budget,
     pub fails_fast: bool,
-    pub on_results: Option<&'a dyn Fn(&EarlyResults)>,
+    pub on_results: Option<&'a (dyn Fn(&EarlyResults) + Sync)>,
 }
 
 impl Progress {
     pub(crate) fn new(budget: Budget) -> Self {
-        Self { budget: Arc::new(budget), recorded: Arc::default() }
+        Self { budget: Arc::new(budget), ..Self::default() }
     }
 
     /// How many states have been visited, over all searches.
@@ -73,7 +75,7 @@ impl Progress {
 
     /// How many bytes the searches hold.
     pub fn memory(&self) -> usize {
-        self.budget.memory()
+        self.budget.whole_memory()
     }
 
     /// The name of the check or the log that is being worked on.
@@ -99,16 +101,26 @@ impl Progress {
     }
 
     pub(super) fn begin(&self, suite: &Suite, shard: Option<Shard>, plans: &[Plan]) {
-        let records = plans
-            .iter()
-            .flat_map(|plan| plan.checks.iter().map(|check| CheckRecord::new(plan.subject, check)));
+        let records = plans.iter().flat_map(|plan| CheckRecord::all(plan.subject, &plan.checks));
         let (policy, waivers) = (suite.settings.vacuity.unwrap_or_default(), suite.waivers.clone());
         *self.recorded() =
             Recorded { policy, waivers, shard, records: records.collect(), ..Recorded::default() };
     }
 
-    pub(super) fn cut_short(&self, positions: Range<usize>, limit: Limit) {
-        self.recorded().records[positions].iter_mut().for_each(|record| record.cut_short(limit));
+    pub(super) fn cut_short(&self, slot: Slot, limit: Limit) {
+        self.recorded().records[slot.result].cut_short(limit);
+    }
+
+    /// Fails if the remaining work is to be left undone.
+    pub(super) fn go_on(&self) -> Result<(), Limit> {
+        if self.recorded().has_failed { Err(Limit::Failure) } else { Ok(()) }
+    }
+
+    /// Whether no other instance of the check has been found violated, which would decide it.
+    pub(super) fn is_wanted(&self, slot: Slot) -> bool {
+        self.recorded().records[slot.result]
+            .violated_instance()
+            .is_none_or(|it| it == slot.instance)
     }
 
     pub(super) fn conclude(&self) -> Vec<Concluded> {
@@ -122,30 +134,21 @@ impl Progress {
     }
 }
 
-impl<'a> Recorder<'a> {
-    pub(super) fn budget(self) -> &'a Budget {
-        &self.progress.budget
-    }
-
-    /// `at` is the check's position in the plan.
-    pub(super) fn record(self, at: usize, update: Update) {
+impl Recorder<'_> {
+    pub(super) fn record(self, slot: Slot, update: Update) {
         let mut recorded = self.progress.recorded();
-        let record = &mut recorded.records[self.first + at];
-        record.update(update);
+        let record = &mut recorded.records[slot.result];
+        record.update(slot.instance, update);
         if self.fails_fast && record.stage == Stage::Finished {
             let status = record.clone().conclude(recorded.policy, &recorded.waivers).result.status;
             recorded.has_failed |= matches!(status, Status::Failed | Status::Vacuous);
         }
     }
 
-    /// Fails if the remaining work is to be left undone.
-    pub(super) fn go_on(self) -> Result<(), Limit> {
-        if self.progress.recorded().has_failed { Err(Limit::Failure) } else { Ok(()) }
-    }
-
     /// Hands out the results that are finished and have not been yet.
     pub(super) fn announce(self) {
         let Some(on_results) = self.on_results else { return };
+        let _turn = self.progress.announcing.lock().unwrap_or_else(PoisonError::into_inner);
         // The callback runs without the lock, since it may ask for a report.
         let Some((positions, results)) = self.progress.recorded().early_results() else { return };
         on_results(&results);

@@ -1,20 +1,24 @@
 //! All the checks of a model that has states to search, on a graph that they share.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::conclusion::{Decision, Update};
-use super::plan::{Check, CheckKind, Plan};
+use super::definition::{Check, CheckKind};
+use super::needless::Needs;
+use super::plan::Plan;
 use super::probes::{probes, read_by, sought};
 use super::progress::Recorder;
 use super::trivial::{blocked_at_start, nothing_to_check};
 use super::{dropped, unobservable};
-use crate::automata::Translator;
-use crate::base::{Diagnostic, Result};
+use crate::automata::{Effort, Translator};
+use crate::base::{Diagnostic, Excerpt, Result};
 use crate::product::Run;
 use crate::product::bindings::Bindings;
 use crate::product::model::path::Path;
-use crate::product::model::probes::ProbeId;
-use crate::product::model::{ModelSource, Reduction, Statement};
+use crate::product::model::probes::{ProbeId, Probes};
+use crate::product::model::successors::FairStatement;
+use crate::product::model::{BoundModel, ModelSource, Reduction, Statement};
 use crate::product::query::{Assumptions, QueryScope};
 use crate::product::searcher::{Answer, Detail, Goal, Searcher, Solution};
 use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary, tasks};
@@ -25,24 +29,23 @@ use crate::properties::vacuity::{self, Case, Judgement};
 
 /// Checks that share a graph.
 struct Group<'a> {
-    plan: &'a Plan<'a>,
-    /// Their positions in the plan.
-    positions: Vec<usize>,
+    /// Each with its lints.
+    checks: Vec<(&'a Check, &'a [Finding])>,
     /// Those of their atoms whose binding adds steps or states to the model.
     intrusive: Vec<String>,
-    assumptions: &'a Assumptions,
-    /// The lints of each of the plan's checks, by position.
-    lints: &'a [Vec<Finding>],
     settings: &'a Settings,
+    needs: &'a Needs,
     recorder: Recorder<'a>,
 }
 
-/// A temporal check that has its verdict.
-struct Decided<'a> {
-    /// Its position in the plan.
-    at: usize,
+/// A check whose probes are bound.
+#[derive(Clone, Copy)]
+struct Bound<'a> {
+    check: &'a Check,
+    lints: &'a [Finding],
     own: &'a [ProbeId],
-    case: Case<'a>,
+    /// It has the scope of the check's queries.
+    replayer: Replayer<'a>,
 }
 
 /// Hands what each stage returns to `recorder`. Returns the statements that no run reaches.
@@ -51,18 +54,20 @@ pub(super) fn run(
     lints: &[Vec<Finding>],
     source: &dyn ModelSource,
     settings: &Settings,
+    needs: &Needs,
     recorder: Recorder,
 ) -> Result<Vec<Statement>> {
-    let assumptions = &Assumptions::new(plan.assumptions.iter().map(Reading::meaning).collect());
     // An atom that adds a step to the model must not do so for the checks that do not read it.
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (at, check) in plan.checks.iter().enumerate() {
-        let (probes, _) = probes(&[check], assumptions.whole());
-        groups.entry(source.intrusive_atoms(probes.all())?).or_default().push(at);
+    for (check, lints) in plan.checks.iter().zip(lints) {
+        groups
+            .entry(source.intrusive_atoms(probes(&[check]).0.all()))
+            .or_default()
+            .push((check, &lints[..]));
     }
     let mut unreached = None;
-    for (intrusive, positions) in groups {
-        let group = Group { plan, positions, intrusive, assumptions, lints, settings, recorder };
+    for (intrusive, checks) in groups {
+        let group = Group { checks, intrusive, settings, needs, recorder };
         // Every group is run. Only the first one's unreached statements are kept.
         unreached.get_or_insert(group.run(source)?);
     }
@@ -71,124 +76,194 @@ pub(super) fn run(
 
 impl Group<'_> {
     fn run(&self, source: &dyn ModelSource) -> Result<Vec<Statement>> {
-        let &Self { plan, ref positions, assumptions, settings, recorder, .. } = self;
-        let (budget, announce) = (recorder.budget(), || recorder.announce());
-        let checks: Vec<_> = positions.iter().map(|&at| &plan.checks[at]).collect();
-        let (mut probes, own_probes) = probes(&checks, assumptions.whole());
+        let &Self { settings, recorder, .. } = self;
+        let (budget, announce) = (recorder.budget, || recorder.announce());
+        let checks: Vec<_> = self.checks.iter().map(|(check, _)| *check).collect();
+        let (mut probes, own_probes) = probes(&checks);
         // A saved run lists its atoms but not its claims. A claim's intrusive atoms are added as
         // atoms, so that a replay has the same steps.
         for atom in &self.intrusive {
             probes.add_atom(atom, "<formula>");
         }
         let bindings = Bindings::new(source, &probes, settings.reduction());
-        let model = bindings.model(Reduction::None)?;
-        let (probes, fairness) = (&probes, settings.fairness.unwrap_or_default());
-        let replayer = Replayer { model, probes, assumed: assumptions.whole(), fairness, budget };
+        let (model, probes) = (bindings.model(Reduction::None)?, &probes);
+        let mut scopes = BTreeMap::new();
+        for Check { scope, .. } in &checks {
+            let parts = || {
+                (Assumptions::new(scope.meanings()), fair_statements(scope.fair(), probes, model))
+            };
+            scopes.entry(Arc::as_ptr(scope)).or_insert_with(parts);
+        }
+        let bound = self.checks.iter().zip(&own_probes).map(|(&(check, lints), own)| {
+            let (assumptions, fair) = &scopes[&Arc::as_ptr(&check.scope)];
+            let (fairness, dead_end) = (check.scope.fairness(), model.dead_end());
+            let scope = QueryScope { probes, assumptions, fairness, fair, dead_end };
+            Bound { check, lints, own, replayer: Replayer { model, scope, budget } }
+        });
+        let bound: Vec<_> = bound.collect();
         let mut inquiry = Inquiry {
             source,
             searcher: Searcher::new(&bindings, settings.strategy(), budget)
                 .before_long_work(&announce),
-            scope: QueryScope { probes, assumptions, fairness, dead_end: model.dead_end() },
+            scope: bound[0].replayer.scope,
             translator: Translator::new().limits(budget.limits.clone()),
             limits: &budget.limits,
         };
+        let held = self.decide_all(&bound, &mut inquiry)?;
+        if settings.vacuity != Some(Vacuity::Off) {
+            held.iter().try_for_each(|it| self.try_without_each(it, &mut inquiry))?;
+        }
+        inquiry.searcher.unreached()
+    }
+
+    /// Takes each check through all its stages. Returns the temporal ones that hold, as they should.
+    fn decide_all<'m>(
+        &self,
+        bound: &[Bound<'m>],
+        inquiry: &mut Inquiry<'m, '_>,
+    ) -> Result<Vec<Bound<'m>>> {
+        let (settings, progress) = (self.settings, self.recorder.progress);
+        let is_wanted = |it: &Bound| progress.is_wanted(it.check.slot);
         let questions =
-            checks.iter().zip(&own_probes).map(|(it, own)| violation(it, own, &inquiry));
+            bound.iter().map(|it| violation(it, it.replayer.scope, &inquiry.translator));
         let (tasks, limits) = tasks(questions.collect());
-        let asked: Vec<_> = (0..checks.len()).filter(|&it| limits[it].is_none()).collect();
+        let asked: Vec<_> = (0..bound.len()).filter(|&it| limits[it].is_none()).collect();
         let unbuilt = limits.iter().enumerate();
         let unbuilt =
             unbuilt.filter_map(|(it, limit)| Some((it, Solution::cut_short((*limit)?, 0))));
         let mut solved: Vec<_> = unbuilt.collect();
-        let (mut agenda, mut decided) = (inquiry.searcher.agenda(&tasks)?, Vec::new());
+        let (mut agenda, mut decided, mut held) =
+            (inquiry.searcher.agenda(&tasks)?, Vec::new(), Vec::new());
         loop {
-            for (it, solution) in solved {
-                let (at, own) = (positions[it], &own_probes[it]);
-                decided.extend(self.record_decision(at, own, solution, &mut inquiry, replayer)?);
+            for (at, solution) in solved.into_iter().filter(|(at, _)| is_wanted(&bound[*at])) {
+                let Some(case) = self.record_decision(bound[at], solution, inquiry)? else {
+                    continue;
+                };
+                held.extend(
+                    ((case.verdict, case.expect) == (Verdict::Holds, Expect::Holds))
+                        .then_some(bound[at]),
+                );
+                decided.push((bound[at], case));
             }
+            agenda.retain(|task| is_wanted(&bound[asked[task]]));
+            decided.retain(|(it, _)| is_wanted(it));
             // Judging can take long too, so it waits until the other checks have had their chance.
             let is_quick = settings.vacuity == Some(Vacuity::Off) && settings.witness != Some(true);
-            let is_due = inquiry.searcher.has_only_long_work(&agenda) && recorder.go_on().is_ok();
-            if !decided.is_empty() && (is_quick || is_due) {
-                self.record_judgements(std::mem::take(&mut decided), &mut inquiry, replayer)?;
+            if is_quick
+                || (inquiry.searcher.has_only_long_work(&agenda) && progress.go_on().is_ok())
+            {
+                decided.sort_by_key(|(it, _)| (it.check.slot.result, it.check.slot.instance));
+                while let Some(scope) = decided.first().map(|(it, _)| &it.check.scope) {
+                    let alike =
+                        decided.extract_if(.., |(it, _)| Arc::ptr_eq(&it.check.scope, scope));
+                    let (alike, cases): (Vec<_>, _) = alike.unzip();
+                    self.record_judgements(&alike, cases, inquiry)?;
+                }
             }
-            recorder.go_on()?;
+            progress.go_on()?;
             if agenda.is_empty() {
-                return inquiry.searcher.unreached();
+                held.retain(is_wanted);
+                return Ok(held);
             }
             solved = inquiry.searcher.advance(&mut agenda)?;
             solved.iter_mut().for_each(|(task, _)| *task = asked[*task]);
         }
     }
 
-    /// Records the decision of the check at this position, and returns what later stages need of it.
-    fn record_decision<'a>(
-        &'a self,
-        at: usize,
-        own: &'a [ProbeId],
+    /// Records the decision of a check, and returns what later stages need of it.
+    fn record_decision<'m>(
+        &self,
+        Bound { check, lints, own, replayer }: Bound<'m>,
         solution: Solution,
-        inquiry: &mut Inquiry,
-        replayer: Replayer,
-    ) -> Result<Option<Decided<'a>>> {
-        let (Self { plan, settings, .. }, Replayer { model, probes, assumed, .. }) =
-            (self, replayer);
-        let (check, is_judged) = (&plan.checks[at], settings.vacuity != Some(Vacuity::Off));
+        inquiry: &mut Inquiry<'m, '_>,
+    ) -> Result<Option<Case<'m>>> {
+        let Replayer { model, scope, .. } = replayer;
+        inquiry.scope = scope;
         let decision = decide(check, own, solution, inquiry, replayer)?;
-        let warnings = read_by(check, own, probes, assumed).into_iter();
+        let fair = check.scope.fair().iter().filter_map(|label| scope.probes.fair(label));
+        let warnings =
+            read_by(check, own, scope.probes, scope.assumptions.whole()).into_iter().chain(fair);
         let warnings = Diagnostic::distinct(warnings.flat_map(|it| model.warnings(it.0)));
-        let mut findings = self.lints[at].clone();
+        let mut findings = lints.to_vec();
         findings.extend(warnings.into_iter().map(Finding::from));
-        if is_judged && decision.verdict == Verdict::Holds {
+        if self.settings.vacuity != Some(Vacuity::Off) && decision.verdict == Verdict::Holds {
             findings.extend(nothing_to_check(check, &decision.case(check)));
             findings.extend(blocked_at_start(check, own, inquiry)?);
-        }
-        // The warnings about the assumptions are given once, with the first check that uses them.
-        let is_temporal = |at: &usize| !matches!(plan.checks[*at].kind, CheckKind::Flaw(_));
-        if self.positions.iter().copied().find(is_temporal) == Some(at) {
-            let warnings = plan.assumptions.iter().flat_map(|reading| &reading.warnings);
-            findings.extend(warnings.cloned().map(Finding::from));
         }
         let decision = Decision { findings, ..decision };
         // The later stages have nothing to add to a violation that was not expected.
         let is_refuted = decision.verdict == Verdict::Violated && check.expect == Expect::Holds;
-        let goes_on = is_temporal(&at) && !is_refuted;
-        let decided = goes_on.then(|| Decided { at, own, case: decision.case(check) });
-        self.recorder.record(at, Update::Decided(decision.into()));
+        let goes_on = !matches!(check.kind, CheckKind::Flaw(_)) && !is_refuted;
+        let case = goes_on.then(|| decision.case(check));
+        self.recorder.record(check.slot, Update::Decided(decision.into()));
         if !goes_on {
-            self.recorder.record(at, Update::Judged(Box::default()));
-            self.recorder.record(at, Update::Finished(Vec::new()));
+            self.recorder.record(check.slot, Update::Judged(Box::default()));
+            self.recorder.record(check.slot, Update::Finished(Vec::new()));
         }
-        Ok(decided)
+        Ok(case)
     }
 
-    /// Takes checks through vacuity and witnesses, side by side.
-    fn record_judgements(
+    /// Takes checks of one scope through vacuity and witnesses, side by side.
+    fn record_judgements<'m>(
         &self,
-        mut decided: Vec<Decided>,
-        inquiry: &mut Inquiry,
-        replayer: Replayer,
+        bound: &[Bound<'m>],
+        mut cases: Vec<Case>,
+        inquiry: &mut Inquiry<'m, '_>,
     ) -> Result<()> {
-        decided.sort_by_key(|it| it.at);
-        let positions: Vec<_> = decided.iter().map(|it| it.at).collect();
-        let checks: Vec<_> = decided.iter().map(|it| (&self.plan.checks[it.at], it.own)).collect();
-        let mut cases: Vec<_> = decided.into_iter().map(|it| it.case).collect();
+        let replayer = bound[0].replayer;
+        inquiry.scope = replayer.scope;
+        let checks: Vec<_> = bound.iter().map(|it| (it.check, it.own)).collect();
         let judgements = match self.settings.vacuity {
             Some(Vacuity::Off) => vec![Judgement::default(); cases.len()],
             _ => judge(&checks, &cases, inquiry, replayer)?,
         };
-        for ((&at, case), judgement) in positions.iter().zip(&mut cases).zip(judgements) {
+        for ((it, case), judgement) in bound.iter().zip(&mut cases).zip(judgements) {
             case.findings = judgement.among(&case.findings);
-            self.recorder.record(at, Update::Judged(judgement.into()));
+            self.recorder.record(it.check.slot, Update::Judged(judgement.into()));
         }
-        for (&at, case) in positions.iter().zip(&cases) {
+        for (it, case) in bound.iter().zip(&cases) {
             let witnesses = match self.settings.witness {
                 Some(true) => vacuity::witnesses(case, inquiry, replayer)?,
                 _ => Vec::new(),
             };
-            self.recorder.record(at, Update::Finished(witnesses));
+            self.recorder.record(it.check.slot, Update::Finished(witnesses));
         }
         Ok(())
     }
+
+    /// Asks whether a check that holds does so without each of its assumptions and fair statements. An
+    /// assumption may be what keeps the search finite, so the graph may grow only a little for this.
+    fn try_without_each(&self, bound: &Bound, inquiry: &mut Inquiry) -> Result<()> {
+        let (scope, Replayer { model, scope: whole, .. }) = (&bound.check.scope, bound.replayer);
+        for (at, text) in scope.written.texts().enumerate().filter(|(_, it)| self.needs.is_open(it))
+        {
+            let (mut meanings, mut fair) = (scope.meanings(), scope.fair().to_vec());
+            match at.checked_sub(meanings.len()) {
+                None => drop(meanings.remove(at)),
+                Some(label) => drop(fair.remove(label)),
+            }
+            let (assumptions, fair) =
+                (&Assumptions::new(meanings), &fair_statements(&fair, whole.probes, model));
+            let translator = inquiry.translator.clone().effort(Effort::Low);
+            let question = violation(bound, QueryScope { assumptions, fair, ..whole }, &translator);
+            let answer =
+                inquiry.ask(vec![Question { detail: Detail::Hint, ..question }])?.remove(0).answer;
+            self.needs.record(text, matches!(answer, Answer::Absent(_)));
+        }
+        Ok(())
+    }
+}
+
+fn fair_statements(
+    labels: &[Excerpt],
+    probes: &Probes,
+    model: &dyn BoundModel,
+) -> Vec<FairStatement> {
+    labels
+        .iter()
+        .filter_map(|it| probes.fair(it))
+        .flat_map(|it| model.fair_statements(it.0))
+        .collect()
 }
 
 /// A judgement for each of `cases`. `checks` has the check of each, with its own probes.
@@ -206,8 +281,11 @@ fn judge(
 }
 
 /// Asks whether some run violates the check.
-fn violation(check: &Check, own: &[ProbeId], inquiry: &Inquiry) -> Question {
-    let Inquiry { scope, translator, .. } = inquiry;
+fn violation(
+    &Bound { check, own, .. }: &Bound,
+    scope: QueryScope,
+    translator: &Translator,
+) -> Question {
     let goal = match &check.kind {
         CheckKind::Flaw(flaw) => Ok(Goal::Flaw(*flaw)),
         CheckKind::Claim(_, claim) => scope.claim(claim, own, translator).map(Goal::Run),

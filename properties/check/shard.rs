@@ -1,9 +1,9 @@
 //! Splitting the checks into shards, which can be merged only if they saw the same suite.
 
-use super::plan::{Plan, Subject};
-use crate::base::{Digest, Error, Result};
+use super::plan::Plan;
+use super::subject::Subject;
+use crate::base::{Digest, Error, Excerpt, Result};
 use crate::properties::report::Shard;
-use crate::properties::settings::Settings;
 use crate::properties::suite::{Reading, Suite, Waiver};
 
 /// Leaves in `plans` the checks of one shard. A shard is a range of consecutive checks, so that few
@@ -25,11 +25,10 @@ pub(super) fn keep(suite: &Suite, plans: &mut [Plan], index: usize, count: usize
 /// A digest of all that a verdict depends on. Limits and search options are left out: they can only
 /// make a verdict unknown, and such a shard may then be run again with other ones.
 fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
-    let Settings { fairness, vacuity, .. } = suite.settings;
-    let settings = (fairness.unwrap_or_default(), vacuity.unwrap_or_default());
-    let mut facts = vec![env!("CARGO_PKG_VERSION").to_owned(), format!("{settings:?}")];
-    for Waiver { property, subformula, code, model, .. } in &suite.waivers {
-        facts.push(format!("{:?}", (property, subformula, code, model)));
+    let vacuity = suite.settings.vacuity.unwrap_or_default();
+    let mut facts = vec![env!("CARGO_PKG_VERSION").to_owned(), format!("{vacuity:?}")];
+    for Waiver { property, subformula, code, models, .. } in &suite.waivers {
+        facts.push(format!("{:?}", (property, subformula, code, models)));
     }
     for plan in plans {
         let Subject { entry, origin, system, .. } = plan.subject;
@@ -38,9 +37,11 @@ fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
         defines.sort();
         facts.push(format!("{:?}", (&entry.name, origin.kind(), defines, command, at_end)));
         facts.push(origin.digest(&system.files(origin))?);
-        facts.extend(plan.assumptions.iter().map(meaning));
         for check in &plan.checks {
             facts.push(format!("{:?}", (&check.name, check.expect, check.reading().map(meaning))));
+            let fair: Vec<_> = check.scope.fair().iter().map(Excerpt::text).collect();
+            facts.push(format!("{:?}", (check.scope.fairness(), fair)));
+            facts.extend(check.scope.assumptions.iter().map(meaning));
         }
     }
     let mut digest = Digest::default();

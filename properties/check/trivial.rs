@@ -1,6 +1,6 @@
 //! Claims and checks on labels that hold only because nothing in the model could violate them.
 
-use super::plan::{Check, CheckKind};
+use super::definition::{Check, CheckKind};
 use crate::base::{Diagnostic, Result};
 use crate::product::model::ClaimTarget;
 use crate::product::model::probes::ProbeId;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::Check;
+use super::definition::Check;
 use super::probes::read_by;
 use crate::base::{Diagnostic, Result, Severity};
 use crate::product::model::UNOBSERVABLE;

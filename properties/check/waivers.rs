@@ -29,7 +29,7 @@ fn has_seen_all(
     names: &[(String, String)],
     concluded: &[Concluded],
 ) -> bool {
-    let is_its_model = |model: &String| waiver.model.as_ref().is_none_or(|own| own == model);
+    let is_its_model = |model: &String| waiver.is_for(model);
     let is_open = |model: &String| names.iter().any(|(opened, _)| opened == model);
     let is_complete = |(model, name): &(String, String)| {
         let is_it = |it: &&Concluded| it.result.name == *name && it.result.model() == Some(model);

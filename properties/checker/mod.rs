@@ -68,9 +68,18 @@ impl<'m, M: Checkable> Checker<'m, M> {
         self
     }
 
-    /// Counts only the runs that are fair to every process.
+    /// Counts only the runs that are fair to every process. This overrides the fairness of each model
+    /// and property of a suite too.
     pub fn fairness(mut self, fairness: Fairness) -> Self {
-        self.setup.settings.fairness = Some(fairness);
+        self.setup.restrictions.fairness = Some(fairness);
+        self
+    }
+
+    /// Counts only the runs in which a process that can take the statement at this label infinitely
+    /// often does so. In a Rust model or a program it is the [name](crate::product::Step::name) of a
+    /// step. It adds to earlier calls, and to a suite's `fair`.
+    pub fn fair(mut self, label: &str) -> Self {
+        self.setup.restrictions.fair.push(Excerpt::named("<fair>", label));
         self
     }
 
@@ -81,7 +90,7 @@ impl<'m, M: Checkable> Checker<'m, M> {
 
     /// The same for the text of `formula`, which messages then quote under its name.
     pub fn add_assumption(mut self, formula: &Arc<Source>) -> Self {
-        self.setup.assumptions.push(Excerpt::of_source(formula));
+        self.setup.restrictions.assumptions.push(Excerpt::of_source(formula));
         self
     }
 
@@ -193,6 +202,12 @@ impl<'m, M: Checkable> Checker<'m, M> {
     /// [`Limits::max_memory`] also limits the rest of the work.
     pub fn max_memory(mut self, bytes: usize) -> Self {
         self.setup.settings.max_memory = Some(bytes);
+        self
+    }
+
+    /// The same as a ceiling: it overrides no lower limit of a suite or of one of its models.
+    pub fn available_memory(mut self, bytes: usize) -> Self {
+        self.setup.available_memory = Some(bytes);
         self
     }
 

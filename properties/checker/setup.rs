@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::checkable::{Checked, Sealed};
-use crate::base::{Error, Excerpt, Limits, Result, on_large_stack};
+use crate::base::{Error, Limits, Result, on_large_stack};
 use crate::ltl::Dialect;
 use crate::models::{Kind, LoadedModel, System};
 use crate::product::AtEnd;
@@ -16,7 +16,7 @@ use crate::product::budget::Budget;
 use crate::properties::check::{Progress, Request, Selection, Subject, check};
 use crate::properties::report::{EarlyResults, Report};
 use crate::properties::settings::Settings;
-use crate::properties::suite::{ModelEntry, Suite};
+use crate::properties::suite::{ModelEntry, Restrictions, Suite};
 
 const BETWEEN_PROGRESS_REPORTS: Duration = Duration::from_millis(250);
 
@@ -27,7 +27,9 @@ type Callback<T> = AssertUnwindSafe<Box<dyn Fn(&T) + Send + Sync>>;
 pub(super) struct Setup {
     pub name: Option<String>,
     pub settings: Settings,
-    pub assumptions: Vec<Excerpt>,
+    pub restrictions: Restrictions,
+    /// The most that searches may hold, whatever else is set.
+    pub available_memory: Option<usize>,
     pub dialect: Option<Dialect>,
     pub at_end: Option<AtEnd>,
     pub selection: Selection,
@@ -61,9 +63,11 @@ impl Setup {
         let subjects = &self.subjects(&checked, suite)?;
         let Settings { timeout, max_states, max_memory, .. } = suite.settings;
         let limits = timeout.into_iter().fold(self.limits.clone(), Limits::timeout);
+        let max_memory = max_memory.into_iter().chain(self.available_memory).min();
         let progress = &Progress::new(Budget::new(limits, max_states, max_memory));
         let (selection, fails_fast) = (&self.selection, self.fails_fast);
-        let on_results = self.on_results.as_ref().map(|it| &*it.0 as &dyn Fn(&EarlyResults));
+        let on_results =
+            self.on_results.as_ref().map(|it| &*it.0 as &(dyn Fn(&EarlyResults) + Sync));
         let request = Request { suite, subjects, selection, progress, fails_fast, on_results };
         self.reporting(progress, || on_large_stack(|| work(&request)))
     }
@@ -72,7 +76,13 @@ impl Setup {
     fn overriding(&self, mut suite: Suite) -> Suite {
         suite.settings = self.settings.or(suite.settings);
         suite.syntax = self.dialect.unwrap_or(suite.syntax);
-        suite.assumptions.extend_from_slice(&self.assumptions);
+        suite.given = self.restrictions.clone();
+        let Settings { timeout, max_states, max_memory, .. } = self.settings;
+        for model in &mut suite.models {
+            model.timeout = model.timeout.filter(|_| timeout.is_none());
+            model.max_states = model.max_states.filter(|_| max_states.is_none());
+            model.max_memory = model.max_memory.filter(|_| max_memory.is_none());
+        }
         suite
     }
 
@@ -127,11 +137,8 @@ impl Setup {
         }
         let file = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
         let own = file(&model.origin.path);
-        let is_set_up = |entry: &&ModelEntry| {
-            let ModelEntry { path, atoms, defines, never, .. } = entry;
-            let has_settings = !atoms.is_empty() || !defines.is_empty() || never.is_some();
-            has_settings && own.is_some() && file(path) == own
-        };
+        let is_set_up =
+            |it: &&ModelEntry| it.has_settings() && own.is_some() && file(&it.path) == own;
         match suite.models.iter().find(is_set_up) {
             Some(_) => {
                 Err(Error::new(format!("the suite has settings of its own for {name}"))
@@ -180,6 +187,7 @@ fn refuse_if_loaded_otherwise(entry: &ModelEntry, model: &LoadedModel) -> Result
     let missing = match entry.defines.iter().find(|(name, _)| !is_given(name)) {
         Some((name, _)) => format!("define `{name}`"),
         None if entry.never.is_some() && model.origin.never.is_none() => "never claim".to_owned(),
+        None if entry.prelude.len() > model.origin.prelude.len() => "prelude".to_owned(),
         None => return Ok(()),
     };
     Err(Error::new(format!("`{}` was loaded without the suite's {missing}", entry.name))

@@ -4,15 +4,16 @@
 use serde_json::Value;
 
 use crate::base::terminal::counted;
-use crate::base::{Place, Result};
+use crate::base::{Place, Result, abridged};
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
 use crate::product::budget::Budget;
 use crate::product::doubt::Doubt;
 use crate::product::model::path::{Path, unrepeatable};
-use crate::product::model::probes::{ProbeId, Probes};
-use crate::product::model::{BoundModel, Probe, Truth};
+use crate::product::model::probes::ProbeId;
+use crate::product::model::{BoundModel, Probe, Statement, StepOption, Truth};
 use crate::product::options::Fairness;
+use crate::product::query::QueryScope;
 use crate::product::runs::deadlock::{MOST_NAMED, deadlock_summary, waiting};
 use crate::product::runs::replay::{Replay, replay};
 use crate::product::runs::run::{Recording, Run};
@@ -20,6 +21,10 @@ use crate::product::space::graph::Flaw;
 use crate::properties::explain::blame;
 use crate::properties::solver::Word;
 use crate::properties::suite::Reading;
+
+/// How many of the options that a loop passes over are named, and in how many characters.
+const MOST_OPTIONS: usize = 3;
+const LONGEST_OPTION: usize = 80;
 
 /// A run as the user sees it.
 pub(crate) struct Shown {
@@ -34,9 +39,7 @@ pub(crate) struct Shown {
 pub(crate) struct Replayer<'a> {
     /// The model without any reduction.
     pub model: &'a dyn BoundModel,
-    pub probes: &'a Probes,
-    pub assumed: &'a Formula,
-    pub fairness: Fairness,
+    pub scope: QueryScope<'a>,
     pub budget: &'a Budget,
 }
 
@@ -75,7 +78,7 @@ impl Replayer<'_> {
         for atom in reading.formula.atoms() {
             let meaning = reading.expanded(&Formula::atom(atom));
             let values = self.on_lasso(&replay, |lasso| lasso.values(&meaning));
-            let own = meaning.as_atom().and_then(|atom| self.probes.id(atom));
+            let own = meaning.as_atom().and_then(|atom| self.scope.probes.id(atom));
             let shown = |&at: &usize| match own.map(|probe| replay.truth(at, probe)) {
                 Some(Truth::Undefined) => Value::Null,
                 _ => values.at(at).into(),
@@ -113,7 +116,7 @@ impl Replayer<'_> {
             let entry = |&probe: &ProbeId| {
                 let truth = replay.truth(at, probe);
                 let value = (truth != Truth::Undefined).then_some(truth == Truth::True);
-                (self.probes.name(probe).to_owned(), value.into())
+                (self.scope.probes.name(probe).to_owned(), value.into())
             };
             step.atoms.extend(shown.iter().map(entry));
         }
@@ -127,7 +130,7 @@ impl Replayer<'_> {
     pub(crate) fn doubt(&self, doubt: Doubt, states: usize) -> String {
         match doubt {
             Doubt::Undefined(probe) => {
-                format!("`{}` has no value: {doubt}", self.probes.name(probe))
+                format!("`{}` has no value: {doubt}", self.scope.probes.name(probe))
             }
             _ if states == 0 => doubt.to_string(),
             _ => format!("nothing was found in {}, but {doubt}", counted(states as u64, "state")),
@@ -135,12 +138,12 @@ impl Replayer<'_> {
     }
 
     fn walk(&self, path: &Path) -> Result<Replay> {
-        let mut replay = replay(self.model, self.probes.all().len(), path, self.budget)?;
+        let mut replay = replay(self.model, self.scope.probes.all().len(), path, self.budget)?;
         let atom = |probe: &Probe| match probe {
             Probe::Atom { atom, .. } => Some(atom.to_string()),
             _ => None,
         };
-        let atoms = self.probes.all().iter().filter_map(atom).collect();
+        let atoms = self.scope.probes.all().iter().filter_map(atom).collect();
         replay.run.recording = Some(Recording { path: replay.path.clone(), atoms });
         Ok(replay)
     }
@@ -148,8 +151,11 @@ impl Replayer<'_> {
     /// The replay, if the direct evaluator agrees that it is a fair, assumed run of `sought`.
     fn confirmed(&self, sought: &Formula, path: &Path) -> Result<Replay> {
         let replay = self.walk(path)?;
-        let whole = Formula::all([self.assumed.clone(), sought.clone()]);
-        let is_fair = replay.starved.as_ref().is_none_or(|(needed, _)| *needed > self.fairness);
+        let (QueryScope { assumptions, fairness, fair, .. }, neglect) =
+            (self.scope, &replay.neglect);
+        let whole = Formula::all([assumptions.whole().clone(), sought.clone()]);
+        let is_fair = neglect.process.as_ref().is_none_or(|(needed, _)| *needed > fairness)
+            && !neglect.statements.iter().any(|statement| fair.contains(statement));
         if is_fair && self.on_lasso(&replay, |lasso| lasso.satisfies(&whole)) {
             return Ok(replay);
         }
@@ -159,13 +165,13 @@ impl Replayer<'_> {
 
     fn on_lasso<T>(&self, replay: &Replay, read: impl FnOnce(Lasso) -> T) -> T {
         let atom = |atom: &str, at: usize| {
-            self.probes.id(atom).is_some_and(|probe| replay.truth(at, probe) == Truth::True)
+            self.scope.probes.id(atom).is_some_and(|probe| replay.truth(at, probe) == Truth::True)
         };
         read(Lasso { prefix: loop_start(replay), len: replay.len, atom: &atom })
     }
 
     fn loop_notes(&self, replay: &Replay) -> Vec<String> {
-        let unfair = replay.starved.as_ref().map(|(needed, process)| {
+        let unfair = replay.neglect.process.as_ref().map(|(needed, process)| {
             let (when, flag) = match needed {
                 Fairness::Weak => ("all the time", "weak"),
                 _ => ("again and again", "strong"),
@@ -180,8 +186,37 @@ impl Replayer<'_> {
             .as_ref()
             .map(|waiting| deadlock_summary(replay.run.prefix_end(), waiting));
         let drifts = "variables that no check reads differ from one turn of the loop to the next";
-        unfair.into_iter().chain(stop).chain((!replay.closes).then(|| drifts.to_owned())).collect()
+        let notes = unfair.into_iter().chain(passed_over(&replay.neglect.options)).chain(stop);
+        notes.chain((!replay.closes).then(|| drifts.to_owned())).collect()
     }
+}
+
+/// Notes on the options that a loop never takes, and on how to be fair to them.
+fn passed_over(options: &[StepOption]) -> Vec<String> {
+    let note =
+        |StepOption { statement: Statement { process, place, text }, label, .. }: &StepOption| {
+            let what = abridged(
+                if text.is_empty() { label.as_deref().unwrap_or_default() } else { text },
+                LONGEST_OPTION,
+            );
+            let process = process.as_ref().map(|name| format!(" in `{name}`")).unwrap_or_default();
+            let line =
+                place.as_ref().map(|it| format!(" at line {}", it.line())).unwrap_or_default();
+            let advice = match label {
+                Some(label) if label.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) => {
+                    format!("`--fair {label}`")
+                }
+                Some(label) => format!("`--fair` with the name {label:?}"),
+                None => "with a label before it, `--fair LABEL`".to_owned(),
+            };
+            format!(
+                "the loop keeps passing over `{what}`{process}{line}; {advice} leaves such runs out"
+            )
+        };
+    let more = options.len().saturating_sub(MOST_OPTIONS);
+    let more =
+        (more > 0).then(|| format!("it passes over {} too", counted(more as u64, "other option")));
+    options.iter().take(MOST_OPTIONS).map(note).chain(more).collect()
 }
 
 /// The step at which the cycle starts. A run without one may go on in any way, so it is evaluated

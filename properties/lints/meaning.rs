@@ -2,11 +2,10 @@
 
 use super::{TRUE_CONJUNCT, error, finding_at};
 use crate::base::{Diagnostic, Limit, Severity};
+use crate::ltl::fold::folded;
 use crate::ltl::syntax::Node;
 use crate::ltl::{Binary, Formula, Unary};
-use crate::properties::occurrences::{
-    Occurrence, Polarity, constant_conjuncts, folded, occurrences,
-};
+use crate::properties::occurrences::{Occurrence, Polarity, constant_conjuncts, occurrences};
 use crate::properties::report::Finding;
 use crate::properties::solver::Solver;
 use crate::properties::suite::Reading;

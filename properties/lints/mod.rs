@@ -1,6 +1,7 @@
 //! Faults that a property shows without any model. docs/lints.md lists their codes.
 
 mod assumed;
+mod contexts;
 mod meaning;
 mod shape;
 mod slips;

@@ -31,7 +31,17 @@ pub(super) fn uncaught(
     if formula.size() > LARGEST_MUTATED {
         return Err(Limit::States);
     }
-    let slips = reading.pattern.as_ref().map_or_else(|| of_formula(formula), of_pattern);
+    let slips = match (&reading.pattern, reading.instances.first()) {
+        (Some(pattern), _) => of_pattern(pattern),
+        // A slip in the body of a `forall` shows in its first instance.
+        (_, Some(first)) => {
+            let others = reading.instances[1..].iter().map(|it| it.formula.clone());
+            let whole =
+                |(slip, mutant)| (slip, Formula::all([mutant].into_iter().chain(others.clone())));
+            of_formula(&first.formula).into_iter().map(whole).collect()
+        }
+        _ => of_formula(formula),
+    };
     let mut offers: Vec<(Word, Vec<Slip>)> = Vec::new();
     for (slip, mutant) in slips {
         if examples.iter().any(|example| example.word.satisfies(&mutant) != example.should_hold) {

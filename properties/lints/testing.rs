@@ -1,22 +1,23 @@
 //! All the tests of a suite that need no model, as one report.
 
-use std::collections::BTreeSet;
-
+use super::contexts::{self, Contexts};
 use super::together::{JointLints, Requirement};
 use super::traces::{self, Example};
 use super::{SUITE_CODES, lint, slips};
-use crate::base::{Diagnostic, Limit, Limits, Result, Severity, on_large_stack};
+use crate::base::{Diagnostic, Excerpt, Limit, Limits, Result, Severity, gathered, on_large_stack};
 use crate::ltl::Formula;
+use crate::ltl::parse::IndexValues;
+use crate::properties::report::instances::{add_written_parts, joined_findings};
 use crate::properties::report::{
     CheckResult, Expect, Finding, Report, Status, Verdict, check_name,
 };
 use crate::properties::solver::{Identifiers, Solver, SolverLimits, Theory};
-use crate::properties::suite::{Property, Reading, Suite};
+use crate::properties::suite::{Property, Reading, Sizes, Suite};
 
 /// The work that one question may take where the user sets no time limit.
 const USUAL_STEPS: u64 = 5 * Limits::STEPS_A_SECOND;
 
-/// Tests a [`Suite`] without opening any model, as `lariat test` does.
+/// Tests a [`Suite`] without searching any model, as `lariat test` does.
 ///
 /// It runs each property on its example traces, lints it, and looks for properties that contradict
 /// or imply each other. The [`Report`] has a result for each assumption (`assume:1`, ...), one for
@@ -74,7 +75,7 @@ impl Tester {
     /// If it has none, that is an error. It is only a warning if the suite has models and the
     /// tester is not strict, since the models may hold all the properties.
     pub fn precheck(&self, suite: &Suite, name: &str) -> Result<Option<Diagnostic>> {
-        if !suite.properties.is_empty() || !suite.assumptions.is_empty() {
+        if !suite.properties.is_empty() || !contexts::assumptions(suite).is_empty() {
             return Ok(None);
         }
         let warning =
@@ -98,6 +99,10 @@ impl Tester {
 struct Tested<'a> {
     /// `None` for an assumption.
     property: Option<&'a Property>,
+    /// The text of an assumption.
+    assumed: Option<&'a Excerpt>,
+    /// The instances of its outer `forall`, which the lints take one at a time.
+    instances: Vec<(IndexValues, Reading)>,
     reading: Reading,
     examples: Vec<Example>,
     result: CheckResult,
@@ -108,18 +113,28 @@ struct Tested<'a> {
 }
 
 fn test(suite: &Suite, options: &Tester) -> Result<Report> {
-    let reader = suite.common_reader();
-    let named = reader.all_atoms()?;
+    let sizes = Sizes::new(suite);
+    let assumptions = contexts::assumptions(suite).into_iter().zip(1..).map(|(text, number)| {
+        let reading =
+            sizes.largest(|it| contexts::is_assumed(suite, it, text), |it| it.formula(text))?;
+        Ok(Tested { assumed: Some(text), ..Tested::new(format!("assume:{number}"), None, reading) })
+    });
+    let properties = suite.properties.iter().map(|property| {
+        let reading =
+            sizes.largest(|it| property.applies_to(&it.name), |it| it.property(property))?;
+        Ok(Tested::new(check_name(&property.name), Some(property), reading))
+    });
+    let (named, all_tested) =
+        (sizes.largest(|_| true, |it| it.all_atoms()), gathered(assumptions.chain(properties)));
+    gathered(
+        [named.as_ref().map(drop), all_tested.as_ref().map(drop)]
+            .map(|it| it.map_err(Clone::clone)),
+    )?;
+    let (mut named, mut all_tested) = (named?, all_tested?);
+    // An atom with parameters has a definition for each use.
+    named.definitions.extend(all_tested.iter().flat_map(|it| it.reading.definitions.clone()));
     let theory =
         Theory::new(named.definitions.clone(), Identifiers::MayBeEqual).over(suite.numbers());
-    let mut all_tested = Vec::new();
-    for (number, text) in suite.assumptions.iter().enumerate() {
-        all_tested.push(Tested::new(format!("assume:{}", number + 1), None, reader.formula(text)?));
-    }
-    for property in &suite.properties {
-        let name = check_name(&property.name);
-        all_tested.push(Tested::new(name, Some(property), reader.property(property)?));
-    }
     // The parser warns that a name such as `GUEST` looks like operators, unless it is declared. The
     // models are not read here, and one of them may declare it.
     for tested in all_tested.iter_mut().filter(|_| !suite.models.is_empty()) {
@@ -127,13 +142,14 @@ fn test(suite: &Suite, options: &Tester) -> Result<Report> {
     }
     let formulas = all_tested.iter().map(|tested| &tested.reading.formula).chain([&named.formula]);
     let vocabulary = Formula::all(formulas.chain(named.definitions.values()).cloned());
-    for tested in &mut all_tested {
+    gathered(all_tested.iter_mut().map(|tested| {
         if let Some(property) = tested.property {
             let arithmetics = suite.arithmetics(property);
             tested.examples =
                 traces::read(property, &tested.reading, &vocabulary, &theory, &arithmetics)?;
         }
-    }
+        Ok(())
+    }))?;
 
     let limits = SolverLimits::new(options.limits.clone()).max_steps_unless_timed(USUAL_STEPS);
     let solver = Solver { theory: &theory, limits };
@@ -165,12 +181,27 @@ impl<'a> Tested<'a> {
             location: reading.formula.place().as_ref().map(Into::into),
             ..passing(name)
         };
-        Self { property, reading, examples: Vec::new(), result, is_contingent: false, limit: None }
+        let is_split = result.expect == Expect::Holds;
+        let instances = reading.of_instances().filter(|_| is_split).collect();
+        let (assumed, examples, is_contingent, limit) = Default::default();
+        Self { property, assumed, instances, reading, examples, result, is_contingent, limit }
     }
 
     fn test_alone(&mut self, solver: &Solver) {
         self.examples.iter().for_each(|example| example.test(&self.reading, &mut self.result));
-        let (lints, outcome) = lint(&self.reading, solver);
+        let (lints, outcome) = if self.instances.is_empty() {
+            lint(&self.reading, solver)
+        } else {
+            let (mut all, mut outcome) = (Vec::new(), Ok(()));
+            for (values, reading) in &self.instances {
+                let (mut lints, own) = lint(reading, solver);
+                add_written_parts(&mut lints, &reading.text());
+                all.push((values.clone(), lints));
+                outcome = outcome.and(own);
+            }
+            let warnings = self.reading.warnings.iter().cloned().map(Finding::from);
+            (warnings.chain(joined_findings(all)).collect(), outcome)
+        };
         self.is_contingent = outcome.is_ok() && !lints.iter().any(Finding::is_error);
         self.limit = outcome.err();
         self.result.findings.extend(lints);
@@ -210,35 +241,41 @@ fn record(
 /// Runs the lints that involve several properties. Conflicts go into the result `consistency`,
 /// which is returned. The other findings go into the result of the property that they are about.
 fn test_together(suite: &Suite, all_tested: &mut [Tested], solver: &Solver) -> Option<CheckResult> {
-    if all_tested.len() < 2 {
+    if all_tested.iter().map(|it| it.instances.len().max(1)).sum::<usize>() < 2 {
         return None;
     }
-    let models = suite.models.len().max(1);
+    let contexts = Contexts::new(suite);
     let left_out = all_tested.iter().find_map(|tested| tested.limit);
     let (mut requirements, mut results) = (Vec::new(), Vec::new());
-    for Tested { property, reading, result, .. } in
+    for Tested { property, assumed, reading, instances, result, .. } in
         all_tested.iter_mut().filter(|it| it.is_contingent)
     {
-        let property = *property;
-        let is_for = |&model: &usize| {
-            property.zip(suite.models.get(model)).is_none_or(|(it, on)| it.applies_to(&on.name))
+        let (property, first) = (*property, requirements.len());
+        let title = match property {
+            Some(property) => format!("`{}`", property.name),
+            None => format!("the assumption `{}`", reading.text()),
         };
-        requirements.push(Requirement {
-            title: match property {
-                Some(property) => format!("`{}`", property.name),
-                None => format!("the assumption `{}`", reading.text()),
-            },
+        let own = match (property, *assumed) {
+            (Some(property), _) => contexts.of_property(property),
+            (_, assumed) => assumed.map(|text| contexts.of_assumption(text)).unwrap_or_default(),
+        };
+        let parts = instances.iter().map(|(values, it)| (format!("{title} for {values}"), it));
+        let whole = instances.is_empty().then(|| (title.clone(), &*reading));
+        requirements.extend(parts.chain(whole).map(|(title, reading)| Requirement {
+            title,
             reading,
             expect: result.expect,
             is_assumption: property.is_none(),
-            models: (0..models).filter(is_for).collect::<BTreeSet<_>>(),
+            contexts: own.clone(),
             variables: solver.theory.variables(&reading.formula),
-        });
-        results.push(property.is_some_and(|it| it.expect == Expect::Holds).then_some(result));
+        }));
+        if property.is_some_and(|it| it.expect == Expect::Holds) && !own.is_empty() {
+            results.push((first..requirements.len(), result));
+        }
     }
     let joint = JointLints::new(&requirements, solver);
     let mut consistency = passing("consistency".to_owned());
-    record(&mut consistency, "the search for conflicts", Severity::Error, joint.conflicts(models));
+    record(&mut consistency, "the search for conflicts", Severity::Error, joint.conflicts());
     if !consistency.findings.is_empty() {
         return Some(consistency);
     }
@@ -248,14 +285,20 @@ fn test_together(suite: &Suite, all_tested: &mut [Tested], solver: &Solver) -> O
     }
     // Going backwards, so that of two equivalent properties only the later is reported as implied.
     let mut dropped = Vec::new();
-    for (at, result) in results.into_iter().enumerate().rev() {
-        let Some(result) = result else { continue };
-        let forbidden = joint.forbidden_triggers(at);
-        let has_none = forbidden.as_ref().is_ok_and(Vec::is_empty);
-        record(result, "the search for forbidden triggers", Severity::Error, forbidden);
+    for (own, result) in results.into_iter().rev() {
+        // The first instance with a forbidden trigger stands for all.
+        let mut forbidden = own.clone().map(|at| joint.forbidden_triggers(at));
+        let forbidden = forbidden.find(|it| !it.as_ref().is_ok_and(Vec::is_empty));
+        let has_none = forbidden.is_none();
+        record(
+            result,
+            "the search for forbidden triggers",
+            Severity::Error,
+            forbidden.unwrap_or(Ok(Vec::new())),
+        );
         if has_none {
-            let implied = joint.implied(at, &dropped).map(Vec::from_iter);
-            dropped.extend(implied.as_ref().is_ok_and(|found| !found.is_empty()).then_some(at));
+            let implied = joint.implied(own.clone(), &dropped).map(Vec::from_iter);
+            dropped.extend(own.filter(|_| implied.as_ref().is_ok_and(|found| !found.is_empty())));
             record(result, "the comparison with the other properties", Severity::Warning, implied);
         }
     }

@@ -8,6 +8,7 @@
 //! are translated with the goal. Another is added each time that the run found violates it.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::{error, finding_at};
 use crate::base::{Diagnostic, Limit};
@@ -28,8 +29,8 @@ pub(super) struct Requirement<'a> {
     pub reading: &'a Reading,
     pub expect: Expect,
     pub is_assumption: bool,
-    /// The numbers of the models that it is for.
-    pub models: BTreeSet<usize>,
+    /// The numbers of the [contexts](super::contexts) in which it must be met.
+    pub contexts: BTreeSet<usize>,
     /// See [`Theory::variables`](crate::properties::solver::Theory::variables).
     pub variables: BTreeSet<String>,
 }
@@ -60,10 +61,11 @@ impl<'a> JointLints<'a> {
         Self { requirements, solver, lockstep, conjuncts }
     }
 
-    /// For each of the `models`, a smallest set of requirements that cannot all pass on it.
-    pub(super) fn conflicts(&self, models: usize) -> Result<Vec<Finding>, Limit> {
-        let on = |model| self.select(|_, requirement| requirement.models.contains(&model));
-        let groups: BTreeSet<_> = (0..models).map(on).collect();
+    /// For each context, a smallest set of requirements that cannot all pass in it.
+    pub(super) fn conflicts(&self) -> Result<Vec<Finding>, Limit> {
+        let contexts: BTreeSet<_> = self.requirements.iter().flat_map(|it| &it.contexts).collect();
+        let within = |context| self.select(|_, requirement| requirement.contexts.contains(context));
+        let groups: BTreeSet<_> = contexts.into_iter().map(within).collect();
         let mut conflicts = BTreeSet::new();
         for group in groups {
             let (every_run, some_run): (Vec<_>, Vec<_>) =
@@ -99,26 +101,39 @@ impl<'a> JointLints<'a> {
         Ok(findings)
     }
 
-    /// Whether the requirement `at` follows from others, leaving out those in `dropped`.
-    pub(super) fn implied(&self, at: usize, dropped: &[usize]) -> Result<Option<Finding>, Limit> {
-        let formula = &self.requirements[at].reading.formula;
-        let mut others = self.alongside(at);
-        others.retain(|other| *other != at && !dropped.contains(other));
-        Ok(self.minimal_core(&formula.negated(), &others)?.map(|core| {
-            let message = format!("this property is implied by {}", self.titles(&core));
-            let advice = "whenever it fails, another fails too: strengthen it, or drop it";
-            finding_at(formula, Diagnostic::warning("implied-property", message).note(advice))
-        }))
+    /// Whether the instances of a property all follow from other requirements, leaving out those in
+    /// `dropped`.
+    pub(super) fn implied(
+        &self,
+        own: Range<usize>,
+        dropped: &[usize],
+    ) -> Result<Option<Finding>, Limit> {
+        let (mut others, mut cores) = (self.alongside(own.start), Vec::new());
+        others.retain(|other| !own.contains(other) && !dropped.contains(other));
+        for requirement in &self.requirements[own.clone()] {
+            match self.minimal_core(&requirement.reading.formula.negated(), &others)? {
+                Some(core) => cores.extend(core),
+                None => return Ok(None),
+            }
+        }
+        cores.sort_unstable();
+        cores.dedup();
+        let message = format!("this property is implied by {}", self.titles(&cores));
+        let advice = "whenever it fails, another fails too: strengthen it, or drop it";
+        let warning = Diagnostic::warning("implied-property", message).note(advice);
+        Ok(Some(finding_at(&self.requirements[own.start].reading.formula, warning)))
     }
 
     fn select(&self, wanted: impl Fn(usize, &Requirement) -> bool) -> Vec<usize> {
         (0..self.requirements.len()).filter(|&at| wanted(at, &self.requirements[at])).collect()
     }
 
-    /// The requirements that every run satisfies, on every model that the requirement `at` is for.
+    /// The requirements that every run satisfies, in every context of the requirement `at`.
     fn alongside(&self, at: usize) -> Vec<usize> {
-        let models = &self.requirements[at].models;
-        self.select(|_, other| other.expect == Expect::Holds && other.models.is_superset(models))
+        let contexts = &self.requirements[at].contexts;
+        self.select(|_, other| {
+            other.expect == Expect::Holds && other.contexts.is_superset(contexts)
+        })
     }
 
     /// A smallest subset of `group` that is unsatisfiable, if there is any. Requirements that share

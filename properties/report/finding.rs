@@ -35,6 +35,9 @@ pub struct Finding {
     /// findings are joined into one.
     #[serde(skip)]
     pub(crate) group: Option<usize>,
+    /// In an instance of a quantifier, `subformula` as it was written.
+    #[serde(skip)]
+    pub(crate) with_indices: Option<String>,
 }
 
 /// A place in a file, with enough of its line to show it when the file is gone.
@@ -151,6 +154,7 @@ impl From<Diagnostic> for Finding {
             ranges: Vec::new(),
             stronger: None,
             group: None,
+            with_indices: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! other format is rendered from it, so merged shards look the same as an unsplit check.
 
 mod finding;
+pub(super) mod instances;
 mod merge;
 mod result;
 mod text;

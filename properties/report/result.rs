@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Location};
-use crate::product::Run;
+use crate::product::{Fairness, Run};
 
 /// What sets the check of a property apart from the built-in checks, such as `deadlock`.
 const PROPERTY_PREFIX: &str = "ltl:";
@@ -34,6 +34,14 @@ pub struct CheckResult {
     pub(crate) states: u64,
     pub(crate) description: Option<String>,
     pub(crate) formula: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fairness: Option<Fairness>,
+    #[serde(default)]
+    pub(crate) assumptions: Vec<String>,
+    #[serde(default)]
+    pub(crate) fair: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) instance: Option<String>,
     pub(crate) location: Option<Location>,
     pub(crate) counterexample: Option<Run>,
     pub(crate) witness: Option<Run>,
@@ -201,9 +209,44 @@ impl CheckResult {
         self.description.as_deref()
     }
 
-    /// The formula as written, in the default dialect.
+    /// The formula in the default dialect. One with quantifiers is as it was written.
     pub fn formula(&self) -> Option<&str> {
         self.formula.as_deref()
+    }
+
+    /// The fairness that it was checked under. A log and the tests of a suite have none.
+    pub fn fairness(&self) -> Option<Fairness> {
+        self.fairness
+    }
+
+    /// The assumptions that it was checked under.
+    pub fn assumptions(&self) -> &[String] {
+        &self.assumptions
+    }
+
+    /// The labels of the statements that were taken to be fair.
+    pub fn fair(&self) -> &[String] {
+        &self.fair
+    }
+
+    /// Those three in words, unless every run counts.
+    pub fn restrictions(&self) -> Option<String> {
+        let fairness = match self.fairness {
+            Some(Fairness::Weak) => Some("under weak fairness".to_owned()),
+            Some(Fairness::Strong) => Some("under strong fairness".to_owned()),
+            Some(Fairness::None) | None => None,
+        };
+        let listed = |verb, items: &[String]| {
+            (!items.is_empty()).then(|| format!("{verb} `{}`", items.join("`, `")))
+        };
+        let parts =
+            [fairness, listed("fair to", &self.fair), listed("assuming", &self.assumptions)];
+        parts.into_iter().flatten().reduce(|all, part| all + "; " + &part)
+    }
+
+    /// The instance of an outer `forall` that is violated, such as `i = 2`.
+    pub fn instance(&self) -> Option<&str> {
+        self.instance.as_deref()
     }
 
     /// Where the property stands. For `assert` and `deadlock`, the statement at fault.

@@ -1,6 +1,6 @@
 //! The keys that each table of a suite may have.
 
-pub(super) const SUITE_KEYS: [&str; 19] = [
+pub(super) const SUITE_KEYS: [&str; 20] = [
     "version",
     "model",
     "atoms",
@@ -9,6 +9,7 @@ pub(super) const SUITE_KEYS: [&str; 19] = [
     "waiver",
     "syntax",
     "fairness",
+    "fair",
     "vacuity",
     "witness",
     "cycles",
@@ -21,11 +22,42 @@ pub(super) const SUITE_KEYS: [&str; 19] = [
     "max_memory",
     "timeout",
 ];
-pub(super) const MODEL_KEYS: [&str; 10] = [
-    "name", "path", "defines", "include", "kind", "command", "patience", "never", "at_end", "atoms",
+pub(super) const MODEL_KEYS: [&str; 20] = [
+    "name",
+    "path",
+    "defines",
+    "include",
+    "kind",
+    "command",
+    "patience",
+    "never",
+    "at_end",
+    "atoms",
+    "prelude",
+    "fairness",
+    "assume",
+    "fair",
+    "only",
+    "skip",
+    "expect",
+    "timeout",
+    "max_states",
+    "max_memory",
 ];
-pub(super) const PROPERTY_KEYS: [&str; 8] =
-    ["name", "description", "ltl", "pattern", "expect", "models", "accepts", "rejects"];
+pub(super) const PROPERTY_KEYS: [&str; 12] = [
+    "name",
+    "description",
+    "ltl",
+    "file",
+    "pattern",
+    "expect",
+    "models",
+    "accepts",
+    "rejects",
+    "fairness",
+    "assume",
+    "fair",
+];
 pub(super) const WAIVER_KEYS: [&str; 5] = ["property", "subformula", "code", "model", "reason"];
 
 /// Whether `key` is a plain value at the top of a suite, which TOML gives to the last table if

@@ -2,8 +2,11 @@
 
 mod keys;
 mod load;
+mod model;
 mod read;
 mod reading;
+mod restrictions;
+mod sizes;
 mod specification;
 mod table;
 #[cfg(test)]
@@ -18,10 +21,13 @@ use super::settings::Settings;
 use crate::base::{Diagnostic, Excerpt, Place, Result, Source};
 use crate::ltl::{Dialect, Formula};
 use crate::models::{Kind, Launch, Origin};
-use crate::product::model::log::AtEnd;
 
 pub use load::LoadedSuite;
-pub(crate) use reading::Reading;
+pub use model::ModelEntry;
+use model::NamedAtom;
+pub(crate) use reading::{Reader, Reading};
+pub(crate) use restrictions::Restrictions;
+pub(crate) use sizes::Sizes;
 pub(crate) use specification::Given;
 pub use specification::Specification;
 
@@ -33,37 +39,14 @@ pub struct Suite {
     pub(crate) settings: Settings,
     pub(crate) syntax: Dialect,
     pub(crate) models: Vec<ModelEntry>,
+    /// The names of the models that a define from outside has replaced with another variant.
+    pub(crate) overridden: Vec<String>,
     pub(crate) atoms: Vec<NamedAtom>,
-    pub(crate) assumptions: Vec<Excerpt>,
+    pub(crate) restrictions: Restrictions,
+    /// Those of flags. Their fairness overrides that of every level.
+    pub(crate) given: Restrictions,
     pub(crate) properties: Vec<Property>,
     pub(crate) waivers: Vec<Waiver>,
-}
-
-/// A `[[model]]` of a suite.
-#[derive(Clone, Debug, Default)]
-pub struct ModelEntry {
-    /// As given, else the path or the command as written.
-    pub(crate) name: String,
-    pub(crate) place: Option<Place>,
-    /// Missing only where there is a command, or the model is in Rust.
-    pub(crate) path: Option<PathBuf>,
-    pub(crate) defines: Vec<(String, String)>,
-    pub(crate) include: Vec<PathBuf>,
-    pub(crate) kind: Option<Kind>,
-    /// A program and its arguments, to be run in the suite's folder.
-    pub(crate) command: Vec<String>,
-    /// How long the program may take over one answer.
-    pub(crate) patience: Option<Duration>,
-    pub(crate) never: Option<PathBuf>,
-    pub(crate) at_end: Option<AtEnd>,
-    /// These win over the suite's atoms of the same name.
-    pub(crate) atoms: Vec<NamedAtom>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct NamedAtom {
-    pub name: String,
-    pub definition: Excerpt,
 }
 
 /// A `[[property]]` of a suite.
@@ -75,6 +58,9 @@ pub struct Property {
     pub(crate) description: Option<String>,
     pub(crate) body: Body,
     pub(crate) expect: Expect,
+    pub(crate) restrictions: Restrictions,
+    /// The file that its formula is read from, if that is not the suite's.
+    pub(crate) file: Option<PathBuf>,
     /// The names of the models that it is limited to.
     pub(crate) models: Option<Vec<String>>,
     /// Example traces that must satisfy it.
@@ -96,7 +82,8 @@ pub(crate) struct Waiver {
     pub property: String,
     pub subformula: Option<String>,
     pub code: Option<String>,
-    pub model: Option<String>,
+    /// The name as written, and those of its variants.
+    pub models: Option<Vec<String>>,
     pub reason: String,
     pub place: Place,
 }
@@ -151,18 +138,21 @@ impl Suite {
 
     /// Without the formulas, which take a pass over every property to gather.
     fn bare_origin(&self, entry: &ModelEntry) -> Origin {
-        let ModelEntry { path, kind, defines, include, never, command, patience, .. } =
+        let ModelEntry { path, kind, defines, include, prelude, never, command, patience, .. } =
             entry.clone();
         let launch = Launch { command, folder: self.folder.clone(), patience, ..Launch::default() };
         let kind = kind.or((!launch.command.is_empty()).then_some(Kind::Program));
-        Origin { path, kind, defines, include, never, launch, ..Origin::default() }
+        Origin { path, kind, defines, include, prelude, never, launch, ..Origin::default() }
     }
 
     /// The text of every atom, assumption and property that applies to this model.
     fn formulas(&self, entry: &ModelEntry) -> Vec<Excerpt> {
         let atoms = self.atoms.iter().chain(&entry.atoms).map(|atom| &atom.definition);
-        let mut formulas: Vec<_> = atoms.chain(&self.assumptions).cloned().collect();
+        let assumptions =
+            self.restrictions.assumptions.iter().chain(&entry.restrictions.assumptions);
+        let mut formulas: Vec<_> = atoms.chain(assumptions).cloned().collect();
         for property in self.properties.iter().filter(|it| it.applies_to(&entry.name)) {
+            formulas.extend_from_slice(&property.restrictions.assumptions);
             match &property.body {
                 Body::Formula(formula) => formulas.push(formula.clone()),
                 Body::Pattern(request) => formulas.extend(request.arguments().cloned()),
@@ -172,35 +162,18 @@ impl Suite {
     }
 }
 
-impl ModelEntry {
-    /// Its name, or else its path or command as written.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The kind, if the suite states it.
-    pub fn kind(&self) -> Option<Kind> {
-        self.kind
-    }
-
-    /// The model's file.
-    pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
-    }
-
-    /// The file of its never claims.
-    pub fn never(&self) -> Option<&Path> {
-        self.never.as_deref()
-    }
-}
-
 impl Property {
     /// Its name, which results show after `ltl:`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it is checked on the model of this name.
+    /// The file of its formula, if it has one of its own.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Whether its `models` allow the model of this name.
     pub fn applies_to(&self, model: &str) -> bool {
         self.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
     }
@@ -210,6 +183,10 @@ impl Waiver {
     pub(crate) fn stale(&self) -> Finding {
         let warning = Diagnostic::warning("stale-waiver", "this waiver matches no finding");
         warning.at(self.place.clone()).note("remove it").into()
+    }
+
+    pub(crate) fn is_for(&self, model: &str) -> bool {
+        self.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
     }
 
     /// Marks the findings that it covers, and says whether there were any.
@@ -235,10 +212,11 @@ impl Waiver {
     /// The `trace-` findings, which are about example traces, cannot be waived.
     fn covers(&self, result: &str, model: Option<&str>, finding: &Finding) -> bool {
         let is_about = |wanted: &String| {
-            finding.subformula.as_ref().is_some_and(|found| is_same_formula(wanted, found))
+            let mut spellings = finding.subformula.iter().chain(&finding.with_indices);
+            spellings.any(|found| is_same_formula(wanted, found))
         };
         self.property == bare_name(result)
-            && self.model.as_deref().is_none_or(|wanted| Some(wanted) == model)
+            && (self.models.is_none() || model.is_some_and(|model| self.is_for(model)))
             && !finding.code.starts_with("trace-")
             && self.code.as_ref().is_none_or(|code| *code == finding.code)
             && self.subformula.as_ref().is_none_or(is_about)

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hashbrown::HashMap;
 use serde::Deserialize;
@@ -11,9 +10,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::keys::{MODEL_KEYS, PROPERTY_KEYS, SUITE_KEYS, WAIVER_KEYS};
+use super::restrictions::Restrictions;
 use super::table::{self, Field, Table};
 use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver};
-use crate::base::{Error, Excerpt, Place, Result, Source};
+use crate::base::{Error, Excerpt, Place, Result, Source, gathered};
 use crate::ltl::Dialect;
 use crate::models::Kind;
 use crate::properties::catalogue::{Pattern, PatternCall};
@@ -22,6 +22,9 @@ use crate::properties::report::bare_name;
 use crate::properties::settings::Settings;
 
 const VERSION: i64 = 1;
+
+/// The most models that the lists in one `defines` may make.
+const MOST_VARIANTS: usize = 1000;
 
 pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
     let mut document = table::parse(source)?;
@@ -32,13 +35,13 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
     top.allow("a suite", &SUITE_KEYS)?;
 
     let models = top.tables("model")?;
-    let models = models.iter().map(|table| model(table, folder)).collect::<Result<Vec<_>>>()?;
+    let models =
+        gathered(models.iter().map(|table| variants(table, model(table, folder)?)))?.concat();
     let model_names = models.iter().filter_map(|entry| Some((&entry.name, entry.place.clone()?)));
     refuse_duplicates("model", model_names)?;
 
     let tables = top.tables("property")?;
-    let properties =
-        tables.iter().map(|table| property(table, &models)).collect::<Result<Vec<_>>>()?;
+    let properties = gathered(tables.iter().map(|table| property(table, &models, folder)))?;
     let name_places = tables.iter().filter_map(|table| Some(table.get("name")?.place()));
     refuse_duplicates("property", properties.iter().map(|found| &found.name).zip(name_places))?;
 
@@ -48,8 +51,10 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
         folder: folder.to_owned(),
         settings: settings.map_err(|error| refused_setting(&top, &error))?,
         syntax: top.text("syntax")?.as_ref().map(dialect).transpose()?.unwrap_or_default(),
+        overridden: Vec::new(),
         atoms: atoms(&top)?,
-        assumptions: top.texts("assume")?,
+        restrictions: Restrictions::read(&top)?,
+        given: Restrictions::default(),
         waivers: waivers.iter().map(|table| waiver(table, &models)).collect::<Result<_>>()?,
         models,
         properties,
@@ -65,6 +70,13 @@ fn lower_choices(table: &mut DeTable) {
                 | "expect",
                 DeValue::String(word),
             ) => *word = word.to_lowercase().into(),
+            ("expect", DeValue::Table(expectations)) => {
+                for (_, value) in expectations.iter_mut() {
+                    if let DeValue::String(word) = value.get_mut() {
+                        *word = word.to_lowercase().into();
+                    }
+                }
+            }
             ("model" | "property", DeValue::Array(items)) => {
                 for item in items.iter_mut() {
                     if let DeValue::Table(inner) = item.get_mut() {
@@ -128,7 +140,7 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
     table.allow("a model", &MODEL_KEYS)?;
     let resolved = |path: &Excerpt| folder.join(path.text());
     let command = command(table)?;
-    let kind = table.get("kind").map(Field::parsed).transpose()?;
+    let kind = table.parsed("kind")?;
     if !command.is_empty() && kind.is_some_and(|kind| kind != Kind::Program) {
         return Err(Error::at(
             table.place.clone(),
@@ -144,24 +156,65 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
         table.text("path")?
     };
     let name = table.text("name")?.or(path.clone());
-    let define = |field: Field| Ok((owned(field.key.clone()), owned(field.scalar()?)));
+    let expectation = |field: Field| Ok((field.key.clone(), field.parsed()?));
+    if let Some(only) = table.get("only").filter(|it| it.items().is_empty()) {
+        return Err(Error::at(only.place(), "with an empty `only` nothing would be checked"));
+    }
     Ok(ModelEntry {
         place: Some(name.as_ref().map_or(table.place.clone(), Excerpt::whole)),
         name: name.map_or_else(|| command.join(" "), owned),
         path: path.as_ref().map(resolved),
-        defines: table.fields_of("defines")?.into_iter().map(define).collect::<Result<_>>()?,
+        varies: None,
+        defines: Vec::new(),
+        prelude: table.texts("prelude")?.iter().map(resolved).collect(),
         include: table.texts("include")?.iter().map(resolved).collect(),
         kind,
         command,
-        patience: table.get("patience").map(patience).transpose()?,
+        patience: table.quantity("patience", quantity::duration)?,
         never: table.text("never")?.as_ref().map(resolved),
-        at_end: table.get("at_end").map(Field::parsed).transpose()?,
+        at_end: table.parsed("at_end")?,
         atoms: atoms(table)?,
+        restrictions: Restrictions::read(table)?,
+        only: table.texts("only")?,
+        skip: table.texts("skip")?,
+        expect: table.fields_of("expect")?.into_iter().map(expectation).collect::<Result<_>>()?,
+        timeout: table.quantity("timeout", quantity::duration)?,
+        max_states: table.quantity("max_states", quantity::count)?,
+        max_memory: table.quantity("max_memory", quantity::bytes)?,
     })
 }
 
-fn patience(field: &Field) -> Result<Duration> {
-    quantity::duration(field.scalar()?.text()).map_err(|error| error.or_at(field.place()))
+/// `model` with each combination of the values in its `defines`. The last list varies fastest.
+fn variants(table: &Table, model: ModelEntry) -> Result<Vec<ModelEntry>> {
+    let (mut variants, shared) = (vec![model.clone()], model.name);
+    for field in table.fields_of("defines")? {
+        let (name, values) = (field.key.text(), gathered(field.items().iter().map(Field::scalar))?);
+        if values.is_empty() {
+            return Err(Error::at(
+                field.place(),
+                "with no values the model would never be checked",
+            ));
+        }
+        if variants.len() * values.len() > MOST_VARIANTS {
+            let message = format!("these lists make more models than the limit of {MOST_VARIANTS}");
+            return Err(Error::at(field.place(), message));
+        }
+        let with = |variant: &ModelEntry, value: &Excerpt| {
+            let mut variant = variant.clone();
+            variant.defines.push((name.to_owned(), value.text().to_owned()));
+            if field.is_list() {
+                variant
+                    .varies
+                    .get_or_insert_with(|| (shared.clone(), Vec::new()))
+                    .1
+                    .push(name.into());
+            }
+            variant.with_values(|_| None)
+        };
+        variants =
+            variants.iter().flat_map(|it| values.iter().map(|value| with(it, value))).collect();
+    }
+    Ok(variants)
 }
 
 fn command(table: &Table) -> Result<Vec<String>> {
@@ -190,14 +243,20 @@ fn atoms(table: &Table) -> Result<Vec<NamedAtom>> {
     table.fields_of("atoms")?.into_iter().map(atom).collect()
 }
 
-fn property(table: &Table, models: &[ModelEntry]) -> Result<Property> {
+fn property(table: &Table, models: &[ModelEntry], folder: &Path) -> Result<Property> {
     table.allow("a property", &PROPERTY_KEYS)?;
     let name = owned(table.required("a property", "name")?);
-    let (body, place) = match (table.text("ltl")?, table.get("pattern")) {
-        (Some(text), None) => (Body::Formula(text.clone()), text.whole()),
-        (None, Some(field)) => (Body::Pattern(pattern(&field.table()?)?), field.place()),
+    let file = table.text("file")?.map(|it| (folder.join(it.text()), it.whole()));
+    let (body, place) = match (table.text("ltl")?, table.get("pattern"), &file) {
+        (Some(text), None, None) => (Body::Formula(text.clone()), text.whole()),
+        (None, Some(field), None) => (Body::Pattern(pattern(&field.table()?)?), field.place()),
+        (None, None, Some((path, place))) => {
+            let source = Source::read(path).map_err(|error| error.or_at(place.clone()))?;
+            (Body::Formula(formula_in(&source)?), place.clone())
+        }
         _ => {
-            let message = format!("the property `{name}` needs exactly one of `ltl` and `pattern`");
+            let message =
+                format!("the property `{name}` needs exactly one of `ltl`, `file` and `pattern`");
             return Err(Error::at(table.place.clone(), message));
         }
     };
@@ -206,11 +265,30 @@ fn property(table: &Table, models: &[ModelEntry]) -> Result<Property> {
         place,
         body,
         description: table.text("description")?.map(|text| text.text().trim().replace('\r', "")),
-        expect: table.get("expect").map(Field::parsed).transpose()?.unwrap_or_default(),
+        expect: table.parsed("expect")?.unwrap_or_default(),
+        restrictions: Restrictions::read(table)?,
+        file: file.map(|(path, _)| path),
         models: limited_to(table, models)?,
         accepts: table.texts("accepts")?,
         rejects: table.texts("rejects")?,
     })
+}
+
+/// The one formula of a file, without the lines that start with `#` or `//`.
+fn formula_in(source: &Arc<Source>) -> Result<Excerpt> {
+    let (mut formula, mut end) = (Excerpt::of(source.place(0..0)), 0);
+    for line in source.text().split_inclusive(['\n', '\r']) {
+        let (place, text) = (source.place(end..end + line.len()), line.trim());
+        end += line.len();
+        if ["#define", "#include", "#if"].iter().any(|directive| text.starts_with(directive)) {
+            return Err(Error::at(place, "a formula's file cannot have directives")
+                .note("put macros in the model's `prelude`, or name the conditions in `[atoms]`"));
+        }
+        if !text.starts_with('#') && !text.starts_with("//") {
+            formula.push(line, place);
+        }
+    }
+    Ok(formula)
 }
 
 fn limited_to(table: &Table, models: &[ModelEntry]) -> Result<Option<Vec<String>>> {
@@ -220,12 +298,16 @@ fn limited_to(table: &Table, models: &[ModelEntry]) -> Result<Option<Vec<String>
         return Err(Error::at(field.place(), "with no models the property would never be checked")
             .note("leave `models` out to check it on all of them"));
     }
-    names.into_iter().map(|name| model_name(name, models)).collect::<Result<_>>().map(Some)
+    Ok(Some(gathered(names.into_iter().map(|name| model_names(name, models)))?.concat()))
 }
 
-fn model_name(name: Excerpt, models: &[ModelEntry]) -> Result<String> {
-    if models.iter().any(|model| model.name == name.text()) {
-        return Ok(owned(name));
+/// `name`, and the name of each model that it stands for.
+fn model_names(name: Excerpt, models: &[ModelEntry]) -> Result<Vec<String>> {
+    let called = models.iter().filter(|model| model.is_called(name.text()));
+    let mut names: Vec<_> = called.map(|model| model.name.clone()).collect();
+    if !names.is_empty() {
+        names.push(owned(name));
+        return Ok(names);
     }
     Err(Error::at(name.whole(), format!("the suite has no model `{}`", name.text()))
         .offering(name.text(), models.iter().map(|model| &model.name)))
@@ -251,7 +333,7 @@ fn waiver(table: &Table, models: &[ModelEntry]) -> Result<Waiver> {
         property: bare_name(property.text()).to_owned(),
         subformula: table.text("subformula")?.map(owned),
         code: table.text("code")?.map(owned),
-        model: table.text("model")?.map(|name| model_name(name, models)).transpose()?,
+        models: table.text("model")?.map(|name| model_names(name, models)).transpose()?,
         reason: owned(table.required("a waiver", "reason")?),
         place: property.whole(),
     })

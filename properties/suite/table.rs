@@ -95,6 +95,22 @@ impl<'a> Table<'a> {
         self.get(key).into_iter().flat_map(Field::items).map(|item| item.table()).collect()
     }
 
+    pub(super) fn parsed<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.get(key).map(Field::parsed).transpose()
+    }
+
+    /// A number or a text, as `read` takes it.
+    pub(super) fn quantity<T>(&self, key: &str, read: fn(&str) -> Result<T>) -> Result<Option<T>> {
+        let quantity = |field: &Field| {
+            let text = match field.value.get_ref() {
+                DeValue::Float(_) => field.parsed::<f64>()?.to_string(),
+                _ => field.scalar()?.text().to_owned(),
+            };
+            read(&text).map_err(|error| error.or_at(field.place()))
+        };
+        self.get(key).map(quantity).transpose()
+    }
+
     /// The fields of the table under `key`, if there is one.
     pub(super) fn fields_of(&self, key: &str) -> Result<Vec<Field<'a>>> {
         self.get(key).map_or(Ok(Vec::new()), |field| Ok(field.table()?.fields))
@@ -104,6 +120,10 @@ impl<'a> Table<'a> {
 impl<'a> Field<'a> {
     pub(super) fn place(&self) -> Place {
         self.key.whole().source().place(self.value.span())
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        self.value.get_ref().is_array()
     }
 
     pub(super) fn text(&self) -> Result<Excerpt> {
@@ -141,7 +161,8 @@ impl<'a> Field<'a> {
             .offering(self.value.get_ref().as_str().unwrap_or_default(), choices)
     }
 
-    fn items(&self) -> Vec<Self> {
+    /// The items of a list, or else the field itself.
+    pub(super) fn items(&self) -> Vec<Self> {
         match self.value.get_ref().as_array() {
             Some(items) => {
                 items.iter().map(|value| Self { key: self.key.clone(), value }).collect()

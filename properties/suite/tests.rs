@@ -11,7 +11,7 @@ fn suite(text: &str) -> Result<Suite> {
 
 fn first_property(text: &str) -> Result<Reading> {
     let suite = suite(text)?;
-    suite.reader(None).property(&suite.properties[0])
+    suite.common_reader(&|_| None).property(&suite.properties[0])
 }
 
 fn with_atoms(atoms: &str) -> Result<Reading> {
@@ -26,9 +26,9 @@ fn settings_models_and_properties_are_read() {
          [[property]]\nname = 'p'\nltl = 'F a'\nexpect = 'possible'\nmodels = ['m.pml']",
     )
     .unwrap();
-    assert_eq!(suite.settings.fairness, Some(Fairness::Weak));
+    assert_eq!(suite.restrictions.fairness, Some(Fairness::Weak));
     assert_eq!(suite.settings.max_states, Some(2000));
-    assert_eq!(suite.assumptions[0].text(), "GF up");
+    assert_eq!(suite.restrictions.assumptions[0].text(), "GF up");
     assert_eq!(suite.models[0].path, Some(PathBuf::from("project/m.pml")));
     let defines = suite.models[0].defines.iter().map(|(name, value)| format!("{name}={value}"));
     assert!(defines.eq(["N=16", "LOSSY=true", "A=x"]));
@@ -44,7 +44,7 @@ fn letter_case_counts_in_names_but_not_in_choices() {
          [[property]]\nname = 'p'\nltl = 'F a'\nexpect = 'Possible'",
     )
     .unwrap();
-    assert_eq!(suite.settings.fairness, Some(Fairness::Weak));
+    assert_eq!(suite.restrictions.fairness, Some(Fairness::Weak));
     assert_eq!(suite.models[0].defines[0].1, "Big");
     assert_eq!(suite.properties[0].expect, Expect::Possible);
 }
@@ -58,7 +58,7 @@ fn mistakes_are_refused_with_their_place_and_a_way_out() {
         ("fairness = 'week'".to_owned(), "1:12", "did you mean `weak`?"),
         ("\ntimeout = 'soon'".to_owned(), "2:11", "`timeout`"),
         ("version = 2\nfuture = 1".to_owned(), "1:11", "version 2"),
-        ("[[model]]\npath = 'm'\nfairness = 'weak'".to_owned(), "3:1", "above the first"),
+        ("[[model]]\npath = 'm'\nvacuity = 'warn'".to_owned(), "3:1", "above the first"),
         ("[atoms]\nassume = 'GF a'".to_owned(), "2:1", "above the first"),
         ("[[model]]\npath = 'm'\n[[model]]\npath = 'm'".to_owned(), "4:9", "duplicate model"),
         ("[[model]]\ncommand = 'python m.py'".to_owned(), "2:12", "list of arguments"),
@@ -105,7 +105,7 @@ fn a_waiver_matches_its_subformula_in_any_spelling() {
     };
     assert!(waiver.covers("ltl:p", Some("m"), &about("F(a & b)")));
     assert!(!waiver.covers("ltl:p", Some("m"), &about("F a")));
-    let for_one = super::Waiver { model: Some("m".to_owned()), ..waiver.clone() };
+    let for_one = super::Waiver { models: Some(vec!["m".to_owned()]), ..waiver.clone() };
     let covers = |model| for_one.covers("ltl:p", model, &about("F(a & b)"));
     assert_eq!([Some("m"), Some("n"), None].map(covers), [true, false, false]);
     assert!(!waiver.covers("ltl:q", Some("m"), &about("F(a & b)")));

@@ -69,5 +69,5 @@ fn joined(members: Vec<Finding>) -> Finding {
     }
     let ranges = members.iter().flat_map(|member| member.ranges.clone()).collect();
     let label = Some("the others make this part needless".to_owned());
-    Finding { message, notes, ranges, label, group: None, ..members[0].clone() }
+    Finding { message, notes, ranges, label, group: None, with_indices: None, ..members[0].clone() }
 }

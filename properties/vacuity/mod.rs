@@ -71,6 +71,15 @@ pub(super) fn judge(
         judgements.push(match (case.verdict, &any_run, case.reading) {
             (Verdict::Holds, Answer::Unknown(doubt), _) => undecided(*doubt),
             (Verdict::Holds, Answer::Absent(_), _) => Judgement::complete([no_run(case, replayer)]),
+            (.., Some(reading))
+                if !is_to_hold
+                    && case.as_expected == Some(true)
+                    && reading.quantified.is_some()
+                    && reading.formula.atoms().is_empty() =>
+            {
+                let message = "its quantifiers leave nothing to check, so every model passes";
+                Judgement::complete([case.error(ALWAYS_TRUE, message)])
+            }
             (Verdict::Holds, _, Some(reading)) if is_to_hold => {
                 match without_the_model(case, reading, inquiry) {
                     Ok(Some(judgement)) => judgement,
@@ -108,7 +117,11 @@ impl Candidate<'_> {
     /// it can then say anything about the model.
     fn has_as_true_conjunct(&self, part: &Occurrence) -> bool {
         let mut lints = self.lints.iter().filter(|lint| lint.code == TRUE_CONJUNCT);
-        part.is_conjunct && lints.any(|lint| lint.ranges == part.ranges(self.reading))
+        // The instances of a quantifier's body have the same range.
+        let text = || Some(part.formula.printed(part.formula.notation()));
+        part.is_conjunct
+            && lints
+                .any(|lint| lint.ranges == part.ranges(self.reading) && lint.subformula == text())
     }
 }
 
@@ -187,13 +200,14 @@ pub(super) fn as_assumed(
 
 /// The error for a property that holds because no run counts.
 fn no_run(case: &Case, replayer: Replayer) -> Finding {
-    let (message, note) = if *replayer.assumed == Formula::constant(true) {
+    let assumed = replayer.scope.assumptions.whole();
+    let (message, note) = if *assumed == Formula::constant(true) {
         (
             "the model has no infinite run, so every property holds",
             "every path ends in a dead end".into(),
         )
     } else {
-        let assumed = replayer.assumed.printed(replayer.assumed.notation());
+        let assumed = assumed.printed(assumed.notation());
         (
             "no run satisfies the fairness and assumptions, so every property holds",
             format!("assumed: `{assumed}`"),

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::base::Excerpt;
 use crate::ltl::arbitrary::for_all;
+use crate::ltl::fold::folded;
 use crate::ltl::syntax::Node;
 use crate::ltl::{Binary, Formula, Junction, Trace, Unary};
 use crate::models::System;
@@ -12,9 +13,10 @@ use crate::product::arbitrary::Toy;
 use crate::product::tuning::Tuning;
 use crate::properties::Specification;
 use crate::properties::check::{Progress, Request, Selection, Subject, check};
-use crate::properties::occurrences::{constant, folded};
+use crate::properties::occurrences::constant;
 use crate::properties::report::{CheckResult, Finding, Verdict};
 use crate::properties::settings::Settings;
+use crate::properties::suite::Restrictions;
 use crate::properties::suite::Suite;
 
 struct Oracle<'a> {
@@ -116,7 +118,11 @@ fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
     let settings =
         Settings { witness: Some(true), tuning: Some(Tuning::small()), ..Settings::default() };
     let assumptions = if *assumed == Formula::constant(true) { Vec::new() } else { text(assumed) };
-    let suite = Suite { settings, assumptions, ..Suite::default() };
+    let suite = Suite {
+        settings,
+        restrictions: Restrictions { assumptions, ..Restrictions::default() },
+        ..Suite::default()
+    };
     let (entry, origin, has_given_claims) = Default::default();
     let subjects = &[Subject { entry, origin, system: System::States(toy), has_given_claims }];
     let formulas = vec![Specification::from(property).0];

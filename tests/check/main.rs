@@ -3,10 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod early;
+mod fair;
 mod independence;
 mod limits;
 mod outputs;
 mod passes;
+mod quantifiers;
 mod runs;
 mod selection;
 mod vacuity;

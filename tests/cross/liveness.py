@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Under fairness, assumptions, claims and `X`, reduction must change no verdict and no finding.
+"""Under fairness of all kinds, assumptions, claims and `X`, reduction must change no result.
 
 The programs are made to tell fair runs from unfair ones. Their processes loop for ever and compete
 for channels, flags and `timeout`, and most properties ask whether one of them gets its turn.
@@ -28,6 +28,8 @@ class Generator:
         self.capacities = [random.randint(least, 2) for _ in range(random.choice([1, 1, 2]))]
         # Each program leans on a few kinds of statement, since one would often hide another.
         self.weights = [random.choice([0, 1, 4]) for _ in range(3)] + [random.choice([0, 0, 3]), 1]
+        self.share_of_labels = random.choice([0, 0, 0.3])
+        self.labels: list[str] = []
         self.sends = [random.random() < 0.5 for _ in range(self.processes)]
 
     def guard(self, process: int) -> str:
@@ -41,14 +43,23 @@ class Generator:
 
     def statement(self, process: int) -> str:
         pick = self.random.choice
-        local = pick(["skip", "x = 1 - x", "x = 0", "if :: x = 0 :: x = 1 fi"])
+        local = pick(["skip", "x = 1 - x", "x = 0", "if :: x = 0 :: LABEL x = 1 fi"])
         shared = pick(["g = 1 - g", "g = 0", "g = 1", "h = 1 - h"])
-        return pick([local, local, shared, self.guard(process)])
+        text = pick([local, local, shared, self.guard(process)])
+        return text.replace("LABEL ", self.label()) if "LABEL" in text else text
 
     def option(self, process: int) -> str:
         rest = [self.statement(process) for _ in range(self.random.choice([0, 1, 1, 2]))]
         text = "; ".join([self.guard(process), *rest])
-        return f"atomic {{ {text} }}" if rest and self.random.random() < 0.15 else text
+        is_atomic = rest and self.random.random() < 0.15
+        return self.label() + (f"atomic {{ {text} }}" if is_atomic else text)
+
+    def label(self) -> str:
+        """Now and then, a label that is to be fair."""
+        if self.random.random() >= self.share_of_labels:
+            return ""
+        self.labels.append(f"fair{len(self.labels)}")
+        return f"{self.labels[-1]}: "
 
     def proctype(self, process: int) -> str:
         options = " ".join(
@@ -122,6 +133,7 @@ def compare(lariat: str, folder: str, seed: int) -> Counter[str]:
     model = Path(folder, f"{seed}.pml")
     model.write_text(text)
     common = ["--threads", "1", "--skip", "assert,deadlock", *generator.assumption()]
+    common += [f"--fair={label}" for label in generator.labels]
     unfair: Results = {}
     for fairness in ("none", "weak", "strong"):
         flags = [*common, "--fairness", fairness]

@@ -176,7 +176,8 @@ fn the_accessors_give_the_json() {
             "states": result.states(), "description": result.description(),
             "formula": result.formula(), "location": result.location(),
             "counterexample": result.counterexample(), "witness": result.witness(),
-            "findings": result.findings(),
+            "findings": result.findings(), "fairness": result.fairness(),
+            "assumptions": result.assumptions(), "fair": result.fair(),
         });
         assert_eq!((&read, result.expect()), (stored, Expect::Holds));
     }

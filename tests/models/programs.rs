@@ -40,6 +40,14 @@ fn honest() -> Folder {
 }
 
 #[test]
+fn a_step_is_made_fair_by_its_name_or_its_action() {
+    let named = HONEST.replace('\n', "").replace(r#""process": 7}"#, r#""name": "quiet"}"#);
+    let folder = folder(&script(&named));
+    let status = |name| folder.lariat(&["check", "--ltl", "G F n", "--fair", name]).status;
+    assert_eq!(["go", "quiet", "idle"].map(status), [0, 0, 1]);
+}
+
+#[test]
 fn a_program_has_variables_processes_and_assertions() {
     let folder = honest();
     let cases = [("G(len(q) == n)", true), ("G(q[0].id == x <-> n)", true), ("F n", false)];

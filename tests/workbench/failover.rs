@@ -15,7 +15,8 @@ fn the_requirements_hold_and_only_the_waived_one_has_a_finding() {
     let found: Vec<_> = results.filter(|result| !codes(result).is_empty()).collect();
     assert_eq!((output.status, codes(&report).contains(&"stale-waiver")), (0, false));
     assert!(found[0]["findings"][0]["notes"].to_string().contains("waived: With one server"));
-    assert_eq!(found, [result(&report, "ltl:follows-the-meeting", Some("one-server"))]);
+    assert_eq!(found, [result(&report, "ltl:follows-the-meeting", Some("one-client:SERVERS=1"))]);
+    assert!(!codes(&report).contains(&"needless-assumption"), "{:#}", report["findings"]);
 }
 
 #[test]

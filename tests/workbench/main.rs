@@ -4,6 +4,7 @@
 mod common;
 mod failover;
 mod reports;
+mod settings;
 mod suites;
 #[cfg(unix)]
 mod tutorial;

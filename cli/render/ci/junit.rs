@@ -81,6 +81,7 @@ fn case(name: &str, problem: Option<(NonSuccessKind, &str, String)>, details: &s
 fn details(result: &CheckResult) -> String {
     let mut parts: Vec<_> =
         result.description().into_iter().chain(result.formula()).map(str::to_owned).collect();
+    parts.extend(result.restrictions());
     parts.extend_from_slice(result.notes());
     parts.extend(result.findings().iter().map(Finding::to_string));
     parts.extend(shown_run(result).filter(|_| result.model().is_some()).map(steps));

@@ -83,6 +83,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Look for an atom or a comparison that stands for another, or remove the part.",
     ),
     (
+        "needless-assumption",
+        "Every check that the assumption applies to holds without it.",
+        "Remove it, so that the checks say more.",
+    ),
+    (
         "unreached-statement",
         "No run of the model executes the statement.",
         "Look for a guard that is never true, or remove the statement.",

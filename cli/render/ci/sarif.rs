@@ -106,7 +106,9 @@ fn entry(
         location["logicalLocations"] =
             json!([{"name": result.name(), "fullyQualifiedName": title(result)}]);
     }
-    json!({"ruleId": code, "level": level, "message": message(text), "locations": [location]})
+    let restrictions = result.and_then(CheckResult::restrictions);
+    let text = restrictions.map_or_else(|| text.to_owned(), |it| format!("{text}\nChecked {it}"));
+    json!({"ruleId": code, "level": level, "message": message(&text), "locations": [location]})
 }
 
 /// In a message, square brackets would make a link.

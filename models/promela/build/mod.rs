@@ -9,6 +9,7 @@ mod body;
 mod claim;
 mod declarations;
 mod expressions;
+mod fair;
 mod flow;
 mod trace;
 mod variables;
@@ -72,8 +73,6 @@ pub(super) struct Builder<'a> {
     in_trace: bool,
     /// An `xr` or an `xs` has been met, and warned of.
     has_exclusive: bool,
-    /// The labels on jumps. Such a jump is a step only if a remote reference names its label.
-    pub jump_labels: QualifiedLabels,
     /// The warnings since the caller last took them.
     pub warnings: Vec<Diagnostic>,
     /// The warnings about the processes that apply only while a property is checked.
@@ -108,7 +107,6 @@ impl<'a> Builder<'a> {
             in_property: false,
             in_trace: false,
             has_exclusive: false,
-            jump_labels: QualifiedLabels::default(),
             warnings: Vec::new(),
             warnings_under_claims: Vec::new(),
         };
@@ -175,6 +173,10 @@ impl<'a> Builder<'a> {
         let proctypes = &self.program.proctypes;
         let named = self.remote_labels.drain(..);
         Ok(named.map(|(owner, label)| (proctypes[owner].name.clone(), label.text)).collect())
+    }
+
+    pub(super) fn jump_labels(&self) -> &QualifiedLabels {
+        &self.program.jump_labels
     }
 
     pub(super) fn finish(mut self, probes: Vec<Expr>) -> Result<PromelaProgram> {

@@ -163,11 +163,18 @@ impl<'a> Lowering<'a> {
         );
     }
 
-    /// Moves the process to the statement's target, zeroes the locals that die, and sets `_last`.
+    /// Moves the process to the statement's target, zeroes the locals that die, sets `_last`, and
+    /// notes the fair statements that begin with it.
     pub(super) fn advance_past(
         &mut self,
-        NumberedTransition { owner, transition, .. }: NumberedTransition<'_>,
+        NumberedTransition { owner, transition, number }: NumberedTransition<'_>,
     ) {
+        let id = TransitionId(number - self.layout.frames[owner.0].first_statement);
+        for (at, fair) in (0..).zip(&self.program.fair) {
+            if fair.owner == owner && fair.transitions.contains(&id) {
+                self.scoped(|this| this.add_executor(at));
+            }
+        }
         if !matches!(transition.action, Action::Terminate) {
             self.set_location(owner, transition.target);
             transition.dead.iter().for_each(|&variable| self.zero(variable));
@@ -178,6 +185,20 @@ impl<'a> Lowering<'a> {
         if let Some(last) = self.layout.last {
             self.asm.store(Width::Byte, self.current.state.plus(last), self.current.pid);
         }
+    }
+
+    /// Adds the current process to the [executors](crate::models::promela::layout::Layout::executors)
+    /// of the fair statement with this number.
+    fn add_executor(&mut self, statement: u32) {
+        let ((first, set_bytes), pid) = (self.layout.executors, self.current.pid);
+        let index = self.asm.binary(Operator::ShiftRight, pid, u8::BITS.ilog2());
+        let set = self.current.state.plus(first + statement * set_bytes);
+        let byte = self.asm.element(set, index, 1);
+        let position = self.asm.binary(Operator::And, pid, u8::BITS - 1);
+        let bit = self.asm.binary(Operator::ShiftLeft, 1, position);
+        let before = self.asm.load(Width::Byte, byte);
+        let after = self.asm.binary(Operator::Or, before, bit);
+        self.asm.store(Width::Byte, byte, after);
     }
 
     /// Records in the state that the step passes an accept label, if `at` has one.

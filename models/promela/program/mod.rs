@@ -78,6 +78,10 @@ pub(crate) struct PromelaProgram {
     pub probe_referents: Vec<Vec<usize>>,
     /// Each state records whether the step that led to it passed an accept label without stopping.
     pub records_accepts: bool,
+    /// The statements to which fairness is owed, by number.
+    pub fair: Vec<LabelledStatement>,
+    /// The labels on jumps. Such a jump is a step only if a remote reference names its label.
+    pub jump_labels: QualifiedLabels,
     pub has_priorities: bool,
     pub has_rendezvous: bool,
     /// Each state stores `_last`.
@@ -175,6 +179,16 @@ pub(crate) struct SourceLabel {
     pub locations: Vec<LocationId>,
     /// The transitions with which the labelled statement can begin, sorted.
     pub statements: Vec<TransitionId>,
+    /// The same for each of the labels on its own, sorted.
+    pub calls: Vec<Vec<TransitionId>>,
+}
+
+/// The statement at one label that a probe for fairness names.
+pub(crate) struct LabelledStatement {
+    pub probe: usize,
+    pub owner: ProctypeId,
+    /// Those with which it can begin.
+    pub transitions: Vec<TransitionId>,
 }
 
 /// Whether a location or a transition is inside an `atomic` or a `d_step`.

@@ -6,10 +6,11 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::fair::FairSteps;
 use super::solve_backwards;
 use crate::models::promela::program::{
     Action, Builtin, ChannelEnd, ChannelQuery, Expr, LabelKinds, LocationId, ProcessFact, Proctype,
-    ProctypeId, PromelaProgram, Region, Transition, VariableId,
+    ProctypeId, PromelaProgram, Region, Transition, TransitionId, VariableId,
 };
 
 /// A step through an `atomic` with more transitions than this is not analysed, and counts as
@@ -63,7 +64,9 @@ impl<'a> Independence<'a> {
         {
             return None;
         }
-        let sharing = Sharing::new(program, scratch);
+        let fair = FairSteps::new(program)?;
+        let mut sharing = Sharing::new(program, scratch);
+        sharing.visible.extend(&fair.starts);
         let mut locations = Vec::new();
         for (owner, proctype) in (0..).map(ProctypeId).zip(&program.proctypes) {
             let facts = |(at, footprint)| {
@@ -72,7 +75,8 @@ impl<'a> Independence<'a> {
                 let enables_senders = enables_senders == Some(true);
                 LocationFacts { footprint, requirements, enables_senders }
             };
-            locations.push(Vec::from_iter(footprints(proctype).into_iter().enumerate().map(facts)));
+            let footprints = footprints(proctype, |id| fair.transitions.contains(&(owner, id)));
+            locations.push(Vec::from_iter(footprints.into_iter().enumerate().map(facts)));
         }
         locations.iter().flatten().find(|facts| facts.requirements.is_some())?;
         // Footprints are of no use if no independent step touches a channel.
@@ -159,15 +163,20 @@ fn uses(action: &Action, blocking_is_observable: bool) -> Vec<EndUse<'_>> {
     uses
 }
 
-/// For each location, its [`LocationFacts::footprint`].
-fn footprints(proctype: &Proctype) -> Vec<Option<Vec<EndUse<'_>>>> {
+/// For each location, its [`LocationFacts::footprint`]. Fairness observes whether the transitions
+/// that are `watched` are blocked.
+fn footprints(
+    proctype: &Proctype,
+    watched: impl Fn(TransitionId) -> bool,
+) -> Vec<Option<Vec<EndUse<'_>>>> {
     // Bit 0 stands for a `run`, and bit `n + 1` for `distinct[n]`.
     const EVERYTHING: usize = 0;
     let graph = &proctype.graph;
     let (mut distinct, mut bits) = (Vec::new(), HashMap::default());
     let mut own_bits = Vec::new();
-    for (transition, observable) in graph.transitions.iter().zip(blocking_is_observable(proctype)) {
-        let mut uses = uses(&transition.action, observable);
+    for (id, observable) in (0..).map(TransitionId).zip(blocking_is_observable(proctype)) {
+        let transition = &graph.transitions[id];
+        let mut uses = uses(&transition.action, observable || watched(id));
         proctype.provided.iter().for_each(|provided| observations(provided, &mut uses));
         let own = uses.into_iter().map(|used| {
             *bits.entry(used).or_insert_with(|| {

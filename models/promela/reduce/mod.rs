@@ -1,11 +1,13 @@
 //! The static analyses behind the reductions. docs/reductions.md argues that each is sound.
 //!
 //! - [`data`] finds the variables whose values do not matter.
-//! - [`independence`] finds the steps that partial-order reduction may merge.
+//! - [`independence`] finds the steps that partial-order reduction may merge, and [`fair`] those
+//!   that fair statements observe.
 //! - [`scratch`] finds the `hidden` variables that need not be stored, with the help of
 //!   [`intervals`].
 
 mod data;
+mod fair;
 mod independence;
 mod intervals;
 mod scratch;

@@ -10,7 +10,7 @@ use crate::models::promela::code::Note;
 use crate::models::promela::code::interpreter::TakenNote;
 use crate::models::promela::lower::Problem;
 use crate::models::promela::program::{
-    Action, ControlGraph, Location, Proctype, Transition, statement_text,
+    Action, ControlGraph, Location, Proctype, Transition, TransitionId, statement_text,
 };
 use crate::models::promela::syntax::quotation;
 use crate::models::promela::{limits, quoting};
@@ -108,15 +108,11 @@ impl BoundPromela {
     }
 
     /// The statement with this number among all those of the model.
-    fn statement(&self, number: i32) -> (&Proctype, &Transition) {
+    pub(super) fn statement(&self, number: i32) -> (&Proctype, TransitionId) {
         let owner =
             self.layout.frames.partition_point(|area| area.first_statement <= number as usize) - 1;
-        let proctype = &self.program.proctypes[owner];
-        (
-            proctype,
-            &proctype.graph.transitions
-                [number as usize - self.layout.frames[owner].first_statement],
-        )
+        let id = TransitionId(number as usize - self.layout.frames[owner].first_statement);
+        (&self.program.proctypes[owner], id)
     }
 
     fn executed_in(&self, notes: &[TakenNote]) -> Vec<Executed<'_>> {
@@ -124,7 +120,7 @@ impl BoundPromela {
         for &TakenNote(note, first, second) in notes {
             match (note, executed.last_mut()) {
                 (Note::Statement, _) => {
-                    let (proctype, transition) = self.statement(first);
+                    let (proctype, id) = self.statement(first);
                     // A long step is mostly one process's, whose name is then made once.
                     let is_same = pid.replace(second) == Some(second);
                     let known =
@@ -133,7 +129,7 @@ impl BoundPromela {
                         process: known
                             .unwrap_or_else(|| process_name(proctype, second as usize).into()),
                         graph: &proctype.graph,
-                        transition,
+                        transition: &proctype.graph.transitions[id],
                         values: Vec::new(),
                     });
                 }

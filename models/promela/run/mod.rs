@@ -9,6 +9,7 @@ mod candidates;
 #[cfg(feature = "jit")]
 mod compiler;
 mod describe;
+mod fair;
 mod inspect;
 mod machine;
 mod merge;
@@ -38,9 +39,10 @@ use super::program::{
 use super::reduce::{self, Independence};
 use crate::base::{Diagnostic, Place, Result};
 use crate::product::model::component::Component;
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{FairStatement, Outcome, ProcessId, Successors};
 use crate::product::model::{
-    self, BoundModel, Choice, Description, Observability, Reduction, Statement, Stepper, Truth,
+    self, BoundModel, Choice, Description, Observability, Reduction, Statement, StepOption,
+    Stepper, Truth,
 };
 
 /// The [work](Stepper::work) of a call into the code, besides its instructions and copying a state.
@@ -191,6 +193,11 @@ impl BoundModel for BoundPromela {
         !self.alters_fairness.load(Relaxed)
     }
 
+    fn fair_statements(&self, probe: usize) -> Vec<FairStatement> {
+        let own = (0..).zip(&self.program.fair).filter(|(_, it)| it.probe == probe);
+        own.map(|(number, _)| FairStatement(number)).collect()
+    }
+
     fn unreached(&self) -> Vec<Statement> {
         let executed = self.covered.lock().unwrap_or_else(PoisonError::into_inner);
         let mut statements = Vec::new();
@@ -235,11 +242,14 @@ impl Stepper for PromelaStepper<'_> {
     }
 
     fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
+        let first = out.steps.len();
         if self.model.merges_steps {
-            self.merger.successors(&mut self.generator, state, out)
+            self.merger.successors(&mut self.generator, state, out)?;
         } else {
-            self.generator.successors(state, out)
+            self.generator.successors(state, out)?;
         }
+        self.model.take_executors(out, first);
+        Ok(())
     }
 
     fn successors_of_each(
@@ -250,12 +260,15 @@ impl Stepper for PromelaStepper<'_> {
         ends: &mut Vec<u32>,
     ) -> Result<()> {
         if self.model.program.has_priorities {
-            model::one_by_one(self, states.chunks_exact(width), out, ends)
-        } else if self.model.merges_steps {
-            self.merger.successors_of_each(&mut self.generator, states, width, out, ends)
-        } else {
-            self.generator.successors_of_each(states, width, out, ends)
+            return model::one_by_one(self, states.chunks_exact(width), out, ends);
         }
+        if self.model.merges_steps {
+            self.merger.successors_of_each(&mut self.generator, states, width, out, ends)?;
+        } else {
+            self.generator.successors_of_each(states, width, out, ends)?;
+        }
+        self.model.take_executors(out, 0);
+        Ok(())
     }
 
     fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {
@@ -281,6 +294,10 @@ impl Stepper for PromelaStepper<'_> {
     fn describe(&mut self, from: Option<&[u64]>, choice: Choice) -> Result<Description> {
         let Some(state) = from else { return Ok(Description::default()) };
         Ok(self.model.describe(state, &self.generator.log(state, choice)?))
+    }
+
+    fn options(&mut self, from: &[u64], choice: Choice) -> Result<Vec<StepOption>> {
+        Ok(self.model.options(&self.generator.log(from, choice)?))
     }
 
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, model::JsonValue)>> {

@@ -63,7 +63,10 @@ pub(super) struct Syntax {
 impl Syntax {
     pub(super) fn read(source: &Arc<Source>, options: &Options) -> Result<Self> {
         let mut preprocessor = Preprocessor::new(options)?;
-        let mut tokens = preprocessor.run(source)?;
+        let mut tokens = Vec::new();
+        for file in options.prelude.iter().chain([source]) {
+            tokens.append(&mut preprocessor.run(file)?);
+        }
         let model_end = tokens.last().map(|token| token.place.clone());
         let mut own_claims = 0;
         if let Some(never) = &options.never {
@@ -99,6 +102,14 @@ impl Syntax {
 
     pub(super) fn defines(&self, name: &str) -> bool {
         self.macros.is_defined(name)
+    }
+
+    pub(super) fn macro_value(&self, name: &str) -> Option<String> {
+        let mut counter = TokenCounter::default();
+        let source = self.defines(name).then(|| Source::new("", name))?;
+        let tokens = token::scan(&source, &mut counter).ok()?;
+        let expanded = self.macros.expand(tokens, MacroContext::Text, &mut counter).ok()?;
+        Some(token::excerpt(&expanded.tokens, source.place(0..0)).text().to_owned())
     }
 
     /// Expands the model's macros in a formula.

@@ -8,7 +8,7 @@ use crate::product::model::successors::Outcome;
 #[derive(Debug)]
 pub struct Steps<S> {
     pub(crate) list: Vec<Entry<S>>,
-    /// The texts of each entry. `None` during a search, which does not need them.
+    /// The texts of each entry. `None` during a search, unless it is fair to some name.
     pub(crate) words: Option<Vec<StepText>>,
 }
 
@@ -22,13 +22,14 @@ pub(crate) struct Entry<S> {
 #[derive(Debug, Default)]
 pub(crate) struct StepText {
     pub label: String,
+    pub name: Option<String>,
     pub failure: Option<String>,
 }
 
 /// The step that was just pushed, to which more can be added.
 ///
-/// Its texts are formatted only when a run is shown, so with `format_args!` they cost the search
-/// nothing.
+/// Its texts are formatted only when a run is shown or steps are named as fair, so with
+/// `format_args!` they cost other searches nothing.
 #[derive(Debug)]
 pub struct Step<'a, S> {
     entry: &'a mut Entry<S>,
@@ -57,6 +58,16 @@ impl<S> Step<'_, S> {
     pub fn label(mut self, label: impl Display) -> Self {
         if let Some(words) = &mut self.words {
             words.label = label.to_string();
+        }
+        self
+    }
+
+    /// Gives the name by which [`Checker::fair`](crate::properties::Checker::fair) knows the step.
+    /// Without one, that is its label.
+    #[inline]
+    pub fn name(mut self, name: impl Display) -> Self {
+        if let Some(words) = &mut self.words {
+            words.name = Some(name.to_string());
         }
         self
     }

@@ -1,7 +1,7 @@
 //! What a graph has learnt about the model as a whole: its distinct probe values, who can move, and
 //! its flaws. It changes seldom or by little, so threads update it under a lock.
 
-use crate::product::model::successors::ProcessId;
+use crate::product::model::successors::{Participant, Participants};
 use crate::product::model::{Choice, Truth};
 use crate::product::space::lists::ListSet;
 use crate::product::space::store::StateId;
@@ -21,10 +21,10 @@ pub(crate) type FlawSite = (StateId, Option<Choice>);
 pub(crate) struct Annotations {
     /// The distinct *valuations*: the values of all probes in a state.
     pub valuations: ListSet<Truth>,
-    /// The distinct lists of a step's participants: its mover, then its partners.
-    pub process_lists: ListSet<ProcessId>,
-    /// One more than the highest process in those lists.
-    pub processes: usize,
+    /// The distinct lists of a step's participants.
+    pub participant_lists: ListSet<Participant>,
+    /// All that are in those lists.
+    pub participants: Participants,
     pub transitions: u64,
     /// Whether some step is a run-time error.
     pub has_faults: bool,
@@ -45,6 +45,7 @@ impl Annotations {
 
     /// With the copies of the lists that this many threads may hold.
     pub(super) fn bytes(&self, threads: usize) -> usize {
-        (1 + threads) * (self.valuations.bytes() + self.process_lists.bytes()) + self.model_bytes
+        (1 + threads) * (self.valuations.bytes() + self.participant_lists.bytes())
+            + self.model_bytes
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::annotations::{Annotations, Flaw, FlawSite};
 use super::links::{Keep, Links};
 use crate::base::Result;
-use crate::product::model::successors::{Outcome, ProcessId, Successors};
+use crate::product::model::successors::{Outcome, Participant, ProcessId, Successors};
 use crate::product::model::{Choice, Stepper, Truth};
 use crate::product::space::lists::ListCache;
 use crate::product::space::store::{Admission, Batch, StateId, Store};
@@ -41,13 +41,13 @@ pub(super) struct Worker<'m> {
     owners: Vec<u32>,
     /// Scratch space for one state's probes and one step's participants.
     truths: Vec<Truth>,
-    processes: Vec<ProcessId>,
+    list: Vec<Participant>,
     /// For each state the thread's own number of its valuation, and for each step of its list of
     /// participants.
     valuations: Vec<u32>,
     participants: Vec<u32>,
     known_valuations: ListCache<Truth>,
-    known_participants: ListCache<ProcessId>,
+    known_participants: ListCache<Participant>,
     /// For each process, the number of the list with it alone, once known. This spares most
     /// lookups.
     single_movers: [Option<u32>; PROCESS_IDS],
@@ -70,7 +70,7 @@ impl<'m> Worker<'m> {
             flaw_sites: [None; 2],
             owners: Vec::new(),
             truths: vec![Truth::False; probes],
-            processes: Vec::new(),
+            list: Vec::new(),
             valuations: Vec::new(),
             participants: Vec::new(),
             known_valuations: ListCache::default(),
@@ -204,17 +204,25 @@ impl<'m> Worker<'m> {
         })
     }
 
+    /// As [`Successors::participants`] for each step, but in one pass.
     fn list_participants(&mut self) {
         let mut partners = self.successors.partners.iter().peekable();
+        let mut statements = self.successors.statements.iter().peekable();
         for (index, step) in (0..).zip(&self.successors.steps) {
-            self.processes.clear();
-            self.processes.extend(Some(step.mover).filter(|&mover| mover != ProcessId::NOBODY));
+            self.list.clear();
+            self.list
+                .extend((step.mover != ProcessId::NOBODY).then(|| Participant::from(step.mover)));
             while let Some((_, partner)) = partners.next_if(|(at, _)| *at == index) {
-                self.processes.push(*partner);
+                self.list.push((*partner).into());
             }
-            let mut intern = || self.known_participants.intern(&self.processes);
-            self.participants.push(match self.processes[..] {
-                [alone] => *self.single_movers[usize::from(alone.0)].get_or_insert_with(intern),
+            while let Some((_, statement)) = statements.next_if(|(at, _)| *at == index) {
+                self.list.push(*statement);
+            }
+            let mut intern = || self.known_participants.intern(&self.list);
+            self.participants.push(match self.list[..] {
+                [Participant { statement: None, process }] => {
+                    *self.single_movers[usize::from(process.0)].get_or_insert_with(intern)
+                }
                 _ => intern(),
             });
         }
@@ -229,9 +237,8 @@ impl<'m> Worker<'m> {
     pub(super) fn number_lists(&mut self, annotations: &mut Annotations) {
         self.known_valuations.share(|list| annotations.valuations.intern(list));
         self.known_participants.share(|list| {
-            let highest = list.iter().map(|process| usize::from(process.0) + 1).max();
-            annotations.processes = annotations.processes.max(highest.unwrap_or(0));
-            annotations.process_lists.intern(list)
+            annotations.participants.add(list);
+            annotations.participant_lists.intern(list)
         });
     }
 

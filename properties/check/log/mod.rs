@@ -2,11 +2,13 @@
 
 mod parts;
 
+use hashbrown::HashMap;
 use serde_json::Map;
 
 use self::parts::Trigger;
 use super::conclusion::{Decision, Update};
-use super::plan::{Check, Plan};
+use super::definition::Check;
+use super::plan::Plan;
 use super::probes::probes;
 use super::progress::Recorder;
 use super::unobservable;
@@ -37,7 +39,7 @@ struct Monitored<'a> {
     is_tautology: bool,
 }
 
-/// What is the same for all properties, once the log has been read.
+/// What is known once the log has been read. The assumptions are those of the check in hand.
 struct LogEnd<'a> {
     log: &'a str,
     probes: &'a Probes,
@@ -61,10 +63,8 @@ pub(super) fn run(
     settings: &Settings,
     recorder: Recorder,
 ) -> Result<()> {
-    let budget = recorder.budget();
-    let assumed = plan.assumptions.iter().map(|reading| reading.meaning());
-    let assumed: Vec<_> = assumed.collect();
-    let (probes, _) = &probes(&Vec::from_iter(&plan.checks), &Formula::all(assumed.clone()));
+    let budget = recorder.budget;
+    let (probes, _) = &probes(&Vec::from_iter(&plan.checks));
     let mut rows = log.rows(probes.all(), settings.columns)?;
     let translator = Translator::new().effort(Effort::Low).limits(budget.limits.clone());
     let watcher = |formula: &Formula, goals: &[Formula]| {
@@ -77,15 +77,20 @@ pub(super) fn run(
         .zip(lints)
         .map(|(check, lints)| Monitored::new(check, lints, vacuity, &watcher));
     let mut properties = properties.collect::<Result<Vec<_>>>()?;
-    let of_assumptions: Result<Vec<_>, _> = assumed.iter().map(|it| watcher(it, &[])).collect();
-    let unbuilt = of_assumptions.as_ref().err().copied();
-    let mut of_assumptions = of_assumptions.unwrap_or_default();
+    let mut of_assumptions = HashMap::new();
+    for assumption in plan.checks.iter().flat_map(|check| check.scope.meanings()) {
+        of_assumptions.entry(assumption).or_insert_with_key(|it| watcher(it, &[]));
+    }
     let all = properties.iter_mut().flat_map(|Monitored { watcher, triggers, .. }| {
         watcher.iter_mut().chain(triggers.iter_mut().flat_map(|(_, watcher)| watcher))
     });
     budget.announce(log.name());
-    let (count, limit) =
-        watch(&mut *rows, probes.all().len(), all.chain(&mut of_assumptions).collect(), budget)?;
+    let (count, limit) = watch(
+        &mut *rows,
+        probes.all().len(),
+        all.chain(of_assumptions.values_mut().flatten()).collect(),
+        budget,
+    )?;
     if count == 0 {
         return Err(Error::new(format!("{} has no rows", log.name())));
     }
@@ -94,24 +99,28 @@ pub(super) fn run(
         log: log.name(),
         probes,
         observability: (0..probes.all().len()).map(|probe| rows.observability(probe)).collect(),
-        assumed: Formula::all(assumed.clone()),
+        assumed: Formula::constant(true),
         rows: count,
         limit,
         at_end,
         vacuity,
         broken_assumption: None,
     };
-    end.broken_assumption =
-        plan.assumptions.iter().zip(&of_assumptions).find_map(|(reading, it)| {
-            let breach = end.verdict(it).filter(|holds| !holds);
-            breach.map(|_| format!("`{}` is {}", reading.text(), end.moment(it, false)))
-        });
-    // There is no verdict if an assumption has no monitor, or if an unread row might break one.
-    if let Some(limit) = unbuilt.or(limit.filter(|_| !assumed.is_empty())) {
-        properties.iter_mut().for_each(|property| property.watcher = Err(limit));
-    }
-    let is_judged = vacuity != Vacuity::Off && end.broken_assumption.is_none();
-    for (at, property) in properties.iter().enumerate() {
+    for property in &mut properties {
+        let (scope, assumed) = (&property.check.scope, property.check.scope.meanings());
+        let watchers = || assumed.iter().map(|it| &of_assumptions[it]);
+        end.assumed = scope.assumed();
+        end.broken_assumption =
+            scope.assumptions.iter().zip(watchers()).find_map(|(reading, it)| {
+                let it = it.as_ref().ok().filter(|it| end.verdict(it) == Some(false))?;
+                Some(format!("`{}` is {}", reading.text(), end.moment(it, false)))
+            });
+        // There is no verdict if an assumption has no monitor, or if an unread row might break one.
+        let unbuilt = watchers().find_map(|it| it.as_ref().err().copied());
+        if let Some(limit) = unbuilt.or(limit.filter(|_| !assumed.is_empty())) {
+            property.watcher = Err(limit);
+        }
+        let is_judged = vacuity != Vacuity::Off && end.broken_assumption.is_none();
         let findings = property.lints.to_vec();
         let decision = Decision { states: count, findings, ..end.decide(property) };
         let case = decision.case(property.check);
@@ -123,9 +132,9 @@ pub(super) fn run(
                 Err(limit) => judgement = judgement.and(Judgement::undecided(limit.to_string())),
             }
         }
-        recorder.record(at, Update::Decided(decision.into()));
-        recorder.record(at, Update::Judged(judgement.into()));
-        recorder.record(at, Update::Finished(Vec::new()));
+        recorder.record(property.check.slot, Update::Decided(decision.into()));
+        recorder.record(property.check.slot, Update::Judged(judgement.into()));
+        recorder.record(property.check.slot, Update::Finished(Vec::new()));
     }
     Ok(())
 }

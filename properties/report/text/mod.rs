@@ -135,6 +135,10 @@ fn write_result(
     let line =
         format!("{style}{word:8}{style:#}  {:width$}  {}", title(&result.name), plain(&formula));
     out.extend([line.trim_end(), "\n"]);
+    if let Some(restrictions) = result.restrictions() {
+        let _ =
+            writeln!(out, "{:10}{DIM}{}{DIM:#}", "", plain(&abridged(&restrictions, LONGEST_NOTE)));
+    }
     let before = out.len();
     let is_checked = result.model.is_some() && result.status == Status::Failed;
     match (result.expect, result.verdict) {

@@ -227,7 +227,7 @@ impl BodyBuilder<'_, '_> {
             for label in &statement.labels {
                 let key = (self.builder.program.proctypes[owner].name.clone(), label.text.clone());
                 is_step |= self.builder.mentions.labels.contains(&key);
-                self.builder.jump_labels.insert(key);
+                self.builder.program.jump_labels.insert(key);
             }
         }
         if is_step {

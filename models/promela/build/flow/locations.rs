@@ -63,11 +63,17 @@ impl FlowGraph {
                 place: place.clone(),
                 locations: Vec::new(),
                 statements: Vec::new(),
+                calls: Vec::new(),
             });
             label.locations.extend(ids.get(&destination(node)));
-            label.statements.extend(alternatives.iter().map(|alternative| alternative.transition));
+            let transitions = alternatives.iter().map(|alternative| alternative.transition);
+            label.statements.extend(transitions.clone());
+            label.calls.push(transitions.collect());
         }
-        graph.labels.values_mut().for_each(|label| label.statements.sort_unstable());
+        for label in graph.labels.values_mut() {
+            label.statements.sort_unstable();
+            label.calls.sort_unstable();
+        }
         for FlowStep { action, from, next } in self.steps {
             let from = &self.nodes[from.0];
             let [neighbour, to] =

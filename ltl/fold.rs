@@ -1,7 +1,7 @@
-//! Constant folding, which makes a mutant easier to read.
+//! Constant folding, for the instances of quantifiers and the mutants of vacuity.
 
-use crate::ltl::syntax::Node;
-use crate::ltl::{Binary, Formula, Junction, Unary};
+use super::operator::{Binary, Junction, Unary};
+use super::syntax::{Formula, Node};
 
 /// `formula` with `true` and `false` folded into the operators above them, and with no double
 /// negation. All else stays as it was written.
@@ -46,7 +46,7 @@ pub(crate) fn folded(formula: &Formula) -> Formula {
         },
         Node::Constant(_) | Node::Atom(_) => None,
     };
-    simpler.unwrap_or(formula)
+    simpler.map(|it| it.standing_for(&formula)).unwrap_or(formula)
 }
 
 fn negation(formula: &Formula) -> Formula {

@@ -4,13 +4,11 @@
 //! that makes the property hardest to satisfy. If the mutant holds too, the occurrence does not
 //! matter. Vacuity checks ask that on a model, and lints ask it of all runs.
 
-mod fold;
-
 use std::sync::Arc;
 
-pub(super) use self::fold::folded;
 use super::catalogue::PatternInstance;
 use super::suite::Reading;
+use crate::ltl::fold::folded;
 use crate::ltl::syntax::Node;
 use crate::ltl::{Binary, Formula, Junction, Unary};
 
@@ -131,6 +129,9 @@ impl Occurrence {
 
     /// The bytes that the occurrence takes in [`Reading::text`].
     pub(crate) fn ranges(&self, reading: &Reading) -> Vec<(usize, usize)> {
+        if let Some(written) = &reading.quantified {
+            return Vec::from_iter(written.range_of(&self.formula));
+        }
         let notation = reading.formula.notation();
         let span = |path: &Path| reading.formula.printed_with_span(notation, path).1;
         self.paths.iter().map(span).map(|span| (span.start, span.end)).collect()

@@ -34,6 +34,9 @@ pub enum Limit {
     /// The checks were to stop at the first that does not pass, and another has not.
     #[error("the checks were stopped at the first failure")]
     Failure,
+    /// The atoms go beyond the arithmetic that Lariat decides.
+    #[error("the arithmetic in the atoms could not be decided")]
+    Arithmetic,
 }
 
 /// When long work must stop. Whatever can take long accepts these, and then gives up with a

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use lariat::automata::Algorithm;
-use lariat::ltl::Dialect;
+use lariat::ltl::{Dialect, Target};
 use lariat::models::{Jit, Kind};
 use lariat::product::{AtEnd, Cycles, Fairness, Order};
 use lariat::properties::Vacuity;
@@ -31,9 +31,17 @@ pub(crate) const CYCLES: &[Choice<Cycles>] = &[
     ("scc", Cycles::Scc, "Strongly connected components"),
 ];
 
+pub(crate) const TARGET: &[Choice<Target>] = &[
+    ("spin", Target::Spin, "For an ltl block, or for spin -f"),
+    ("smv", Target::Smv, "For an LTLSPEC of NuSMV"),
+    ("spot", Target::Spot, "For Spot's tools"),
+    ("latex", Target::Latex, "For LaTeX's math mode"),
+];
+
 pub(crate) const DIALECT: &[Choice<Dialect>] = &[
     ("default", Dialect::Default, "Spot's binding, with predicates such as x > 3 as atoms"),
     ("promela", Dialect::Promela, "As in an ltl block of a Promela model"),
+    ("smv", Dialect::Smv, "As NuSMV reads an LTLSPEC, with the functions that FRET writes"),
     ("spin", Dialect::Spin, "As spin -f and ltl2ba read their argument"),
     ("spot", Dialect::Spot, "As Spot reads it, which splits Fault into F ault"),
 ];

@@ -39,7 +39,7 @@ fn formula(g: &mut Gen, operators: usize, is_extended: bool) -> Formula {
     let left = below(g, rest + 1);
     let (from, width) = (below(g, 3) as u32, below(g, 4) as u32);
     let to = from + width;
-    Formula::new(match below(g, if is_extended { 15 } else { 11 }) {
+    Formula::new(match below(g, if is_extended { 17 } else { 11 }) {
         0..4 => Node::Unary(*g.choose(&[Not, Next, Eventually, Always]).unwrap(), part(g, rest)),
         4..7 => {
             let operator = *g.choose(&[Junction::And, Junction::Or]).unwrap();
@@ -54,6 +54,18 @@ fn formula(g: &mut Gen, operators: usize, is_extended: bool) -> Formula {
             Node::Unary(*g.choose(&all).unwrap(), part(g, rest))
         }
         13 => Node::Binary(Since, part(g, left), part(g, rest - left)),
+        14 => {
+            let all = [Binary::BoundedUntil(from, to), Binary::BoundedSince(from, to)];
+            Node::Binary(*g.choose(&all).unwrap(), part(g, left), part(g, rest - left))
+        }
+        15 => {
+            let all = [
+                Bounded::Yesterday(width),
+                Bounded::Once(from, to),
+                Bounded::Historically(from, to),
+            ];
+            Node::Bounded(*g.choose(&all).unwrap(), part(g, rest))
+        }
         _ => {
             let all =
                 [Bounded::Next(width), Bounded::Eventually(from, to), Bounded::Always(from, to)];

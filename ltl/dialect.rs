@@ -13,4 +13,6 @@ pub enum Dialect {
     Spin,
     /// As Spot reads it, which splits `Fault` into `F ault`.
     Spot,
+    /// As NuSMV reads an `LTLSPEC`, with the functions that FRET writes.
+    Smv,
 }

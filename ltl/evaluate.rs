@@ -122,23 +122,60 @@ impl Timeline {
             Binary::Release => self.future(right, true, release),
             Binary::StrongRelease => self.future(right, false, release),
             Binary::Since => self.past(right, false, until),
+            Binary::BoundedUntil(from, to) => {
+                let (goal, failure) = (right.ahead(true), self.ahead(false));
+                Self::of(self.values.len().max(right.values.len()), self.period, |step| {
+                    let wait = goal(step + from as usize).saturating_add(from as usize);
+                    wait <= to as usize && wait <= failure(step)
+                })
+            }
+            Binary::BoundedSince(from, to) => {
+                let len = self.values.len().max(right.values.len()) + to as usize;
+                let (goal, failure) = (right.back(true, len), self.back(false, len));
+                Self::of(len, self.period, |step| {
+                    let age = step.checked_sub(from as usize).map_or(usize::MAX, |it| goal[it]);
+                    let age = age.saturating_add(from as usize);
+                    age <= to as usize && age <= failure[step]
+                })
+            }
         }
     }
 
     fn bounded(&self, operator: Bounded) -> Self {
         let (from, to) = operator.window();
-        // `F` and `X` look for a step at which the operand is true, and `G` for one where it is not.
-        let sought = !matches!(operator, Bounded::Always(..));
-        let len = self.values.len();
-        // For each step, how far ahead the operand next has the value `sought`.
-        let mut wait = vec![usize::MAX; len];
+        let (from, width) = (from as usize, (to - from) as usize);
+        // `G` and `H` look for a step at which the operand is false, and the others for a true one.
+        let sought = !operator.is_universal();
+        if operator.is_past() {
+            let len = self.values.len() + to as usize;
+            let age = self.back(sought, len);
+            return Self::of(len, self.period, |step| {
+                (step >= from && age[step - from] <= width) == sought
+            });
+        }
+        let wait = self.ahead(sought);
+        Self::of(self.values.len(), self.period, |step| (wait(step + from) <= width) == sought)
+    }
+
+    /// For any step, how far ahead the value is next `sought`, or `usize::MAX` if it never is.
+    fn ahead(&self, sought: bool) -> impl Fn(usize) -> usize {
+        let mut wait = vec![usize::MAX; self.values.len()];
         let mut distance = usize::MAX;
-        for step in (0..len + self.period).rev() {
+        for step in (0..self.values.len() + self.period).rev() {
             distance = if self.at(step) == sought { 0 } else { distance.saturating_add(1) };
             wait[self.folded(step)] = distance;
         }
-        let is_found = |step| wait[self.folded(step + from as usize)] <= (to - from) as usize;
-        Self::of(len, self.period, |step| is_found(step) == sought)
+        move |step| wait[self.folded(step)]
+    }
+
+    /// For each of the first `len` steps, how far back the value was last `sought`.
+    fn back(&self, sought: bool, len: usize) -> Vec<usize> {
+        let mut distance = usize::MAX;
+        let age = |step| {
+            distance = if self.at(step) == sought { 0 } else { distance.saturating_add(1) };
+            distance
+        };
+        (0..len).map(age).collect()
     }
 
     /// A future operator, whose value is `rule` of its operands and of its own value at the next
@@ -185,7 +222,11 @@ mod tests {
             (now..now + horizon).find(|&step| b(step) || !a(step)).is_some_and(b)
         };
         let window = |from: u32, to: u32| now + from as usize..=now + to as usize;
+        let back = |from: u32, to: u32| (from..=to).filter_map(|it| now.checked_sub(it as usize));
         match formula.node() {
+            Node::Bounded(Bounded::Yesterday(n), f) => back(*n, *n).any(|i| at(f, i)),
+            Node::Bounded(Bounded::Once(a, b), f) => back(*a, *b).any(|i| at(f, i)),
+            Node::Bounded(Bounded::Historically(a, b), f) => back(*a, *b).all(|i| at(f, i)),
             Node::Constant(value) => *value,
             Node::Atom(text) => trace.value(text, now),
             Node::Junction(Junction::And, all) => all.iter().all(|f| at(f, now)),
@@ -211,6 +252,12 @@ mod tests {
                 Binary::Release => !until(&|i| !at(f, i), &|i| !at(g, i)),
                 Binary::WeakUntil => !until(&|i| !at(g, i), &|i| !at(f, i) && !at(g, i)),
                 Binary::StrongRelease => until(&|i| at(g, i), &|i| at(f, i) && at(g, i)),
+                Binary::BoundedUntil(a, b) => {
+                    window(*a, *b).any(|i| at(g, i) && (now..i).all(|j| at(f, j)))
+                }
+                Binary::BoundedSince(a, b) => {
+                    back(*a, *b).any(|i| at(g, i) && (i + 1..=now).all(|j| at(f, j)))
+                }
                 Binary::Since => (0..=now).any(|i| at(g, i) && (i + 1..=now).all(|j| at(f, j))),
             },
         }
@@ -219,7 +266,8 @@ mod tests {
     #[test]
     fn values_are_those_of_the_textbook_definitions() {
         for_all(3000, 5, |(formula, trace): (Formula, Trace)| {
-            let (values, horizon) = (trace.values(&formula), trace.len() * (formula.depth() + 1));
+            let (values, horizon) =
+                (trace.values(&formula), trace.len().max(6) * (formula.depth() + 1));
             (0..8).all(|step| values.at(step) == defined(&formula, &trace, step, horizon))
         });
     }

@@ -12,6 +12,8 @@ pub(crate) fn folded(formula: &Formula) -> Formula {
     let simpler = match formula.node() {
         Node::Unary(Unary::Not, operand) => Some(negation(operand)),
         Node::Unary(Unary::Yesterday | Unary::WeakYesterday, _) => None,
+        // Near the start of a run such a window is empty.
+        Node::Bounded(operator, _) if operator.is_past() && operator.window().0 > 0 => None,
         Node::Unary(_, operand) | Node::Bounded(_, operand) => {
             value(operand).map(Formula::constant)
         }

@@ -17,6 +17,7 @@
 // Each module uses only those on later lines:
 //
 //   parse, trace               text to a formula, and text to a trace
+//   export                     a formula for another tool
 //   print, view, evaluate      a formula's text, its parts, and its value on a lasso
 //   fold                       a formula without its constants
 //   syntax                     the formula as it was written
@@ -29,6 +30,7 @@ pub(crate) mod arbitrary;
 pub(crate) mod atom;
 mod dialect;
 pub(crate) mod evaluate;
+mod export;
 pub(crate) mod fold;
 pub(crate) mod grammar;
 pub(crate) mod operator;
@@ -40,6 +42,7 @@ mod trace;
 mod view;
 
 pub use dialect::Dialect;
+pub use export::Target;
 pub use operator::{Binary, Bounded, Junction, Unary};
 pub use parse::{Parsed, Parser};
 pub use print::Notation;

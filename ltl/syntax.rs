@@ -80,8 +80,37 @@ impl Node {
         matches!(
             self,
             Self::Unary(Yesterday | WeakYesterday | Once | Historically, _)
-                | Self::Binary(Binary::Since, ..)
-        )
+                | Self::Binary(Binary::Since | Binary::BoundedSince(..), ..)
+        ) || matches!(self, Self::Bounded(operator, _) if operator.is_past())
+    }
+
+    /// Whether the node's own operator speaks of later steps.
+    pub(crate) fn is_future(&self) -> bool {
+        self.is_temporal() && !self.is_past()
+    }
+
+    /// How far away the nearest and furthest steps of a bounded operator's window are.
+    pub(crate) fn window(&self) -> Option<(u32, u32)> {
+        match *self {
+            Self::Bounded(operator, _) => Some(operator.window()),
+            Self::Binary(Binary::BoundedUntil(from, to) | Binary::BoundedSince(from, to), ..) => {
+                Some((from, to))
+            }
+            _ => None,
+        }
+    }
+
+    /// The same node with another window, if it has one.
+    pub(crate) fn with_window(&self, from: u32, to: u32) -> Self {
+        let mut node = self.clone();
+        match &mut node {
+            Self::Bounded(operator, _) => *operator = operator.with_window(from, to),
+            Self::Binary(Binary::BoundedUntil(a, b) | Binary::BoundedSince(a, b), ..) => {
+                (*a, *b) = (from, to);
+            }
+            _ => {}
+        }
+        node
     }
 }
 
@@ -289,6 +318,11 @@ impl Formula {
     /// The atoms, each once, in order of appearance.
     pub fn atoms(&self) -> Vec<&str> {
         self.atom_occurrences().into_iter().map(|(text, _)| text).collect()
+    }
+
+    /// The most steps that an atom looks back through `prev`.
+    pub(crate) fn lookback(&self) -> usize {
+        self.parsed_atoms().map(|(atom, _)| atom.expression().lookback()).max().unwrap_or(0)
     }
 
     /// Whether a temporal operator, past or future, stands anywhere in the formula.

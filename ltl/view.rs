@@ -1,7 +1,7 @@
 //! Taking formulas apart and putting them together, one node at a time.
 
 use super::grammar::MAX_DEPTH;
-use super::operator::MAX_BOUND;
+use super::operator::{MAX_BOUND, MAX_PAST_BOUND};
 use super::quote::LONGEST_QUOTED;
 use super::syntax::{Formula, Node};
 use super::{Binary, Bounded, Junction, Unary};
@@ -61,7 +61,7 @@ impl Formula {
     /// # Errors
     ///
     /// - An atom is blank, or has a control character such as a line break.
-    /// - A window runs backwards, or ends more than 1,000,000 steps ahead.
+    /// - A window runs backwards, or ends more than 1,000,000 steps ahead or 10,000 back.
     /// - The formula would have a [`depth`](Self::depth) over 1,000 or a [`size`](Self::size) over
     ///   10,000,000. One junction of many operands is only one level.
     ///
@@ -83,15 +83,13 @@ impl Formula {
                 Self::atom(text)
             }
             View::Unary(operator, operand) => Self::unary(operator, operand.clone()),
-            View::Bounded(operator, operand) => {
-                check_window(operator)?;
-                Self::new(Node::Bounded(operator, operand.clone()))
-            }
+            View::Bounded(operator, operand) => Self::new(Node::Bounded(operator, operand.clone())),
             View::Binary(operator, left, right) => {
                 Self::binary(operator, left.clone(), right.clone())
             }
             View::Junction(operator, operands) => Self::junction(operator, operands.to_vec()),
         };
+        check_window(formula.node())?;
         if formula.depth() > MAX_DEPTH {
             let message = format!("the formula is deeper than the limit of {MAX_DEPTH} levels");
             return Err(Error::new(message));
@@ -116,13 +114,14 @@ fn check_atom(text: &str) -> Result<()> {
     Ok(())
 }
 
-fn check_window(operator: Bounded) -> Result<()> {
-    match operator.window() {
-        (from, to) if to < from => {
+fn check_window(node: &Node) -> Result<()> {
+    let limit = if node.is_past() { MAX_PAST_BOUND } else { MAX_BOUND };
+    match node.window() {
+        Some((from, to)) if to < from => {
             Err(Error::new(format!("the range {from}..{to} runs backwards")))
         }
-        (_, to) if to > MAX_BOUND => {
-            Err(Error::new(format!("the bound {to} is over the limit of {MAX_BOUND}")))
+        Some((_, to)) if to > limit => {
+            Err(Error::new(format!("the bound {to} is over the limit of {limit}")))
         }
         _ => Ok(()),
     }

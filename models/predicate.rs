@@ -18,6 +18,7 @@ pub(super) struct Predicates {
     /// One for each probe. A probe that only Promela has, such as an accept label, is the constant
     /// false.
     expressions: Vec<Expression<Slot>>,
+    lookback: usize,
     probes: Vec<Probe>,
     names: KnownNames,
     /// Each comparison of a variable with a text.
@@ -67,6 +68,12 @@ impl KnownNames {
     }
 }
 
+/// The error for `prev` on a model that is no log.
+pub(super) fn needs_rows(place: &Place) -> Error {
+    Error::at(place.clone(), "`prev` works only on traces and logs")
+        .note("on a model, write `Y(x == 1)` for a condition at the step before")
+}
+
 fn never_occurs(atom: &str, place: &Place, compared: &ComparedText) -> Diagnostic {
     let text = quoted(&compared.text);
     let message = format!("`{atom}` compares with the text {text}, which never occurs");
@@ -74,7 +81,25 @@ fn never_occurs(atom: &str, place: &Place, compared: &ComparedText) -> Diagnosti
 }
 
 impl Predicates {
+    /// Binds the probes to the variables of a model's states, which have no one step before them.
     pub(super) fn bind(probes: &[Probe], names: KnownNames, resolve: &mut Resolve) -> Result<Self> {
+        let bound = Self::bind_to_rows(probes, names, resolve)?;
+        match bound.expressions.iter().position(|it| it.lookback() > 0).map(|at| &probes[at]) {
+            Some(Probe::Atom { place, .. }) => Err(needs_rows(place)),
+            _ => Ok(bound),
+        }
+    }
+
+    /// The most rows before the current one that a probe reads.
+    pub(super) fn lookback(&self) -> usize {
+        self.lookback
+    }
+
+    pub(super) fn bind_to_rows(
+        probes: &[Probe],
+        names: KnownNames,
+        resolve: &mut Resolve,
+    ) -> Result<Self> {
         let bind = |probe: &Probe| {
             let Probe::Atom { atom, place } = probe else {
                 return Ok(Expression::Constant(Scalar::Truth(false)));
@@ -88,17 +113,21 @@ impl Predicates {
         let expressions = gathered(probes.iter().map(bind))?;
         let (mut comparisons, mut unset) = (Vec::new(), Vec::new());
         for (at, expression) in expressions.iter().enumerate() {
-            if matches!(expression, Expression::Chain(..)) {
+            if matches!(expression, Expression::Chain(..) | Expression::Call { .. }) {
                 unset.extend(expression.variables().map(|&slot| (at, slot)));
             }
             for part in expression.parts() {
                 if let Expression::Is { variable, text, is_word } = part {
                     let text = ComparedText::new(*variable, text.clone());
                     comparisons.push(TextComparison { probe: at, is_word: *is_word, text });
+                } else if let Some((variable, text)) = part.as_earlier_text() {
+                    let text = ComparedText::new(*variable, text.to_owned());
+                    comparisons.push(TextComparison { probe: at, is_word: true, text });
                 }
             }
         }
-        Ok(Self { expressions, probes: probes.to_vec(), names, comparisons, unset })
+        let lookback = expressions.iter().map(Expression::lookback).max().unwrap_or(0);
+        Ok(Self { lookback, expressions, probes: probes.to_vec(), names, comparisons, unset })
     }
 
     /// The variables that the probes read, each once and in order.
@@ -123,15 +152,40 @@ impl Predicates {
         Ok(())
     }
 
-    /// Evaluates the probes in a row of a log. Here an arithmetic fault is an error.
+    /// Evaluates the probes in a row of a log, after the `earlier` ones. Here an arithmetic fault is an error.
     #[inline]
-    pub(super) fn evaluate_row(&mut self, scope: &impl Valuation, out: &mut [bool]) -> Result<()> {
+    pub(super) fn evaluate_row<V: Valuation>(
+        &mut self,
+        earlier: &[V],
+        scope: &V,
+        out: &mut [bool],
+    ) -> Result<()> {
         for (at, (expression, out)) in self.expressions.iter().zip(out).enumerate() {
-            *out = expression.truth(scope).map_err(|misfit| self.refused(at, &misfit))?;
+            *out = expression
+                .truth_after(earlier, scope)
+                .map_err(|misfit| self.refused(at, &misfit))?;
         }
         self.unset.retain(|&(_, slot)| scope.value(slot) == Ok(Scalar::Missing));
         self.comparisons.iter().for_each(|it| it.text.observe(scope));
         Ok(())
+    }
+
+    /// [`Rows::repeats`](crate::product::model::log::Rows::repeats), given the `latest` rows.
+    pub(super) fn repeats<V: Valuation>(
+        &mut self,
+        mut latest: Vec<V>,
+        last: impl Fn() -> V,
+    ) -> Result<Vec<Vec<bool>>> {
+        let steps = self.lookback.max(1);
+        let repeat = |_| {
+            let mut truths = vec![false; self.expressions.len()];
+            let evaluated = self.evaluate_row(&latest, &last(), &mut truths);
+            latest.push(last());
+            evaluated
+                .map(|()| truths)
+                .map_err(|error| error.note("that is as the last row repeats"))
+        };
+        (0..steps).map(repeat).collect()
     }
 
     /// The probe's comparisons with texts that their variables have not had so far.

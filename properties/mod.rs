@@ -20,7 +20,7 @@ mod solver;
 mod suite;
 mod vacuity;
 
-pub use analysis::{Analyser, Comparison, Entailment, Explanation};
+pub use analysis::{Analyser, Comparison, Entailment, Explanation, Satisfiability};
 pub use check::{Exploration, Progress};
 pub use checker::{Checkable, Checker};
 pub use explain::Class;

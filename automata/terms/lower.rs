@@ -11,7 +11,7 @@ use crate::automata::guard::{AtomId, Guard, Guards};
 use crate::automata::work::Work;
 use crate::base::Limits;
 use crate::ltl::syntax::{Formula, Node};
-use crate::ltl::{Binary, Bounded, Junction, Unary};
+use crate::ltl::{Binary, Junction, Unary};
 
 /// A hidden atom that is false at first, and then has the value that `of` had a step before.
 #[derive(Clone, Copy, Debug)]
@@ -102,18 +102,36 @@ impl<'a> Lowering<'a> {
             Node::Junction(Junction::And, _) => self.terms.and(operands),
             Node::Junction(Junction::Or, _) => self.terms.or(operands),
             Node::Bounded(operator, _) => {
-                let (from, window) = match *operator {
-                    Bounded::Next(steps) => (steps, operands[0]),
-                    Bounded::Eventually(from, to) => {
-                        (from, self.terms.within(to - from, operands[0]))
-                    }
-                    Bounded::Always(from, to) => {
-                        (from, !self.terms.within(to - from, !operands[0]))
-                    }
+                let ((from, to), is_negated) = (operator.window(), operator.is_universal());
+                let operand = operands[0].negated_if(is_negated);
+                let somewhere = if operator.is_past() {
+                    let lately = self.lately(to - from, operand);
+                    self.earlier(from, lately)
+                } else {
+                    let soon = self.soon(to - from, operand);
+                    self.terms.next(from, soon)
                 };
-                self.terms.next(from, window)
+                somewhere.negated_if(is_negated)
             }
         }
+    }
+
+    /// `F[0..width] a`
+    fn soon(&mut self, width: u32, a: Term) -> Term {
+        if width == 0 { a } else { self.terms.within(width, a) }
+    }
+
+    /// `O[0..width] a`. Each of its memories implies the next, so they count as one number does.
+    fn lately(&mut self, width: u32, a: Term) -> Term {
+        (0..width).fold(a, |shorter, _| {
+            let before = self.past(None, shorter);
+            self.terms.or([a, before])
+        })
+    }
+
+    /// `Y[steps] a`
+    fn earlier(&mut self, steps: u32, a: Term) -> Term {
+        (0..steps).fold(a, |later, _| self.past(None, later))
     }
 
     fn atom(&mut self, atom: AtomId) -> Term {
@@ -144,6 +162,20 @@ impl<'a> Lowering<'a> {
             Binary::Release => self.terms.release(Strength::Weak, a, b),
             Binary::StrongRelease => self.terms.release(Strength::Strong, a, b),
             Binary::Since => self.past(Some(a), b),
+            Binary::BoundedUntil(from, to) => {
+                let parts = [self.terms.until(Strength::Weak, a, b), self.soon(to - from, b)];
+                let window = self.terms.and(parts);
+                let before = from.checked_sub(1).map_or(Term::TRUE, |last| !self.soon(last, !a));
+                let parts = [before, self.terms.next(from, window)];
+                self.terms.and(parts)
+            }
+            Binary::BoundedSince(from, to) => {
+                let parts = [self.past(Some(a), b), self.lately(to - from, b)];
+                let window = self.terms.and(parts);
+                let after = from.checked_sub(1).map_or(Term::TRUE, |last| !self.lately(last, !a));
+                let parts = [after, self.earlier(from, window)];
+                self.terms.and(parts)
+            }
         }
     }
 

@@ -178,12 +178,14 @@ impl Translator {
     /// The test is exact, and gives `None` if it is too costly.
     pub fn is_stutter_invariant(&self, formula: &Formula) -> Option<bool> {
         let counts_steps = |part: &Formula| {
-            matches!(
-                part.node(),
-                Node::Bounded(..)
-                    | Node::Unary(Unary::Next | Unary::Yesterday | Unary::WeakYesterday, _)
-            )
+            use Unary::{Next, WeakYesterday, Yesterday};
+            part.node().window().is_some()
+                || matches!(part.node(), Node::Unary(Next | Yesterday | WeakYesterday, _))
         };
+        // Its atoms are not independent of how often a step repeats.
+        if formula.lookback() > 0 {
+            return None;
+        }
         if !formula.occurrences().any(counts_steps) {
             return Some(true);
         }

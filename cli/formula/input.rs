@@ -10,7 +10,7 @@ use crate::choices::{self, one_of};
 use crate::{Result, files, output};
 
 #[derive(clap::Args)]
-pub(super) struct Formulas {
+pub(crate) struct Formulas {
     /// A formula, such as 'G(request -> F grant)'
     #[arg(value_name = "FORMULA", group = "input")]
     plain: Vec<String>,
@@ -30,11 +30,11 @@ pub(super) struct Formulas {
 
 impl Formulas {
     /// The group of the arguments that give formulas, of which a command needs one.
-    pub(super) fn group() -> clap::ArgGroup {
+    pub(crate) fn group() -> clap::ArgGroup {
         clap::ArgGroup::new("input").required(true).multiple(true)
     }
 
-    pub(super) fn read(&self) -> Result<Vec<Formula>> {
+    pub(crate) fn read(&self) -> Result<Vec<Formula>> {
         let parser = Parser::new().dialect(self.syntax);
         let given = self.plain.iter().chain(&self.flagged);
         let mut all: Vec<_> = given.map(|text| parser.parse(text)).collect();

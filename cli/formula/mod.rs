@@ -2,6 +2,7 @@
 
 mod eval;
 pub(super) mod input;
+mod print;
 mod simplify;
 mod stand_in;
 mod translate;
@@ -16,6 +17,7 @@ pub(super) enum Command {
     Translate(translate::Arguments),
     Eval(eval::Arguments),
     Simplify(simplify::Arguments),
+    Print(print::Arguments),
 }
 
 impl Command {
@@ -24,6 +26,7 @@ impl Command {
             Self::Translate(arguments) => translate::run(arguments),
             Self::Eval(arguments) => eval::run(&arguments),
             Self::Simplify(arguments) => simplify::run(&arguments),
+            Self::Print(arguments) => print::run(&arguments),
         }
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn run(Arguments { a, b, flags }: &Arguments) -> Result<Status> {
             "note: this takes the variables to be whole numbers; write `3.0` for a real one",
         );
     }
-    match (flags.format, &outcome) {
+    match (flags.answer.format, &outcome) {
         (ReportFormat::Text, Ok(found)) => output::print(&text(&a, &b, found))?,
         (ReportFormat::Text, Err(limit)) => output::print(&format!("unknown: {limit}\n"))?,
         (ReportFormat::Json, _) => output::print_json(&json!({

@@ -1,6 +1,6 @@
 //! A trace as a small timing diagram.
 
-use lariat::ltl::Trace;
+use lariat::ltl::{Bounded, Formula, Trace, View};
 
 use super::layout::line;
 use crate::render::text::abridged;
@@ -12,7 +12,7 @@ const MOST_ATOMS: usize = 24;
 /// A longer atom is abridged, to leave room for the steps.
 const LONGEST_NAME: usize = 30;
 
-/// The trace, and under it a line for each of `atoms` with a bar at the steps that name it as true.
+/// The trace, and under it a line for each of `atoms` with a bar at the steps where it is true.
 /// Braces mark the cycle.
 pub(super) fn diagram(heading: &str, trace: &Trace, atoms: &[&str]) -> String {
     let mut text = line(heading, &trace.to_string());
@@ -30,7 +30,12 @@ pub(super) fn diagram(heading: &str, trace: &Trace, atoms: &[&str]) -> String {
     };
     text += &row("", &|step| format!("{step:^3}"));
     for (name, &atom) in names.iter().zip(atoms) {
-        let is_true = |step: usize| steps[step].literals().any(|literal| literal == (atom, true));
+        let is_true = |step: usize| {
+            let own = Formula::build(View::Atom(atom));
+            let later =
+                own.and_then(|it| Formula::build(View::Bounded(Bounded::Next(step as u32), &it)));
+            later.is_ok_and(|it| trace.satisfies(&it))
+        };
         text += &row(name, &|step| if is_true(step) { "███" } else { "___" }.into());
     }
     text

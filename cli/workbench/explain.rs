@@ -33,7 +33,7 @@ pub(super) fn run(Arguments { formula, flags }: &Arguments) -> Result<Status> {
     let explanation = flags.analyser(&[formula]).explain(formula);
     let warnings = parsed.warnings().iter().cloned().map(Finding::from);
     let findings: Vec<_> = warnings.chain(explanation.findings().iter().cloned()).collect();
-    match flags.format {
+    match flags.answer.format {
         ReportFormat::Json => output::print_json(&json(formula, &explanation, &findings))?,
         ReportFormat::Text => {
             output::print(&text(formula, &explanation))?;
@@ -58,6 +58,7 @@ fn json(formula: &Formula, explanation: &Explanation, findings: &[Finding]) -> V
         "formula": formula.to_string(),
         "atoms": formula.atoms(),
         "english": explanation.english(),
+        "outline": explanation.outline(),
         "class": explanation.class().ok().map(class),
         "stutter_invariant": explanation.is_stutter_invariant(),
         "pattern": explanation.pattern().ok().flatten().map(instance_json),
@@ -76,7 +77,9 @@ fn text(formula: &Formula, explanation: &Explanation) -> String {
     for (at, row) in explanation.parse_tree().into_iter().flat_map(str::lines).enumerate() {
         text += &line(if at == 0 { "parse" } else { "" }, row);
     }
-    text += &paragraph("reads", explanation.english());
+    for (at, row) in explanation.outline().lines().enumerate() {
+        text += &paragraph(if at == 0 { "reads" } else { "" }, row);
+    }
     text += &paragraph("class", &explanation.class().map_or_else(unknown, class_text));
     text += &paragraph(
         "stuttering",

@@ -15,6 +15,12 @@ pub(super) struct FormulaFlags {
     #[arg(long, value_parser = one_of(choices::DIALECT), default_value = "default")]
     pub syntax: Dialect,
 
+    #[command(flatten)]
+    pub answer: AnswerFlags,
+}
+
+#[derive(clap::Args)]
+pub(super) struct AnswerFlags {
     /// Give up after this long, as in 30, 0.5s or 10m [default: after a fixed amount of work]
     #[arg(long, value_name = "TIME", value_parser = quantity::duration)]
     timeout: Option<Duration>,
@@ -24,13 +30,27 @@ pub(super) struct FormulaFlags {
     pub format: ReportFormat,
 }
 
-impl FormulaFlags {
+impl AnswerFlags {
     /// Starts the clock, and tells the user what the analyser assumes about `formulas`.
     pub(super) fn analyser(&self, formulas: &[&Formula]) -> Analyser {
         let analyser = Analyser::new().limits(options::limits(self.timeout));
         for names in analyser.assumed_distinct(formulas) {
             let names = Vec::from_iter(names).join("`, `");
             output::remark(&format!("note: `{names}` are taken to be different constants"));
+        }
+        analyser
+    }
+}
+
+impl FormulaFlags {
+    /// The same, and it names the terms whose values in a trace are only chosen.
+    pub(super) fn analyser(&self, formulas: &[&Formula]) -> Analyser {
+        let analyser = self.answer.analyser(formulas);
+        let terms = Vec::from_iter(analyser.opaque(formulas)).join("`, `");
+        if !terms.is_empty() {
+            output::remark(&format!(
+                "note: this is not linear, and may be given a value that it cannot have: `{terms}`"
+            ));
         }
         analyser
     }

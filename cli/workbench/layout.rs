@@ -6,13 +6,15 @@ const HEADING_WIDTH: usize = 11;
 /// A width that every terminal has.
 const PAGE_WIDTH: usize = 80;
 
-/// `text` beside a heading, wrapped to the page.
+/// `text` beside a heading, wrapped to the page. An indented text stays indented.
 pub(super) fn paragraph(heading: &str, text: &str) -> String {
-    let mut lines = vec![format!("{heading:HEADING_WIDTH$}")];
+    let indent = |marks: &[char]| HEADING_WIDTH + text.len() - text.trim_start_matches(marks).len();
+    let (first, rest) = (indent(&[' ']), indent(&[' ', '-']));
+    let mut lines = vec![format!("{heading:first$}")];
     for word in text.split_whitespace() {
         let used = lines.last().map_or(0, |line| line.chars().count());
-        if used > HEADING_WIDTH && used + word.chars().count() >= PAGE_WIDTH {
-            lines.push(" ".repeat(HEADING_WIDTH));
+        if used > rest && used + word.chars().count() >= PAGE_WIDTH.max(rest + PAGE_WIDTH / 2) {
+            lines.push(" ".repeat(rest));
         }
         lines.last_mut().into_iter().for_each(|line| line.extend([" ", word]));
     }

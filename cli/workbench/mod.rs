@@ -8,6 +8,7 @@ mod init;
 mod layout;
 mod merge;
 mod patterns;
+mod satisfy;
 mod test;
 
 use lariat::properties::Status;
@@ -21,6 +22,7 @@ pub(super) enum Command {
     Patterns(patterns::Arguments),
     Explain(explain::Arguments),
     Compare(compare::Arguments),
+    Satisfy(satisfy::Arguments),
     Merge(merge::Arguments),
 }
 
@@ -32,6 +34,7 @@ impl Command {
             Self::Patterns(arguments) => patterns::run(&arguments),
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Compare(arguments) => compare::run(&arguments),
+            Self::Satisfy(arguments) => satisfy::run(&arguments),
             Self::Merge(arguments) => merge::run(&arguments),
         }
     }

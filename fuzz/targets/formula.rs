@@ -12,7 +12,8 @@ const LARGEST: usize = 30;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let trace: Trace = "a; b & p; cycle{a & q; -; b & x = 2}".parse().unwrap();
-    for dialect in [Dialect::Default, Dialect::Promela, Dialect::Spin, Dialect::Spot] {
+    for dialect in [Dialect::Default, Dialect::Promela, Dialect::Smv, Dialect::Spin, Dialect::Spot]
+    {
         // `H` is an operator, unless a model declares that name.
         if text.contains('H') {
             let model = loader().parse("model.pml", &format!("bool H; {MODEL}")).unwrap();

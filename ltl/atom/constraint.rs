@@ -14,7 +14,7 @@ pub(crate) struct Constraint {
 }
 
 /// The numbers that a term ranges over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Numbers {
     /// Whole numbers, unless the term is compared with a number that has a decimal point.
     #[default]

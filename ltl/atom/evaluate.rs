@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::expression::{Expression, Operator, Relation, Slot};
-use super::scalar::{Arithmetic, AtomError, Scalar};
+use super::expression::{Expression, Function, Operator, Relation, Slot};
+use super::scalar::{Arithmetic, AtomError, Operation, Scalar};
 
 /// The values of the variables in one state, row or step. A model can override the provided methods
 /// where it has a faster way, or its own rules for texts.
@@ -68,15 +68,25 @@ impl Valuation for Values<'_> {
 }
 
 impl Expression<Slot> {
-    /// Whether the expression is true. The commonest forms of atom are decided here, inlined into
-    /// the caller, and the others by the recursive `value`.
+    /// Whether the expression is true at a first step, or in a state.
     #[inline(always)]
     pub(crate) fn truth(&self, valuation: &impl Valuation) -> Result<bool, AtomError> {
+        self.truth_after(&[], valuation)
+    }
+
+    /// Whether the expression is true `now`, after the `earlier` steps. The commonest forms of atom
+    /// are decided here, inlined into the caller, and the others by the recursive `value`.
+    #[inline(always)]
+    pub(crate) fn truth_after<V: Valuation>(
+        &self,
+        earlier: &[V],
+        now: &V,
+    ) -> Result<bool, AtomError> {
         match self {
-            Self::Variable(slot) => return valuation.is_true(*slot),
-            Self::Is { variable, text, is_word } => return valuation.is(*variable, text, *is_word),
+            Self::Variable(slot) => return now.is_true(*slot),
+            Self::Is { variable, text, is_word } => return now.is(*variable, text, *is_word),
             Self::Not(operand) if let Self::Is { variable, text, is_word } = &**operand => {
-                return valuation.is(*variable, text, *is_word).map(|is| !is);
+                return now.is(*variable, text, *is_word).map(|is| !is);
             }
             Self::Chain(first, rest) => {
                 if let (
@@ -84,73 +94,146 @@ impl Expression<Slot> {
                     [(Operator::Compare(relation), Self::Constant(bound))],
                 ) = (&**first, &rest[..])
                 {
-                    let bound = valuation.arithmetic().literal(bound);
-                    return is_related(&valuation.value(*slot)?, *relation, &bound, valuation);
+                    let bound = now.arithmetic().literal(bound);
+                    return is_related(&now.value(*slot)?, *relation, &bound, now);
                 }
             }
             _ => {}
         }
-        self.value(valuation)?.is_true()
+        At { earlier, now }.truth(self)
     }
 
     /// Its value, if that is a whole number or a truth value.
     pub(in crate::ltl) fn whole(&self, valuation: &impl Valuation) -> Option<i128> {
-        self.value(valuation).ok()?.whole()
+        At { earlier: &[], now: valuation }.value(self).ok()?.whole()
+    }
+}
+
+/// A step, and those before it that `prev` can reach.
+struct At<'a, V> {
+    earlier: &'a [V],
+    now: &'a V,
+}
+
+impl<'a, V: Valuation> At<'a, V> {
+    /// The step and the expression that `expression` stands for, once any `prev` on top is followed.
+    fn followed(&self, expression: &'a Expression<Slot>) -> (Self, &'a Expression<Slot>) {
+        match (expression, self.earlier.split_last()) {
+            (Expression::Call { function: Function::Previous, arguments, .. }, before) => {
+                match before {
+                    Some((now, earlier)) => Self { earlier, now }.followed(&arguments[0]),
+                    None => self.followed(&arguments[arguments.len() - 1]),
+                }
+            }
+            _ => (Self { earlier: self.earlier, now: self.now }, expression),
+        }
     }
 
-    fn value<'a>(&'a self, valuation: &'a impl Valuation) -> Result<Scalar<'a>, AtomError> {
-        Ok(match self {
-            Self::Constant(value) => valuation.arithmetic().literal(value),
-            Self::Variable(slot) => valuation.value(*slot)?,
-            Self::Is { .. } => Scalar::Truth(self.truth(valuation)?),
-            Self::Same { left, right, word } => {
-                let are_equal = valuation.are_equal(*left, *right);
-                if are_equal != Ok(true) && valuation.is(*left, word, false) == Ok(true) {
+    fn truth(&self, expression: &'a Expression<Slot>) -> Result<bool, AtomError> {
+        match self.followed(expression) {
+            (at, Expression::Variable(slot)) => at.now.is_true(*slot),
+            (at, other) => at.value(other)?.is_true(),
+        }
+    }
+
+    fn value(&self, expression: &'a Expression<Slot>) -> Result<Scalar<'a>, AtomError> {
+        let now = self.now;
+        Ok(match expression {
+            Expression::Constant(value) => now.arithmetic().literal(value),
+            Expression::Word(word) => Scalar::Text(word.into()),
+            Expression::Variable(slot) => now.value(*slot)?,
+            Expression::Is { variable, text, is_word } => {
+                Scalar::Truth(now.is(*variable, text, *is_word)?)
+            }
+            Expression::Same { left, right, word } => {
+                let are_equal = now.are_equal(*left, *right);
+                if are_equal != Ok(true) && now.is(*left, word, false) == Ok(true) {
                     return Err(AtomError::TextOrVariable(word.clone()));
                 }
                 Scalar::Truth(are_equal?)
             }
-            Self::IsNull { variable, word } => Scalar::Truth(
-                valuation.value(*variable) == Ok(Scalar::Missing)
-                    || valuation.is(*variable, word, false) == Ok(true),
+            Expression::IsNull { variable, word } => Scalar::Truth(
+                now.value(*variable) == Ok(Scalar::Missing)
+                    || now.is(*variable, word, false) == Ok(true),
             ),
-            Self::Not(operand) => Scalar::Truth(!operand.truth(valuation)?),
-            Self::Conditional(parts) => {
-                parts[if parts[0].truth(valuation)? { 1 } else { 2 }].value(valuation)?
+            Expression::Not(operand) => Scalar::Truth(!self.truth(operand)?),
+            Expression::Conditional(parts) => {
+                self.value(&parts[if self.truth(&parts[0])? { 1 } else { 2 }])?
             }
-            Self::Chain(first, rest) => match (&**first, &rest[..]) {
-                (Self::Variable(left), [(Operator::Compare(relation), Self::Variable(right))])
-                    if relation.is_equality() =>
-                {
-                    Scalar::Truth(
-                        valuation.are_equal(*left, *right)? == (*relation == Relation::Equal),
-                    )
+            Expression::Call { function: Function::Previous, .. } => {
+                let (at, operand) = self.followed(expression);
+                at.value(operand)?
+            }
+            Expression::Call { function: Function::Abs, arguments, .. } => {
+                let (value, zero) = (self.value(&arguments[0])?, Scalar::Whole(0));
+                let is_negative = value.order(&zero)? == Some(Ordering::Less);
+                let sign = if is_negative { Operation::Subtract } else { Operation::Add };
+                now.arithmetic().apply(&zero, sign, &value)?
+            }
+            Expression::Call { function, arguments, .. } => {
+                arguments[1..].iter().try_fold(self.value(&arguments[0])?, |best, next| {
+                    let next = self.value(next)?;
+                    Ok(match best.order(&next)? {
+                        None => Scalar::Missing,
+                        Some(order) if order.is_lt() == (*function == Function::Min) => best,
+                        Some(_) => next,
+                    })
+                })?
+            }
+            Expression::Chain(first, rest) => match &rest[..] {
+                [(Operator::Compare(relation), second)] if relation.is_equality() => {
+                    Scalar::Truth(self.are_equal(first, second)? == (*relation == Relation::Equal))
                 }
-                _ => rest.iter().try_fold(first.value(valuation)?, |left, (operator, right)| {
-                    applied(&left, *operator, right, valuation)
+                _ => rest.iter().try_fold(self.value(first)?, |left, (operator, right)| {
+                    self.applied(&left, *operator, right)
                 })?,
             },
         })
     }
-}
 
-/// `left operator right`, where `&&` and `||` evaluate `right` only if they need it.
-fn applied(
-    left: &Scalar,
-    operator: Operator,
-    right: &Expression<Slot>,
-    valuation: &impl Valuation,
-) -> Result<Scalar<'static>, AtomError> {
-    Ok(Scalar::Truth(match operator {
-        Operator::And => left.is_true()? && right.truth(valuation)?,
-        Operator::Or => left.is_true()? || right.truth(valuation)?,
-        Operator::Compare(relation) => {
-            is_related(left, relation, &right.value(valuation)?, valuation)?
+    /// A variable is compared by its model's rules, whichever step it is read at.
+    fn are_equal(
+        &self,
+        a: &'a Expression<Slot>,
+        b: &'a Expression<Slot>,
+    ) -> Result<bool, AtomError> {
+        use Expression::{Constant, Variable};
+        let looks_back = a.is_previous() || b.is_previous();
+        let ((here, a), (there, b)) = (self.followed(a), self.followed(b));
+        match (a, b) {
+            (Variable(a), Variable(b)) if !looks_back => self.now.are_equal(*a, *b),
+            (Variable(slot), Constant(Scalar::Text(text))) => here.now.is(*slot, text, false),
+            (Constant(Scalar::Text(text)), Variable(slot)) => there.now.is(*slot, text, false),
+            _ => match (here.value(a)?, there.value(b)?) {
+                // In a log `on` reads as a truth value, and beside `idle` it is just another text.
+                (Scalar::Truth(_), Scalar::Text(_)) | (Scalar::Text(_), Scalar::Truth(_))
+                    if looks_back =>
+                {
+                    Ok(false)
+                }
+                (left, right) => is_related(&left, Relation::Equal, &right, self.now),
+            },
         }
-        Operator::Compute(operation) => {
-            return valuation.arithmetic().apply(left, operation, &right.value(valuation)?);
-        }
-    }))
+    }
+
+    /// `left operator right`, where `&&` and `||` evaluate `right` only if they need it.
+    fn applied(
+        &self,
+        left: &Scalar,
+        operator: Operator,
+        right: &'a Expression<Slot>,
+    ) -> Result<Scalar<'static>, AtomError> {
+        Ok(Scalar::Truth(match operator {
+            Operator::And => left.is_true()? && self.truth(right)?,
+            Operator::Or => left.is_true()? || self.truth(right)?,
+            Operator::Compare(relation) => {
+                is_related(left, relation, &self.value(right)?, self.now)?
+            }
+            Operator::Compute(operation) => {
+                return self.now.arithmetic().apply(left, operation, &self.value(right)?);
+            }
+        }))
+    }
 }
 
 /// Whether `left relation right` holds.

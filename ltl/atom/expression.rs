@@ -36,11 +36,28 @@ pub(crate) enum Expression<V = String> {
         variable: V,
         word: String,
     },
+    /// A word that is compared with `prev(x)`, or is its first value. Binding settles what it is.
+    Word(String),
     Not(Box<Self>),
     /// Operators of one level, applied from the left.
     Chain(Box<Self>, Vec<(Operator, Self)>),
     /// `(test -> then : otherwise)`
     Conditional(Box<[Self; 3]>),
+    /// A model's variable with the name `text` wins over the function.
+    Call {
+        function: Function,
+        arguments: Vec<Self>,
+        text: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Function {
+    Abs,
+    Min,
+    Max,
+    /// The first argument's value a step ago. At the first step it is the last argument's value.
+    Previous,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +81,8 @@ pub(crate) enum Relation {
 /// Where a name stands in an atom, which decides what happens if the model has no such variable.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// It is the atom's whole text. If that is no variable, it is read as an expression.
+    /// It is the whole text of an atom or a call, or a word beside `prev`. If it is no variable, it
+    /// is read as an expression or a text.
     Whole,
     /// It is a word that is compared with this variable. If it is no variable, it is a text.
     Word(Slot),
@@ -76,7 +94,7 @@ pub(crate) enum Role {
 pub(crate) type Resolve<'r> = dyn FnMut(&str, Role) -> Option<Slot> + 'r;
 
 impl Relation {
-    pub(super) fn is_equality(self) -> bool {
+    pub(crate) fn is_equality(self) -> bool {
         matches!(self, Self::Equal | Self::Unequal)
     }
 
@@ -113,7 +131,8 @@ impl<V> Expression<V> {
         std::iter::from_fn(move || {
             let next = pending.pop()?;
             match next {
-                Self::Constant(_) | Self::Variable(_) => {}
+                Self::Constant(_) | Self::Variable(_) | Self::Word(_) => {}
+                Self::Call { arguments, .. } => pending.extend(arguments.iter().rev()),
                 Self::Is { .. } | Self::Same { .. } | Self::IsNull { .. } => {}
                 Self::Not(operand) => pending.push(operand),
                 Self::Chain(first, rest) => {
@@ -123,6 +142,42 @@ impl<V> Expression<V> {
             }
             Some(next)
         })
+    }
+
+    /// How many steps it looks back: the deepest nesting of `prev`.
+    pub(crate) fn lookback(&self) -> usize {
+        let deepest = |parts: &[Self]| parts.iter().map(Self::lookback).max().unwrap_or(0);
+        match self {
+            Self::Call { function, arguments, .. } => {
+                deepest(arguments) + usize::from(*function == Function::Previous)
+            }
+            Self::Not(operand) => operand.lookback(),
+            Self::Chain(first, rest) => {
+                rest.iter().map(|(_, it)| it.lookback()).fold(first.lookback(), usize::max)
+            }
+            Self::Conditional(parts) => deepest(&parts[..]),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn is_previous(&self) -> bool {
+        matches!(self, Self::Call { function: Function::Previous, .. })
+    }
+
+    /// The variable and the text of `prev(variable) == text`, or of `!=`.
+    pub(crate) fn as_earlier_text(&self) -> Option<(&V, &str)> {
+        let Self::Chain(first, rest) = self else { return None };
+        let Self::Call { function: Function::Previous, arguments, .. } = &**first else {
+            return None;
+        };
+        match (&arguments[0], &rest[..]) {
+            (Self::Variable(variable), [(Operator::Compare(relation), text)])
+                if relation.is_equality() =>
+            {
+                Some((variable, text.as_text()?))
+            }
+            _ => None,
+        }
     }
 
     /// The variables that it reads, from left to right, without the words that may be texts.
@@ -143,7 +198,9 @@ impl<V> Expression<V> {
     /// A text that is written where no values could make sense of it: beside another constant, or
     /// as an operand of arithmetic or logic.
     pub(crate) fn misplaced_text(&self) -> Option<&str> {
-        let may_be_text = |side: &Self| matches!(side, Self::Variable(_) | Self::Conditional(_));
+        let may_be_text = |side: &Self| {
+            matches!(side, Self::Variable(_) | Self::Conditional(_)) || side.is_previous()
+        };
         self.parts().find_map(|part| match part {
             Self::Not(operand) => operand.as_text(),
             Self::Conditional(parts) => parts[0].as_text(),
@@ -173,7 +230,7 @@ impl Expression {
     /// The names of its variables, and then its words, which may be variables.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let words = self.parts().filter_map(|part| match part {
-            Self::Is { text, is_word: true, .. } => Some(text),
+            Self::Is { text, is_word: true, .. } | Self::Word(text) => Some(text),
             _ => None,
         });
         self.variables().chain(words).map(String::as_str)
@@ -181,12 +238,14 @@ impl Expression {
 
     /// The same expression over a model's slots. The error is the name that `resolve` did not know.
     pub(crate) fn bind(&self, resolve: &mut Resolve) -> Result<Expression<Slot>, String> {
-        let mut slot = |name: &String| resolve(name, Role::Variable).ok_or_else(|| name.clone());
+        fn slot(name: &str, resolve: &mut Resolve) -> Result<Slot, String> {
+            resolve(name, Role::Variable).ok_or_else(|| name.to_owned())
+        }
         Ok(match self {
             Self::Constant(value) => Expression::Constant(value.clone()),
-            Self::Variable(name) => Expression::Variable(slot(name)?),
+            Self::Variable(name) => Expression::Variable(slot(name, resolve)?),
             Self::Is { variable, text, is_word } => {
-                let (variable, text, is_word) = (slot(variable)?, text.clone(), *is_word);
+                let (variable, text, is_word) = (slot(variable, resolve)?, text.clone(), *is_word);
                 match is_word.then(|| resolve(&text, Role::Word(variable))).flatten() {
                     Some(right) => Expression::Same { left: variable, right, word: text },
                     None if is_word && NULLS.contains(&&*text) => {
@@ -195,12 +254,26 @@ impl Expression {
                     None => Expression::Is { variable, text, is_word },
                 }
             }
-            Self::Same { left, right, word } => {
-                Expression::Same { left: slot(left)?, right: slot(right)?, word: word.clone() }
-            }
+            Self::Same { left, right, word } => Expression::Same {
+                left: slot(left, resolve)?,
+                right: slot(right, resolve)?,
+                word: word.clone(),
+            },
             Self::IsNull { variable, word } => {
-                Expression::IsNull { variable: slot(variable)?, word: word.clone() }
+                Expression::IsNull { variable: slot(variable, resolve)?, word: word.clone() }
             }
+            Self::Word(word) => resolve(word, Role::Whole).map_or_else(
+                || Expression::Constant(Scalar::Text(word.clone().into())),
+                Expression::Variable,
+            ),
+            Self::Call { text, .. } if let Some(slot) = resolve(text, Role::Whole) => {
+                Expression::Variable(slot)
+            }
+            Self::Call { function, arguments, text } => Expression::Call {
+                function: *function,
+                arguments: arguments.iter().map(|it| it.bind(resolve)).collect::<Result<_, _>>()?,
+                text: text.clone(),
+            },
             Self::Not(operand) => Expression::Not(Box::new(operand.bind(resolve)?)),
             Self::Chain(first, rest) => {
                 let first = Box::new(first.bind(resolve)?);

@@ -13,6 +13,7 @@ mod scalar;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -21,15 +22,19 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::constraint::{Constraint, Numbers, satisfiable};
 pub(crate) use self::evaluate::{Valuation, Values};
-pub(crate) use self::expression::{Expression, Relation, Resolve, Role, Slot};
+pub(crate) use self::expression::{Expression, Function, Operator, Relation, Resolve, Role, Slot};
 pub(crate) use self::read::canonical;
 pub(super) use self::read::{expression, with_tree};
 pub(crate) use self::recognise::misplaced_text;
 pub(super) use self::recognise::{Recognised, is_atom, recognise};
-pub(crate) use self::scalar::{Arithmetic, AtomError, Scalar};
+pub(crate) use self::scalar::{Arithmetic, AtomError, Operation, Scalar};
 use self::spelling::spelling;
+pub(crate) use self::write::Language;
 use super::grammar::{TokenKind, Tree, leading_word};
 use crate::base::{Excerpt, Result};
+
+/// The most steps that an atom may look back through `prev`. A log keeps that many rows.
+pub(crate) const MAX_LOOKBACK: usize = 8;
 
 /// A name or a predicate. It dereferences to its text, and two atoms are equal if their texts are.
 #[derive(Clone)]
@@ -79,7 +84,7 @@ impl Atom {
 
     /// The text without the backquotes around plain words, for a language such as Promela in which
     /// a word is always a name.
-    pub(crate) fn with_bare_words(&self) -> String {
+    fn with_bare_words(&self) -> String {
         let piece = |(at, piece): (usize, &str)| match at % 2 == 1 && leading_word(piece) != piece {
             true => format!("`{piece}`"),
             false => piece.to_owned(),
@@ -90,14 +95,32 @@ impl Atom {
         }
     }
 
+    /// The text as Promela reads it, which has no `abs`, `min` and `max` unless the model
+    /// `declares` them.
+    pub(crate) fn in_promela(&self, declares: &dyn Fn(&str) -> bool) -> String {
+        let is_built_in = |part: &Expression| match part {
+            Expression::Call { text, .. } => !declares(leading_word(text)),
+            _ => false,
+        };
+        let expression = Some(self.expression()).filter(|it| it.parts().any(is_built_in));
+        let rewritten = expression.and_then(|it| it.written(Language::Promela).ok());
+        rewritten.unwrap_or_else(|| self.with_bare_words())
+    }
+
     /// Whether a formula can have the text without quotes, and read it back as this atom.
     pub(super) fn is_bare(&self) -> bool {
         *self.0.is_bare.get_or_init(|| recognise::reads_as_itself(self))
     }
 
-    /// The atom's truth, if it reads no variable and every arithmetic agrees on it.
+    /// The atom's truth, if it reads no variable and every arithmetic agrees on it. The solver's is
+    /// exact, so it may differ on a sum of fractions.
     pub(crate) fn constant(&self) -> Option<bool> {
-        let closed = self.expression().bind(&mut |_, _| None).ok()?;
+        let is_real = |it: &Expression| matches!(it, Expression::Constant(Scalar::Real(_)));
+        let computes = |it: &&Expression| matches!(it, Expression::Chain(_, rest) if matches!(rest[0].0, Operator::Compute(_)));
+        let may_round =
+            self.expression().parts().filter(computes).any(|it| it.parts().any(is_real));
+        let is_settled = self.expression().lookback() == 0 && !may_round;
+        let closed = self.expression().bind(&mut |_, _| None).ok().filter(|_| is_settled)?;
         let truths = Arithmetic::ALL.map(|arithmetic| closed.truth(&Values(&[], arithmetic)).ok());
         truths[0].filter(|_| truths.iter().all(|truth| *truth == truths[0]))
     }

@@ -1,6 +1,6 @@
 //! From a parse tree, or from a text, to an expression.
 
-use super::expression::{Expression, Operator, Relation};
+use super::expression::{Expression, Function, Operator, Relation};
 use super::scalar::{Operation, Scalar};
 use super::spelling::{c_operator, spelling, variable_name};
 use crate::base::Excerpt;
@@ -50,7 +50,13 @@ pub(in crate::ltl) fn expression(tree: &Tree<'_>, excerpt: &Excerpt) -> Option<E
             TokenKind::Quoted => Expression::Constant(Scalar::Text(token.unquoted().into())),
             _ => Expression::Variable(variable_name(tree, excerpt).ok()?),
         },
-        Shape::Suffix(..) => Expression::Variable(variable_name(tree, excerpt).ok()?),
+        Shape::Suffix(..) => {
+            let text = variable_name(tree, excerpt).ok()?;
+            match call(tree, excerpt) {
+                Some((function, arguments)) => Expression::Call { function, arguments, text },
+                None => Expression::Variable(text),
+            }
+        }
         Shape::Prefix(sign, operand) => prefixed(sign, read(operand)?)?,
         Shape::Chain(operands, tokens) => {
             let rest = tokens.iter().zip(&operands[1..]);
@@ -65,6 +71,33 @@ pub(in crate::ltl) fn expression(tree: &Tree<'_>, excerpt: &Excerpt) -> Option<E
             Expression::Conditional(Box::new([read(test)?, read(then)?, read(otherwise)?]))
         }
     })
+}
+
+/// The function that `tree` calls, and its arguments. Any other call is the name of a variable.
+fn call(tree: &Tree<'_>, excerpt: &Excerpt) -> Option<(Function, Vec<Expression>)> {
+    let Shape::Suffix(base, opening, trees) = &tree.shape else { return None };
+    let (Shape::Leaf(name), TokenKind::Call) = (&base.shape, opening.kind) else { return None };
+    let function = match (name.text, trees.len()) {
+        ("abs" | "absInt" | "absReal", 1) => Function::Abs,
+        ("min" | "minInt" | "minReal", 2..) => Function::Min,
+        ("max" | "maxInt" | "maxReal", 2..) => Function::Max,
+        ("prev", 1 | 2) | ("preBool" | "preInt" | "preReal", 2) => Function::Previous,
+        _ => return None,
+    };
+    let mut trees: Vec<_> = trees.iter().collect();
+    // FRET's functions take the first value first.
+    if function == Function::Previous && name.text != "prev" {
+        trees.reverse();
+    }
+    let mut arguments: Vec<_> =
+        trees.iter().map(|it| expression(it, excerpt)).collect::<Option<_>>()?;
+    if let (Function::Previous, [_, initial]) = (function, &mut arguments[..])
+        && let (Expression::Variable(word), true) = (&*initial, trees[1].is_leaf(TokenKind::Name))
+        && name.text == "prev"
+    {
+        *initial = Expression::Word(word.clone());
+    }
+    Some((function, arguments))
 }
 
 fn prefixed(sign: &Token<'_>, operand: Expression) -> Option<Expression> {
@@ -100,6 +133,10 @@ fn chain(first: Expression, rest: Vec<(Operator, Expression)>, ends_with_word: b
         (Variable(variable), Constant(Scalar::Text(text)))
         | (Constant(Scalar::Text(text)), Variable(variable)) => {
             Is { variable: variable.clone(), text: text.to_string(), is_word: false }
+        }
+        (_, Variable(word)) if ends_with_word && first.is_previous() => {
+            let word = (Operator::Compare(relation), Expression::Word(word.clone()));
+            return Chain(Box::new(first), vec![word]);
         }
         _ => return Chain(Box::new(first), rest),
     };

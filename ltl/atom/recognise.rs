@@ -1,6 +1,6 @@
 //! Which parts of a formula's parse tree are atoms, and which of those are refused as unclear.
 
-use super::Atom;
+use super::{Atom, MAX_LOOKBACK};
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Span, abridged};
 use crate::ltl::dialect::Dialect;
 use crate::ltl::grammar::{
@@ -42,7 +42,7 @@ pub(in crate::ltl) fn recognise(
     if dialect == Dialect::Spot && !is_leaf {
         return Err(Error::at(place(), "in Spot's syntax this atom needs double quotes"));
     }
-    if dialect != Dialect::Promela {
+    if !matches!(dialect, Dialect::Promela | Dialect::Smv) {
         check_negation(tree, excerpt)?;
     }
     let atom = Atom::of(tree, excerpt).map_err(|error| match &tree.shape {
@@ -53,13 +53,17 @@ pub(in crate::ltl) fn recognise(
     if is_leaf {
         return Ok(Recognised { atom, constant: None, warning: None });
     }
+    if atom.expression().lookback() > MAX_LOOKBACK {
+        let message = format!("`prev` is nested more deeply than the limit of {MAX_LOOKBACK}");
+        return Err(Error::at(place(), message));
+    }
     let mut warning = None;
     if atom.expression().has_chained_comparison() {
         let message = "this compares the 0 or 1 of one comparison with what follows";
         let doubt = Diagnostic::warning("ambiguous-chain", message)
             .at(place())
             .note("for a range, write `a < x && x < b`; for C's reading, `(a < x) < b`");
-        if dialect == Dialect::Default {
+        if matches!(dialect, Dialect::Default | Dialect::Smv) {
             return Err(Diagnostic { code: None, ..doubt }.into());
         }
         warning = Some(doubt);

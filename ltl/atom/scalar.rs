@@ -194,7 +194,7 @@ impl Arithmetic {
         }
     }
 
-    pub(super) fn apply(
+    pub(crate) fn apply(
         self,
         left: &Scalar,
         operation: Operation,

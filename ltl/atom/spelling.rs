@@ -32,7 +32,8 @@ fn spelled(tree: &Tree<'_>, excerpt: &Excerpt, backquotes: Backquotes) -> Result
 
 /// C's spelling and level of a binary operator.
 pub(super) fn c_operator<'a>(operator: &Token<'a>) -> Option<(&'a str, Level)> {
-    Some(match (operator.kind, operator.text) {
+    Some(match (operator.kind, operator.in_c.unwrap_or(operator.text)) {
+        (_, text @ ("==" | "!=")) => (text, Level::Equality),
         (_, "&") => ("&", Level::BitAnd),
         (_, "|") => ("|", Level::BitOr),
         (_, "^") => ("^", Level::BitXor),

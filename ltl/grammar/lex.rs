@@ -2,16 +2,18 @@
 
 use hashbrown::HashSet;
 
+use super::bounds::bounds;
 use super::nesting::{MAX_DEPTH, check_nesting, too_deep};
 use super::operands::in_predicates;
-use super::token::{Token, TokenKind, keyword, symbol};
+use super::smv;
+use super::token::{Token, TokenKind, in_c, keyword, symbol};
 use super::word::{
     continues_predicate, continues_word, is_glued_operators, is_promela_function, leading,
     leading_word, quantifier, spot_splits, starts_operand, starts_word,
 };
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Severity};
 use crate::ltl::dialect::Dialect;
-use crate::ltl::operator::{Bounded, Junction, MAX_BOUND, Unary};
+use crate::ltl::operator::Junction;
 
 /// Whether words such as `G` and `until` can be operators.
 #[derive(Clone, Copy)]
@@ -76,7 +78,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn push(&mut self, kind: TokenKind, length: usize) {
-        self.tokens.push(Token { kind, text: &self.rest()[..length], start: self.at });
+        let text = &self.rest()[..length];
+        self.tokens.push(Token {
+            kind,
+            text,
+            start: self.at,
+            in_c: in_c(kind, text, self.dialect),
+        });
         self.at += length;
     }
 
@@ -96,6 +104,12 @@ impl<'a> Lexer<'a> {
     fn skip_blanks(&mut self) -> Result<Option<char>> {
         loop {
             self.at += leading(self.rest(), |c| c.is_whitespace() || c == '\u{feff}').len();
+            if self.dialect == Dialect::Smv
+                && let skipped @ 1.. = smv::skipped(self.rest(), self.tokens.is_empty())
+            {
+                self.at += skipped;
+                continue;
+            }
             let Some(comment) = self.rest().strip_prefix("/*") else {
                 return Ok(self.rest().chars().next());
             };
@@ -142,6 +156,15 @@ impl<'a> Lexer<'a> {
     fn punctuation(&mut self, first: char) -> Result<()> {
         let rest = self.rest();
         let after_name = matches!(self.previous(), Some(TokenKind::Name | TokenKind::Backquoted));
+        if let Some(arrow) = ["<==>", "==>"].into_iter().find(|it| rest.starts_with(it)) {
+            let meant = if arrow == "==>" { "->" } else { "<->" };
+            let error = Error::at(self.place(arrow.len()), format!("`{arrow}` is no operator"));
+            return Err(error.note(format!("for `{arrow}`, write `{meant}`")));
+        }
+        if first == '^' && self.dialect == Dialect::Smv {
+            let error = Error::at(self.place(1), "NuSMV has no `^`");
+            return Err(error.note("for a square write `x * x`, and for exclusive or `xor`"));
+        }
         let (kind, length) = match first {
             '.' if self.bounds == Some(0) && rest.starts_with("..") => (TokenKind::Range, 2),
             ':' if self.bounds == Some(0) => (TokenKind::Body, 1),
@@ -193,8 +216,11 @@ impl<'a> Lexer<'a> {
     /// Whether a `(` here, after a name, starts the arguments of a function.
     fn opens_arguments(&self) -> bool {
         let is_known = |name: &Token<'_>| is_promela_function(name.text);
-        self.dialect != Dialect::Spot
-            && (self.touches_previous() || self.tokens.last().is_some_and(is_known))
+        match self.dialect {
+            Dialect::Spot => false,
+            Dialect::Smv => true,
+            _ => self.touches_previous() || self.tokens.last().is_some_and(is_known),
+        }
     }
 
     fn word(&mut self, words: Words<'_>) -> Result<()> {
@@ -205,6 +231,9 @@ impl<'a> Lexer<'a> {
         let after = &self.rest()[word.len()..];
         let operator = keyword(word, self.dialect);
         let in_predicate = matches!(self.previous(), Some(TokenKind::Arithmetic(_)));
+        if self.dialect == Dialect::Smv {
+            smv::check_word(word, after, self.previous(), &|length| self.place(length))?;
+        }
         let kind = match (operator, words) {
             _ if self.previous() == Some(TokenKind::Member) => TokenKind::Name,
             (_, Words::Operators { .. })
@@ -220,7 +249,22 @@ impl<'a> Lexer<'a> {
             (Some(constant @ TokenKind::Constant(_)), _) => constant,
             (_, Words::Names) => TokenKind::Name,
             _ if self.bounds.is_some() => TokenKind::Name,
-            (Some(binary @ TokenKind::Binary(_)), _) if self.after_operand() => binary,
+            (Some(binary @ TokenKind::Binary(_)), _) if self.after_operand() => {
+                let (kind, length) =
+                    self.window(binary, word.len())?.unwrap_or((binary, word.len()));
+                self.push(kind, length);
+                return Ok(());
+            }
+            (
+                Some(infix @ (TokenKind::Trigger | TokenKind::Among | TokenKind::Arithmetic(_))),
+                _,
+            ) => {
+                if self.after_operand() {
+                    infix
+                } else {
+                    TokenKind::Name
+                }
+            }
             _ if in_predicate && (operator.is_none() || !starts_operand(after)) => TokenKind::Name,
             (Some(operator), Words::Operators { declares }) => {
                 return self.operator_or_name(word, operator, declares(word));
@@ -238,7 +282,9 @@ impl<'a> Lexer<'a> {
             self.push(TokenKind::Name, word.len());
             return Ok(());
         }
-        if let Some((kind, length)) = self.bounds(operator, word.len())? {
+        if matches!(operator, TokenKind::Temporal(_))
+            && let Some((kind, length)) = self.window(operator, word.len())?
+        {
             self.push(kind, length);
             return Ok(());
         }
@@ -264,6 +310,7 @@ impl<'a> Lexer<'a> {
         let ends_with_atom = word.contains(|c: char| c.is_ascii_lowercase());
         let splits = match self.dialect {
             Dialect::Spot => spot_splits(word),
+            Dialect::Smv => false,
             Dialect::Promela if declares(word) => false,
             _ if is_glued && ends_with_atom => {
                 self.glued.push(self.tokens.len());
@@ -329,8 +376,8 @@ impl<'a> Lexer<'a> {
                     self.check_split(token.text, token.start, declares)?;
                     while let Some(kind) = keyword(&token.text[..1], self.dialect) {
                         let (text, rest) = token.text.split_at(1);
-                        self.tokens.push(Token { kind, text, start: token.start });
-                        token = Token { kind: TokenKind::Name, text: rest, start: token.start + 1 };
+                        self.tokens.push(Token::new(kind, text, token.start));
+                        token = Token::new(TokenKind::Name, rest, token.start + 1);
                     }
                 }
             }
@@ -352,49 +399,8 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    /// Reads `[n]`, `[a..b]` or `[a..]` after an operator of `skip` bytes, and gives the kind and
-    /// length of the whole. `None` if there are no brackets, or they are an index.
-    fn bounds(&self, operator: TokenKind, skip: usize) -> Result<Option<(TokenKind, usize)>> {
-        let TokenKind::Temporal(operator) = operator else { return Ok(None) };
-        let Some(opened) = self.rest()[skip..].trim_start().strip_prefix('[') else {
-            return Ok(None);
-        };
-        let inside = leading(opened, |c| c.is_ascii_digit() || " .:,$!-".contains(c));
-        let Some(after) = opened[inside.len()..].strip_prefix(']') else { return Ok(None) };
-        let range = ["..", ":", ","].iter().find_map(|joint| inside.split_once(joint));
-        if inside.is_empty() || (range.is_none() && !starts_operand(after)) {
-            return Ok(None);
-        }
-        let length = self.rest().len() - after.len();
-        let fault = |message: String| Error::at(self.place(length), message);
-        let bound = |text: &str| {
-            // On infinite glued, Spot's strong `X[!]` is plain `X`.
-            let bound = text.trim().trim_end_matches('!').parse().ok();
-            bound.filter(|bound| *bound <= MAX_BOUND).ok_or_else(|| {
-                fault(format!("a bound must be a whole number from 0 to {MAX_BOUND}"))
-            })
-        };
-        let kind = match (operator, range) {
-            (Unary::Next, None) if inside == "!" => TokenKind::Temporal(Unary::Next),
-            (Unary::Next, None) => TokenKind::Bounded(Bounded::Next(bound(inside)?)),
-            (Unary::Eventually | Unary::Always, Some((from, to))) => {
-                let from = bound(from)?;
-                match if matches!(to.trim(), "" | "$") { None } else { Some(bound(to)?) } {
-                    None => TokenKind::Delayed(from, operator),
-                    Some(to) if to < from => {
-                        return Err(fault(format!("the range {from}..{to} runs backwards")));
-                    }
-                    Some(to) if operator == Unary::Always => {
-                        TokenKind::Bounded(Bounded::Always(from, to))
-                    }
-                    Some(to) => TokenKind::Bounded(Bounded::Eventually(from, to)),
-                }
-            }
-            _ => {
-                let error = fault("this operator does not take these bounds".to_owned());
-                return Err(error.note("the bounded operators are `X[n]`, `F[a..b]` and `G[a..b]`"));
-            }
-        };
-        Ok(Some((kind, length)))
+    /// The kind and length of an operator of `skip` bytes together with its bounds, if it has any.
+    fn window(&self, operator: TokenKind, skip: usize) -> Result<Option<(TokenKind, usize)>> {
+        bounds(operator, self.rest(), skip, &|length| self.place(length))
     }
 }

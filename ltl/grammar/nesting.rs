@@ -28,13 +28,13 @@ pub(super) fn check_nesting(excerpt: &Excerpt, tokens: &[Token<'_>]) -> Result<(
     let mut floor = 0;
     for token in tokens {
         match token.kind {
-            TokenKind::Mark('(' | '[') | TokenKind::Call | TokenKind::Poll => {
+            TokenKind::Mark('(' | '[' | '{') | TokenKind::Call | TokenKind::Poll => {
                 enclosing.push(floor);
                 // `G(` is one level.
                 depth = depth.max(floor + 1);
                 floor = depth;
             }
-            TokenKind::Mark(')' | ']') => {
+            TokenKind::Mark(')' | ']' | '}') => {
                 floor = enclosing.pop().unwrap_or(0);
                 depth = floor;
             }

@@ -14,13 +14,22 @@ use crate::base::{Excerpt, Result};
 use crate::ltl::dialect::Dialect;
 
 /// The levels that have binary operators.
-const INFIX_LEVELS: [Level; 13] = {
-    use Level::{
-        And, BitAnd, BitOr, BitXor, Equality, Implication, Or, Order, Product, Shift, Sum, Until,
-        Xor,
-    };
-    [Implication, Or, Xor, And, Until, BitOr, BitXor, BitAnd, Equality, Order, Shift, Sum, Product]
-};
+const INFIX_LEVELS: [Level; 14] = [
+    Level::Implication,
+    Level::Equivalence,
+    Level::Or,
+    Level::Xor,
+    Level::And,
+    Level::Until,
+    Level::BitOr,
+    Level::BitXor,
+    Level::BitAnd,
+    Level::Equality,
+    Level::Order,
+    Level::Shift,
+    Level::Sum,
+    Level::Product,
+];
 
 type Rule<'a, T> = Boxed<'a, 'a, &'a [Token<'a>], T, extra::Err<Cheap>>;
 
@@ -87,6 +96,14 @@ fn suffix<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Suffix<'a>> {
     choice(all).memoized().boxed()
 }
 
+/// NuSMV's `in {a, b}`.
+fn set<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Suffix<'a>> {
+    let mark = |c| kind(TokenKind::Mark(c));
+    let members = tree.clone().separated_by(mark(',')).at_least(1).collect().boxed();
+    let open = kind(TokenKind::Among).then_ignore(mark('{')).boxed();
+    group((open, members, mark('}'))).memoized().boxed()
+}
+
 /// Operands with their operators, by precedence.
 ///
 /// Each enclosing level tries again what has failed, which would take exponential time on an error
@@ -108,6 +125,7 @@ fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
         let is_temporal = move |token: &Token<'a>| token.is_prefix() && !is_tight(token);
         let operators = (
             postfix(Level::Suffix as u16, suffix(&tree), |base, it, _| Tree::suffixed(base, it)),
+            postfix(Level::Order as u16, set(&tree), |value, it, _| Tree::among(value, it)),
             prefixed(Level::Prefix, token(Box::new(is_tight))),
             prefixed(Level::TemporalPrefix, token(Box::new(is_temporal))),
             infixes.collect::<Vec<_>>(),

@@ -74,6 +74,9 @@ pub(super) fn syntax_error(
 /// What a token beside a syntax error was perhaps meant to be.
 fn advice(token: &Token<'_>, after_operand: bool) -> Option<String> {
     let word = token.text;
+    if token.kind == TokenKind::Among {
+        return Some("`in` takes a list, as in `mode in {idle, busy}`".to_owned());
+    }
     if token.kind != TokenKind::Name {
         let is_word = !after_operand && word.chars().all(char::is_alphabetic);
         return is_word
@@ -90,7 +93,7 @@ fn advice(token: &Token<'_>, after_operand: bool) -> Option<String> {
         "since" => "S",
         "once" => "O",
         _ if word.len() > 1 && word.chars().all(|c| "FGXYZOH".contains(c)) => {
-            return Some("write a space between a past operator and its neighbour".to_owned());
+            return Some("write a space between an operator and its neighbour".to_owned());
         }
         _ => return None,
     };

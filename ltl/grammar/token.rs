@@ -10,6 +10,8 @@ pub(in crate::ltl) struct Token<'a> {
     pub text: &'a str,
     /// The offset of `text` in the excerpt.
     pub start: usize,
+    /// How C writes an operator that the dialect writes otherwise, as `==` for `=`.
+    pub in_c: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +44,10 @@ pub(in crate::ltl) enum TokenKind {
     Quantifier(Junction),
     /// The `in` after a quantifier's index.
     In,
+    /// NuSMV's `T`, the dual of `S`.
+    Trigger,
+    /// NuSMV's `in`, before a set.
+    Among,
     /// The `..` between a quantifier's bounds.
     Range,
     /// The colon before a quantifier's body.
@@ -54,6 +60,8 @@ pub(in crate::ltl) enum TokenKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::ltl) enum Level {
     Implication,
+    /// Only NuSMV binds `<->` tighter than `->`.
+    Equivalence,
     Or,
     Xor,
     And,
@@ -71,7 +79,11 @@ pub(in crate::ltl) enum Level {
     Suffix,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    pub(super) fn new(kind: TokenKind, text: &'a str, start: usize) -> Self {
+        Self { kind, text, start, in_c: None }
+    }
+
     pub(in crate::ltl) fn span(&self) -> Span {
         self.start..self.start + self.text.len()
     }
@@ -83,7 +95,7 @@ impl Token<'_> {
             TokenKind::Junction(Junction::Or) => Level::Or,
             TokenKind::Binary(Binary::Xor) => Level::Xor,
             TokenKind::Junction(Junction::And) => Level::And,
-            TokenKind::Binary(_) => Level::Until,
+            TokenKind::Binary(_) | TokenKind::Trigger => Level::Until,
             TokenKind::Arithmetic(level) => level,
             _ => return None,
         })
@@ -92,10 +104,13 @@ impl Token<'_> {
     /// The level of a binary operator in `dialect`. Spin's has all logical operators on one level.
     pub(super) fn level_in(&self, dialect: Dialect) -> Option<Level> {
         let level = self.level()?;
-        Some(if dialect == Dialect::Spin && level < Level::Until {
-            Level::Implication
-        } else {
-            level
+        Some(match (dialect, self.kind) {
+            (Dialect::Spin, _) if level < Level::Until => Level::Implication,
+            (Dialect::Smv, TokenKind::Binary(_)) if matches!(self.text, "xor" | "xnor") => {
+                Level::Or
+            }
+            (Dialect::Smv, TokenKind::Binary(Binary::Equivalent)) => Level::Equivalence,
+            _ => level,
         })
     }
 
@@ -109,7 +124,7 @@ impl Token<'_> {
                 | TokenKind::Backquoted
                 | TokenKind::Constant(_)
                 | TokenKind::Valued(_)
-                | TokenKind::Mark(')' | ']')
+                | TokenKind::Mark(')' | ']' | '}')
         )
     }
 
@@ -182,11 +197,24 @@ pub(super) fn symbol(text: &str, dialect: Dialect) -> Option<(TokenKind, usize)>
     let tables: &[_] = match dialect {
         Dialect::Spot => &[EVERYWHERE, SPOT, LOGICAL],
         Dialect::Promela => &[EVERYWHERE, PREDICATES, BITWISE, LOGICAL],
-        Dialect::Default | Dialect::Spin => &[EVERYWHERE, PREDICATES, LOGICAL],
+        Dialect::Default | Dialect::Spin | Dialect::Smv => &[EVERYWHERE, PREDICATES, LOGICAL],
     };
     tables.iter().copied().flatten().find_map(|(spellings, kind)| {
         let spelling = spellings.iter().find(|spelling| text.starts_with(**spelling))?;
         Some((*kind, spelling.len()))
+    })
+}
+
+/// How C writes an operator of `dialect` that stands in a predicate, if it writes it otherwise.
+pub(super) fn in_c(kind: TokenKind, text: &str, dialect: Dialect) -> Option<&'static str> {
+    Some(match (dialect, kind, text) {
+        (Dialect::Default | Dialect::Smv, TokenKind::Arithmetic(_), "=") => "==",
+        (Dialect::Smv, TokenKind::Arithmetic(_), "mod") => "%",
+        (Dialect::Smv, TokenKind::Junction(Junction::And), _) => "&&",
+        (Dialect::Smv, TokenKind::Junction(Junction::Or), _) => "||",
+        (Dialect::Smv, TokenKind::Binary(Binary::Equivalent), _) => "==",
+        (Dialect::Smv, TokenKind::Binary(Binary::Xor), _) => "!=",
+        _ => return None,
     })
 }
 
@@ -195,6 +223,7 @@ pub(in crate::ltl) fn keyword(word: &str, dialect: Dialect) -> Option<TokenKind>
     Some(match word {
         _ if word.eq_ignore_ascii_case("true") => TokenKind::Constant(true),
         _ if word.eq_ignore_ascii_case("false") => TokenKind::Constant(false),
+        "W" | "R" | "M" if dialect == Dialect::Smv => return None,
         "X" => TokenKind::Temporal(Unary::Next),
         "F" => TokenKind::Temporal(Unary::Eventually),
         "G" => TokenKind::Temporal(Unary::Always),
@@ -209,6 +238,11 @@ pub(in crate::ltl) fn keyword(word: &str, dialect: Dialect) -> Option<TokenKind>
         "O" => TokenKind::Temporal(Unary::Once),
         "H" => TokenKind::Temporal(Unary::Historically),
         "S" => TokenKind::Binary(Binary::Since),
+        "T" if dialect == Dialect::Smv => TokenKind::Trigger,
+        "xnor" if dialect == Dialect::Smv => TokenKind::Binary(Binary::Equivalent),
+        "mod" if dialect == Dialect::Smv => TokenKind::Arithmetic(Level::Product),
+        "in" if dialect == Dialect::Smv => TokenKind::Among,
+        _ if dialect == Dialect::Smv => return None,
         "not" if dialect == Dialect::Spin => TokenKind::Not,
         "next" => TokenKind::Temporal(Unary::Next),
         "eventually" => TokenKind::Temporal(Unary::Eventually),

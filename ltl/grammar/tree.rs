@@ -1,9 +1,10 @@
 //! The parse tree, in which a formula's operators and those inside its atoms are not yet told apart.
 
 use super::nesting::MAX_DEPTH;
-use super::token::{Token, TokenKind};
+use super::token::{Level, Token, TokenKind};
 use crate::base::Span;
 use crate::ltl::dialect::Dialect;
+use crate::ltl::operator::Junction;
 
 #[derive(Clone, Debug)]
 pub(in crate::ltl) struct Tree<'a> {
@@ -39,7 +40,7 @@ impl<'a> Tree<'a> {
             Shape::Suffix(base, token, arguments) => (base.depth.max(deepest(arguments)), *token),
             Shape::Quantified(token, _, parts) => (deepest(&parts[..]), *token),
             Shape::Conditional(first, second) => {
-                (first.depth.max(second.depth), Token { kind: TokenKind::Name, text: "", start: 0 })
+                (first.depth.max(second.depth), Token::new(TokenKind::Name, "", 0))
             }
         };
         // A tree that is too deep becomes a leaf, since dropping it could overflow the stack. It
@@ -77,9 +78,7 @@ impl<'a> Tree<'a> {
         let copy = |tree: &Self| tree.with_numbers(number);
         let copies = |trees: &[Self]| trees.iter().map(copy).collect();
         let shape = match (number(&self.span), &self.shape) {
-            (Some(text), _) => {
-                Shape::Leaf(Token { kind: TokenKind::Number, text, start: self.span.start })
-            }
+            (Some(text), _) => Shape::Leaf(Token::new(TokenKind::Number, text, self.span.start)),
             (_, Shape::Leaf(_) | Shape::Quantified(..)) => self.shape.clone(),
             (_, Shape::Prefix(token, operand)) => Shape::Prefix(*token, copy(operand).into()),
             (_, Shape::Chain(operands, tokens)) => Shape::Chain(copies(operands), tokens.clone()),
@@ -106,6 +105,19 @@ impl<'a> Tree<'a> {
     ) -> Self {
         let span = self.outer.start..close.span().end;
         Self::new(Shape::Suffix(Box::new(self), open, arguments), span)
+    }
+
+    /// NuSMV's `self in {a, b}`, as `self = a | self = b`.
+    pub(super) fn among(self, (among, members, close): (Token<'a>, Vec<Self>, Token<'a>)) -> Self {
+        let span = self.outer.start..close.span().end;
+        let operator = |kind, in_c| Token { kind, in_c: Some(in_c), ..among };
+        let equality = |member| {
+            let equals = operator(TokenKind::Arithmetic(Level::Equality), "==");
+            Self::new(Shape::Chain(vec![self.clone(), member], vec![equals]), span.clone())
+        };
+        let mut cases: Vec<_> = members.into_iter().map(equality).collect();
+        let ors = vec![operator(TokenKind::Junction(Junction::Or), "||"); cases.len() - 1];
+        if ors.is_empty() { cases.remove(0) } else { Self::new(Shape::Chain(cases, ors), span) }
     }
 
     /// `self operator next`, which lengthens `self` if that is an unparenthesised chain of the same

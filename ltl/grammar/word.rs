@@ -8,7 +8,7 @@ pub(super) fn starts_word(c: char) -> bool {
     c.is_alphabetic() || c == '_'
 }
 
-pub(super) fn continues_word(c: char) -> bool {
+pub(in crate::ltl) fn continues_word(c: char) -> bool {
     let is_combining_accent = ('\u{300}'..='\u{36f}').contains(&c);
     c.is_alphanumeric() || c == '_' || is_combining_accent
 }

@@ -88,7 +88,7 @@ pub(super) fn grouping(
             _ => false,
         });
     let others = match dialect {
-        Dialect::Spot => return None,
+        Dialect::Spot | Dialect::Smv => return None,
         _ if !(depends_on_associativity || depends_on_precedence) => return None,
         _ if is_spin_bracket => {
             "that is how `spin -f` reads it, and ltl2ba goes from left to right"

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::ambiguity;
 use super::indices::{self, Indices};
 use super::quantified::{IndexValues, Instance};
+use super::{ambiguity, fret};
 use crate::base::{Diagnostic, Error, Excerpt, Place, Result, Span};
 use crate::ltl::atom::{Recognised, is_atom, recognise};
 use crate::ltl::dialect::Dialect;
 use crate::ltl::fold::folded;
 use crate::ltl::grammar::{self, Level, MAX_DEPTH, Shape, Token, TokenKind, Tree, too_deep};
 use crate::ltl::syntax::{Formula, Node};
-use crate::ltl::{Bounded, Junction, Unary};
+use crate::ltl::{Binary, Bounded, Junction, Unary};
 
 /// The most warnings about one formula. A generated one may repeat a construct thousands of times.
 const MAX_WARNINGS: usize = 20;
@@ -102,6 +102,7 @@ impl Elaborator<'_> {
             return self.spin_bracket(&tokens);
         }
         let node = match &tree.shape {
+            _ if self.dialect == Dialect::Smv && fret::is_operator(tree) => return self.fret(tree),
             _ if is_atom(tree, self.dialect) => self.atom(tree)?,
             Shape::Leaf(Token { kind: TokenKind::Constant(value), .. }) => Node::Constant(*value),
             Shape::Leaf(token) => Node::Constant(self.truth(token)?),
@@ -127,6 +128,13 @@ impl Elaborator<'_> {
             Shape::Conditional(..) => unreachable!("a conditional is an atom"),
         };
         self.node(node, tree.span.clone())
+    }
+
+    #[inline(never)]
+    fn fret(&mut self, tree: &Tree<'_>) -> Result<Formula> {
+        let excerpt = self.excerpt;
+        let formula = fret::formula(tree, excerpt, &mut |argument| self.formula(argument))?;
+        self.node(formula.node().clone(), tree.span.clone())
     }
 
     /// Parses a bracket of Spin's dialect again, from its tokens as Promela has them.
@@ -230,6 +238,9 @@ impl Elaborator<'_> {
 
     #[inline(never)] // Keeps its locals out of the recursion's frames.
     fn atom(&mut self, tree: &Tree<'_>) -> Result<Node> {
+        if self.dialect == Dialect::Smv {
+            self.warn(fret::check_atom(tree, self.excerpt)?);
+        }
         let mut numbers = Vec::new();
         if !self.indices.bound.is_empty() {
             self.indices.decide(tree, self.excerpt, &mut numbers);
@@ -254,7 +265,7 @@ impl Elaborator<'_> {
         operands: &[Tree<'_>],
         operators: &[Token<'_>],
     ) -> Result<Formula> {
-        if self.dialect != Dialect::Spot {
+        if !matches!(self.dialect, Dialect::Spot | Dialect::Smv) {
             for (pair, operator) in operands.windows(2).zip(operators) {
                 self.warn(ambiguity::mask(self.excerpt, &pair[0], operator, &pair[1])?);
             }
@@ -263,8 +274,13 @@ impl Elaborator<'_> {
         for operand in operands {
             parts.push(self.formula(operand)?);
         }
-        let to_the_right = matches!(self.dialect, Dialect::Default | Dialect::Spot)
-            && matches!(operators[0].level(), Some(Level::Implication | Level::Until));
+        let to_the_right = match self.dialect {
+            Dialect::Default | Dialect::Spot => {
+                matches!(operators[0].level(), Some(Level::Implication | Level::Until))
+            }
+            Dialect::Smv => operators[0].kind == TokenKind::Binary(Binary::Implies),
+            Dialect::Promela | Dialect::Spin => false,
+        };
         let formula = if to_the_right {
             self.grouped_right(parts, operands, operators)?
         } else {
@@ -318,6 +334,10 @@ impl Elaborator<'_> {
                     Node::Binary(operator, group.remove(0), group.remove(0))
                 }
                 TokenKind::Junction(operator) => Node::Junction(operator, group),
+                TokenKind::Trigger => {
+                    let [a, b] = [0, 1].map(|at| group[at].negated().standing_for(&group[at]));
+                    Node::Unary(Unary::Not, Formula::binary(Binary::Since, a, b))
+                }
                 _ => unreachable!("a logical chain holds only logical operators"),
             };
             left = self.node(node, operands[0].outer.start..operands[used].outer.end)?;

@@ -68,7 +68,8 @@ impl Indices<'_> {
             return None;
         }
         let mut values = Vec::new();
-        let closed = expression(tree, excerpt)?.bind(&mut |name, _| {
+        let expression = expression(tree, excerpt).filter(|it| it.lookback() == 0)?;
+        let closed = expression.bind(&mut |name, _| {
             values.push(Scalar::Whole(self.lookup(name)?));
             Some(Slot(values.len() - 1))
         });

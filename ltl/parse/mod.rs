@@ -2,10 +2,13 @@
 
 mod ambiguity;
 mod elaborate;
+mod fret;
 mod indices;
 mod quantified;
 #[cfg(test)]
 mod quantifier_tests;
+#[cfg(test)]
+mod smv_tests;
 #[cfg(test)]
 mod tests;
 
@@ -60,7 +63,8 @@ impl Parser {
         self.parse_at(source.place(0..source.text().len()))
     }
 
-    /// Reads a formula from each line that is not blank and does not start with `#` or `//`.
+    /// Reads a formula from each line that is not blank and does not start with `#` or `//`, or in
+    /// NuSMV's dialect with `--`.
     ///
     /// ```
     /// let source = lariat::Source::new("door.ltl", "# Safety\nG !(open & locked)\nG F (\n");
@@ -73,7 +77,10 @@ impl Parser {
         source.text().split_inclusive(['\n', '\r']).filter_map(move |line| {
             let (start, text) = (end, line.trim());
             end += line.len();
-            let is_skipped = text.is_empty() || text.starts_with('#') || text.starts_with("//");
+            let is_skipped = text.is_empty()
+                || text.starts_with('#')
+                || text.starts_with("//")
+                || (self.dialect == Dialect::Smv && text.starts_with("--"));
             (!is_skipped).then(|| self.parse_at(source.place(start..start + line.trim_end().len())))
         })
     }

@@ -164,7 +164,6 @@ fn errors_give_the_place_and_the_cause() {
         ("flags & 4", "`(flags & 4) != 0`"),
         ("flags & 4 == 4", "`(flags & 4) == 4`"),
         ("!x == 2", "`!(x == 2)`"),
-        ("x = 2", "to compare, write `==`"),
         ("Xp1", "write `\"Xp1\"` for the name"),
         ("\"log.level\" != \"ERROR\"", "write `log.level`"),
         ("\"a b\" < 100", "write `a b`"),

@@ -1,26 +1,33 @@
 //! Runs written out by hand, such as `req; req & ack; cycle{-; ack}`.
 
+mod history;
 mod read;
 mod step;
 mod validate;
 
+use std::borrow::Cow;
 use std::fmt;
+use std::iter::repeat;
 use std::str::FromStr;
 
 use hashbrown::HashMap;
 
 use self::step::Fact;
 pub use self::step::TraceStep;
-use super::atom::{Arithmetic, Atom, Constraint};
+use super::atom::{Arithmetic, Atom, Constraint, Scalar};
 use super::evaluate::{Lasso, Timeline};
 use super::grammar::with_stack_for;
 use super::syntax::Formula;
 use crate::base::{Error, Excerpt, Result};
 
+/// This many equal steps in a row are printed as one, with their number.
+const FEWEST_COUNTED: usize = 10;
+
 /// One infinite run: some steps, then a cycle that repeats for ever.
 ///
 /// A step is `-`, or a conjunction of atoms, negated atoms and values such as `n = 4`. An atom
-/// is false at a step unless the step names it, or implies it as `n = 4` implies `n > 3`.
+/// is false at a step unless the step names it, or implies it as `n = 4` implies `n > 3`. `-*100`
+/// and `(n = 4)*3` repeat a step.
 ///
 /// ```
 /// use lariat::ltl::{Formula, Trace};
@@ -94,8 +101,33 @@ impl Trace {
     pub(crate) fn settled(&self, atom: &Atom) -> Vec<Option<bool>> {
         with_stack_for(atom.len(), || {
             let constraint = Constraint::of(atom);
-            self.steps.iter().map(|step| step.settles(atom, &constraint)).collect()
+            let computed = history::truths(&self.steps, atom).into_iter().map(Result::ok);
+            let settled = self.steps.iter().map(|step| step.settles(atom, &constraint));
+            settled.zip(computed.chain(repeat(None))).map(|(own, it)| own.or(it)).collect()
         })
+    }
+
+    /// The same run with the first `steps` of its cycle written out before the cycle. An atom that
+    /// looks back no further has the same value each time that the cycle comes to a step.
+    pub(crate) fn unrolled(&self, steps: usize) -> Cow<'_, Self> {
+        if steps == 0 {
+            return Cow::Borrowed(self);
+        }
+        let more = self.cycle().iter().cycle().take(steps);
+        let all = self.steps.iter().chain(more).cloned().collect();
+        Cow::Owned(Self { steps: all, prefix: self.prefix + steps })
+    }
+
+    /// The same trace with these values of variables at each step, before its other facts.
+    pub(crate) fn with_values(mut self, values: &[Vec<(String, Scalar<'static>)>]) -> Self {
+        for (step, values) in self.steps.iter_mut().zip(values) {
+            let fact = |(name, value): &(String, Scalar<'static>)| {
+                (Fact::Value(Atom::new(name), value.clone()), None)
+            };
+            let facts = values.iter().map(fact).chain(step.facts().iter().cloned());
+            *step = TraceStep::new(facts.collect(), Arithmetic::default());
+        }
+        self
     }
 
     /// Whether some step has a number with a decimal point.
@@ -111,10 +143,11 @@ impl Trace {
 
     /// The formula's value at every step.
     pub(crate) fn values(&self, formula: &Formula) -> Timeline {
+        let run = self.unrolled(formula.lookback());
         let columns: HashMap<_, _> =
-            formula.parsed_atoms().map(|(atom, _)| (&**atom, self.settled(atom))).collect();
+            formula.parsed_atoms().map(|(atom, _)| (&**atom, run.settled(atom))).collect();
         let atom = |atom: &str, position: usize| columns[atom][position] == Some(true);
-        Lasso { prefix: self.prefix, len: self.len(), atom: &atom }.values(formula)
+        Lasso { prefix: run.prefix, len: run.len(), atom: &atom }.values(formula)
     }
 }
 
@@ -129,13 +162,17 @@ impl FromStr for Trace {
 
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (prefix, cycle) = self.steps.split_at(self.prefix);
-        prefix.iter().try_for_each(|step| write!(f, "{step}; "))?;
-        write!(
-            f,
-            "cycle{{{}}}",
-            cycle.iter().map(TraceStep::to_string).collect::<Vec<_>>().join("; ")
-        )
+        let texts = |steps: &[TraceStep]| -> Vec<String> {
+            let all: Vec<_> = steps.iter().map(TraceStep::to_string).collect();
+            let written = |same: &[String]| match (same.len(), &same[0]) {
+                (..FEWEST_COUNTED, _) => same.join("; "),
+                (count, step) if step.contains(' ') => format!("({step})*{count}"),
+                (count, step) => format!("{step}*{count}"),
+            };
+            all.chunk_by(PartialEq::eq).map(written).collect()
+        };
+        texts(self.prefix()).iter().try_for_each(|step| write!(f, "{step}; "))?;
+        write!(f, "cycle{{{}}}", texts(self.cycle()).join("; "))
     }
 }
 
@@ -167,6 +204,34 @@ mod tests {
         assert!(holds("st != busy", "cycle{st == idle}"));
         assert!(holds("n / 2 == 1", "cycle{n = 3}"));
         assert!(holds("!(n > 3) & !(n <= 3)", "cycle{-}"));
+    }
+
+    #[test]
+    fn prev_reads_the_step_before_also_around_the_cycle() {
+        assert!(holds("G(x >= prev(x)) & !(x > prev(x)) & X(x > prev(x))", "x = 1; cycle{x = 2}"));
+        assert!(holds("x == prev(x, 0) + 1 & G F(x < prev(x))", "cycle{x = 1; x = 2}"));
+        assert!(holds("X X G(prev(prev(x)) == x)", "cycle{x = 1; x = 2}"));
+        assert!(holds(
+            "X(prev(s) == idle & s != prev(s) & prev(a))",
+            "s = idle & a; cycle{s = go}"
+        ));
+        assert!(holds(
+            "abs(x - 5) == 3 & min(x, y, 4) == -1 & max(x, y) == 2",
+            "cycle{x = 2 & y = -1}"
+        ));
+    }
+
+    #[test]
+    fn a_step_can_be_repeated() {
+        assert!(holds(
+            "X[100] a & G[0..99] !a & X[103] n == 4",
+            "-*100; a & b*3; cycle{(n = 4)*2}"
+        ));
+        let text = "-*100; (n = 4)*10; cycle{a; a}";
+        assert_eq!(text.parse::<Trace>().unwrap().to_string(), text);
+        assert!(refusal("n = 4*3; cycle{-}").contains("(n = 4)*3"));
+        assert!(refusal("a*0; cycle{-}").contains("from 1"));
+        assert!(refusal("a*900000; b*900000; cycle{-}").contains("limit"));
     }
 
     #[test]

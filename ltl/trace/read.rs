@@ -1,5 +1,7 @@
 //! Reading traces.
 
+use std::iter::repeat_n;
+
 use super::Trace;
 use super::step::{Fact, TraceStep};
 use crate::base::{Error, Excerpt, Place, Result, Span};
@@ -7,6 +9,9 @@ use crate::ltl::atom::{Arithmetic, Atom, Expression, Scalar, expression};
 use crate::ltl::dialect::Dialect;
 use crate::ltl::grammar::{self, Shape, Token, TokenKind, Tree, Words};
 use crate::ltl::operator::Junction;
+
+/// The most steps that repetition may bring a trace's prefix, or its cycle, to.
+const MAX_REPEATED: usize = 1_000_000;
 
 pub(super) fn trace(excerpt: &Excerpt, arithmetic: Arithmetic) -> Result<Trace> {
     let (tokens, _) = grammar::tokens(excerpt, Dialect::Default, Words::Names)?;
@@ -43,14 +48,59 @@ fn steps(
     tokens: &[Token<'_>],
     arithmetic: Arithmetic,
 ) -> Result<Vec<TraceStep>> {
-    let step = |tokens: &[Token<'_>]| match tokens {
-        [end] if end.text == ";" => {
-            Err(Error::at(excerpt.place(end.span()), "the step before this `;` is empty")
-                .note("write `-` for a step at which nothing holds"))
-        }
-        [body @ .., Token { text: ";", .. }] | body => step(excerpt, body, arithmetic),
+    let mut all = Vec::new();
+    for tokens in tokens.split_inclusive(|token| token.text == ";") {
+        let body = match tokens {
+            [end] if end.text == ";" => {
+                return Err(Error::at(
+                    excerpt.place(end.span()),
+                    "the step before this `;` is empty",
+                )
+                .note("write `-` for a step at which nothing holds"));
+            }
+            [body @ .., Token { text: ";", .. }] | body => body,
+        };
+        let (body, count) = repeated(excerpt, body, MAX_REPEATED.saturating_sub(all.len()))?;
+        all.extend(repeat_n(step(excerpt, body, arithmetic)?, count));
+    }
+    Ok(all)
+}
+
+/// A step without the `*100` at its end, and how often it stands, which is at most `room` times.
+/// After a comparison that is a product.
+fn repeated<'t, 'a>(
+    excerpt: &Excerpt,
+    tokens: &'t [Token<'a>],
+    room: usize,
+) -> Result<(&'t [Token<'a>], usize)> {
+    let [body @ .., Token { text: "*", .. }, count @ Token { kind: TokenKind::Number, .. }] =
+        tokens
+    else {
+        return Ok((tokens, 1));
     };
-    tokens.split_inclusive(|token| token.text == ";").map(step).collect()
+    let mut depth = 0;
+    let outer = body.iter().filter(|token| {
+        depth += i32::from(token.text.ends_with(['(', '[']))
+            - i32::from(matches!(token.text, ")" | "]"));
+        depth == 0 && body.len() > 1 && matches!(token.kind, TokenKind::Arithmetic(_))
+    });
+    let place = excerpt.place(count.span());
+    match (outer.map(|token| token.text).collect::<Vec<_>>(), body) {
+        (_, []) => Ok((tokens, 1)),
+        (operators, [first, .., last]) if operators.contains(&"=") => {
+            let step = &excerpt.text()[first.start..last.span().end];
+            Err(Error::at(place, "a value cannot be a product")
+                .note(format!("to repeat the step, write `({step})*{}`", count.text)))
+        }
+        (operators, _) if !operators.is_empty() => Ok((tokens, 1)),
+        _ => match count.text.parse() {
+            Ok(count) if (1..=room).contains(&count) => Ok((body, count)),
+            _ => Err(Error::at(
+                place,
+                format!("a count is a whole number from 1, up to a limit of {MAX_REPEATED} steps"),
+            )),
+        },
+    }
 }
 
 fn step(excerpt: &Excerpt, tokens: &[Token<'_>], arithmetic: Arithmetic) -> Result<TraceStep> {

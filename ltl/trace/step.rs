@@ -98,6 +98,14 @@ impl TraceStep {
         Self { arithmetic, facts, constraints, names, values, assigned }
     }
 
+    pub(super) fn arithmetic(&self) -> Arithmetic {
+        self.arithmetic
+    }
+
+    pub(super) fn value(&self, variable: &str) -> Option<&Scalar<'static>> {
+        self.names.iter().position(|name| name == variable).map(|at| &self.values[at])
+    }
+
     pub(super) fn facts(&self) -> &[(Fact, Option<Place>)] {
         &self.facts
     }
@@ -150,7 +158,12 @@ impl TraceStep {
     fn compute(&self, atom: &Atom, known: usize) -> Option<Result<bool, AtomError>> {
         let names = Some(&self.names[..known]).filter(|names| !names.is_empty())?;
         let bound = atom.bind(&mut |name, _| names.iter().position(|it| it == name).map(Slot));
-        Some(bound.ok()?.truth(&Values(&self.values, self.arithmetic)))
+        Some(
+            bound
+                .ok()
+                .filter(|it| it.lookback() == 0)?
+                .truth(&Values(&self.values, self.arithmetic)),
+        )
     }
 }
 

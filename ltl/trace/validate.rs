@@ -2,9 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::Trace;
 use super::step::TraceStep;
+use super::{Trace, history};
 use crate::base::{Diagnostic, Error, Place, Result, Severity, is_slip};
+use crate::ltl::atom::AtomError;
 use crate::ltl::grammar::with_stack_for;
 use crate::ltl::syntax::Formula;
 
@@ -40,8 +41,19 @@ impl Trace {
     /// Refuses a step on whose values an atom of `formula` cannot be evaluated, as a model would.
     pub(crate) fn check_values(&self, formula: &Formula) -> Result<()> {
         for (atom, _) in formula.parsed_atoms() {
-            for (number, step) in self.steps.iter().enumerate() {
-                if let Some(cause) = with_stack_for(atom.len(), || step.error_in(atom)) {
+            let run = self.unrolled(atom.expression().lookback());
+            let mut across =
+                with_stack_for(atom.len(), || history::truths(&run.steps, atom)).into_iter();
+            for (number, step) in run.steps.iter().enumerate() {
+                let cause = match across.next() {
+                    Some(Err(AtomError::Word(_))) => None,
+                    Some(Ok(truth)) if step.literals().any(|it| it == (&**atom, !truth)) => {
+                        Some(AtomError::Value("the step says otherwise than its values".into()))
+                    }
+                    Some(truth) => truth.err(),
+                    None => with_stack_for(atom.len(), || step.error_in(atom)),
+                };
+                if let Some(cause) = cause {
                     let error =
                         Error::new(format!("`{atom}` has no value at step {number}: {cause}"));
                     let places = step.facts().iter().filter_map(|(_, place)| place.clone());

@@ -8,7 +8,7 @@ use serde_json::error::Category;
 
 use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING_ROWS, Stream, ring_position};
 use crate::base::{Error, Result};
-use crate::ltl::atom::{Arithmetic, Role, Slot, Values};
+use crate::ltl::atom::{Arithmetic, Role, Scalar, Slot, Values};
 use crate::models::json;
 use crate::models::json::{Picked, Picker};
 use crate::models::predicate::{KnownNames, Predicates};
@@ -21,6 +21,8 @@ pub(super) struct JsonRows<'l> {
     line_end: u8,
     picker: Picker,
     picked: Picked,
+    /// The values of the rows that `prev` can read.
+    earlier: Vec<Vec<Scalar<'static>>>,
     predicates: Predicates,
     /// The names that atoms use as variables. Each must be a key in some row.
     variables: Vec<Slot>,
@@ -57,7 +59,7 @@ impl<'l> JsonRows<'l> {
         let names =
             KnownNames { lacks: "the log has no key", known: early.iter().cloned().collect() };
         let (mut picker, mut variables, mut symbols) = (Picker::default(), Vec::new(), Vec::new());
-        let predicates = Predicates::bind(probes, names, &mut |name, role| {
+        let predicates = Predicates::bind_to_rows(probes, names, &mut |name, role| {
             if early.contains(name) || role == Role::Variable {
                 return Some(*variables.push_mut(picker.slot(name)));
             }
@@ -72,6 +74,7 @@ impl<'l> JsonRows<'l> {
             line_end,
             picker,
             picked,
+            earlier: Vec::new(),
             predicates,
             variables,
             symbols,
@@ -125,11 +128,22 @@ impl Rows for JsonRows<'_> {
                 format!("write \"{name}\" for the text; for the key, put it in backquotes");
             return Err(self.log.error(self.line, &fault).note(advice));
         }
-        let decided =
-            self.predicates.evaluate_row(&Values(&self.picked.values, Arithmetic::Fractional), out);
+        let row = |values| Values(values, Arithmetic::Fractional);
+        let earlier: Vec<_> = self.earlier.iter().map(|it| row(it)).collect();
+        let decided = self.predicates.evaluate_row(&earlier, &row(&self.picked.values), out);
         decided.map_err(|error| self.log.in_row(error, self.rows, self.line))?;
+        if self.predicates.lookback() > 0 {
+            self.earlier.push(self.picked.values.clone());
+            self.earlier.drain(..self.earlier.len().saturating_sub(self.predicates.lookback()));
+        }
         self.rows += 1;
         Ok(Some(self.line))
+    }
+
+    fn repeats(&mut self) -> Result<Vec<Vec<bool>>> {
+        let row = |values| Values(values, Arithmetic::Fractional);
+        let latest = self.earlier.iter().map(|it| row(it)).collect();
+        self.predicates.repeats(latest, || row(&self.picked.values))
     }
 
     fn variables(&self, index: u64) -> Vec<(String, JsonValue)> {

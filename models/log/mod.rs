@@ -19,6 +19,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::{Error, Result};
+use crate::ltl::atom::MAX_LOOKBACK;
 use crate::product::model::log::{Columns, KEPT_ROWS, Log, Rows};
 use crate::product::model::{Namespace, Probe};
 
@@ -35,6 +36,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// The size of the ring buffer of rows: those that a report can show, and the one being read.
 const RING_ROWS: usize = KEPT_ROWS + 1;
+const _: () = assert!(MAX_LOOKBACK < RING_ROWS, "`prev` reads rows from the ring");
 
 type Stream<'a> = Box<dyn Read + Send + 'a>;
 

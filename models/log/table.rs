@@ -3,11 +3,13 @@
 use std::io::{self, Read};
 
 use csv::{ByteRecord, Reader};
+use smallvec::SmallVec;
 
 use super::cell::{Cells, DecimalMark, content, has_cut_quote, is_value};
 use super::header::{self, Header};
 use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING_ROWS, Stream, quotes, ring_position};
 use crate::base::{Error, Result};
+use crate::ltl::atom::MAX_LOOKBACK;
 use crate::ltl::atom::{Scalar, Slot, Valuation};
 use crate::models::predicate::{KnownNames, Predicates};
 use crate::product::model::log::{Columns, Rows};
@@ -76,7 +78,7 @@ impl<'l> CsvRows<'l> {
         let named = header.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
         let (all, known) = named.map(|(column, name)| (Slot(column), name.clone())).unzip();
         let names = KnownNames { lacks: "the log has no column", known };
-        let predicates = Predicates::bind(probes, names, &mut |name, _| {
+        let predicates = Predicates::bind_to_rows(probes, names, &mut |name, _| {
             let columns = header.columns(name);
             doubled = doubled.take().or((columns.len() > 1).then(|| name.to_owned()));
             columns.first().copied()
@@ -239,8 +241,12 @@ impl Rows for CsvRows<'_> {
         while let Some(line) = self.read(position)? {
             let record = &self.ring[position];
             if self.is_step(record, line)? {
-                let decided =
-                    self.predicates.evaluate_row(&Cells { record, decimals: &self.decimals }, out);
+                let cells = |record| Cells { record, decimals: &self.decimals };
+                let first = self.rows.saturating_sub(self.predicates.lookback() as u64);
+                let earlier =
+                    (first..self.rows).map(|index| cells(&self.ring[ring_position(index)]));
+                let earlier: SmallVec<[_; MAX_LOOKBACK]> = earlier.collect();
+                let decided = self.predicates.evaluate_row(&earlier, &cells(record), out);
                 decided.map_err(|error| self.log.in_row(error, self.rows, line))?;
                 if self.totals.is_none() && is_like_totals(record) {
                     self.totals = Some((self.rows, line));
@@ -256,6 +262,13 @@ impl Rows for CsvRows<'_> {
             }
             _ => Ok(None),
         }
+    }
+
+    fn repeats(&mut self) -> Result<Vec<Vec<bool>>> {
+        let cells =
+            |index| Cells { record: &self.ring[ring_position(index)], decimals: &self.decimals };
+        let latest = self.rows.saturating_sub(self.predicates.lookback() as u64)..self.rows;
+        self.predicates.repeats(latest.map(cells).collect(), || cells(self.rows - 1))
     }
 
     fn variables(&self, index: u64) -> Vec<(String, JsonValue)> {

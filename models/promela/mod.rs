@@ -150,9 +150,12 @@ impl Promela {
         let (mut atoms, mut mentions) = (Vec::new(), self.mentions.clone());
         for probe in probes {
             match probe {
+                Probe::Atom { atom, place } if atom.expression().lookback() > 0 => {
+                    atoms.push(Err(super::predicate::needs_rows(place)));
+                }
                 Probe::Atom { atom, place } => {
                     let declared = |name: &str| self.names.contains(name);
-                    let text = atom.with_bare_words();
+                    let text = atom.in_promela(&declared);
                     atoms.push(self.syntax.atom(&text, place, declared, &mut mentions));
                 }
                 Probe::ClaimGuard { claim, .. } => {

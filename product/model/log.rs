@@ -41,6 +41,10 @@ pub(crate) trait Rows {
     /// Writes the value of each probe in the next row to `out`, and returns that row's line.
     fn advance(&mut self, out: &mut [bool]) -> Result<Option<u64>>;
 
+    /// The values of the probes as the last row comes again and again, until `prev` no longer makes
+    /// them change. There must have been a row.
+    fn repeats(&mut self) -> Result<Vec<Vec<bool>>>;
+
     /// The contents of the row with this index, from 0. It is among the last [`KEPT_ROWS`].
     fn variables(&self, index: u64) -> Vec<(String, JsonValue)>;
 

@@ -124,7 +124,7 @@ impl Monitor {
     /// # Ok::<(), lariat::Error>(())
     /// ```
     pub fn verdict_if_last_repeats(&self) -> MonitorVerdict {
-        let on_repeating = || Some(self.machine.verdict_on_repeating(self.last.as_ref()?));
+        let on_repeating = || Some(self.machine.verdict_on_repeating(&[], self.last.as_ref()?));
         MonitorVerdict::of(self.machine.verdict().or_else(on_repeating))
     }
 }

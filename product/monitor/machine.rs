@@ -135,10 +135,12 @@ impl ProbeMonitor {
         self.state().verdict()
     }
 
-    /// Whether the formula holds if `row` repeats for ever from here on.
-    pub(crate) fn verdict_on_repeating(&self, row: &[bool]) -> bool {
+    /// Whether the formula holds if the rows `before` follow, and then `row` for ever.
+    pub(crate) fn verdict_on_repeating(&self, before: &[Vec<bool>], row: &[bool]) -> bool {
+        let after = |states, row: &Vec<bool>| self.truth.after(&states, row);
+        let states = before.iter().fold(self.state().truth.clone(), after);
         let allowed = |guard| self.truth.admits(guard, |probe| Some(row[probe.0]));
-        meets(&self.state().truth, &self.truth.accepting_with(allowed))
+        meets(&states, &self.truth.accepting_with(allowed))
     }
 
     /// For each goal that is pending, or was when the formula was violated, since which row.

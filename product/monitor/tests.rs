@@ -51,7 +51,7 @@ fn agrees(formula: Formula, log: Vec<u8>) -> bool {
         let repeating = Lasso { prefix: count - 1, len: count, atom: &atom }.satisfies(&formula);
         if monitor.verdict() != (can_hold != can_fail).then_some(can_hold)
             || is_decided != (can_hold != can_fail)
-            || monitor.verdict_on_repeating(&row(bits)) != repeating
+            || monitor.verdict_on_repeating(&[], &row(bits)) != repeating
         {
             return false;
         }

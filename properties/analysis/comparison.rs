@@ -1,7 +1,6 @@
 //! How two formulas differ.
 
 use crate::base::Limit;
-use crate::ltl::atom::Numbers;
 use crate::ltl::{Formula, Trace};
 use crate::properties::solver::Solver;
 
@@ -31,8 +30,8 @@ impl Comparison {
     pub(super) fn new(first: &Formula, second: &Formula, solver: &Solver) -> Result<Self, Limit> {
         // A trace that satisfies `a` and not `b`, if there is any.
         let only = |a: &Formula, b: &Formula| {
-            let word = solver.readable_run(&Formula::all([a.clone(), b.negated()]));
-            word.map(|word| word.map(|word| word.to_trace()))
+            let only = Formula::all([a.clone(), b.negated()]);
+            solver.readable_run(&only).map(|word| word.map(|word| word.to_trace(&only)))
         };
         let (only_first, only_second) = (only(first, second)?, only(second, first)?);
         let is_equivalent = only_first.is_none() && only_second.is_none();
@@ -70,11 +69,9 @@ impl Comparison {
 
 /// Whether two formulas that are equivalent over whole numbers are not so over real ones.
 fn differ_over_reals(first: &Formula, second: &Formula, solver: &Solver) -> Result<bool, Limit> {
-    // A second search is spent only on formulas that have `<`, `<=`, `>` or `>=`.
-    let has_order = |it: &Formula| it.atoms().iter().any(|atom| atom.contains(['<', '>']));
-    if !has_order(first) && !has_order(second) {
+    if !solver.theory.has_whole_numbers() {
         return Ok(false);
     }
-    let theory = solver.theory.clone().over(Numbers::Real);
+    let theory = solver.theory.over_reals();
     Ok(!Solver { theory: &theory, limits: solver.limits.clone() }.are_equivalent(first, second)?)
 }

@@ -3,8 +3,10 @@
 use crate::base::{Limit, Limits};
 use crate::ltl::{Formula, Trace};
 use crate::properties::catalogue::PatternInstance;
-use crate::properties::explain::{Class, classify, english, equal_pattern, examples, parse_tree};
-use crate::properties::solver::{Solver, Word};
+use crate::properties::explain::{
+    Class, classify, english, equal_pattern, examples, outline, parse_tree,
+};
+use crate::properties::solver::Solver;
 use crate::properties::{Finding, lints};
 
 /// The work that each question gets at least, in seconds' worth.
@@ -30,6 +32,7 @@ const TIMEOUT_SHARE: u64 = 20;
 pub struct Explanation {
     parse_tree: Option<String>,
     english: String,
+    outline: String,
     class: Result<Class, Limit>,
     is_stutter_invariant: Option<bool>,
     pattern: Result<Option<PatternInstance>, Limit>,
@@ -48,7 +51,8 @@ impl Explanation {
             solver.limits.clone().max_steps(seconds.saturating_mul(Limits::STEPS_A_SECOND));
         let solver = &Solver { theory: solver.theory, limits };
         let traces = |formula: &Formula| {
-            examples(formula, solver).map(|words| words.iter().map(Word::to_trace).collect())
+            examples(formula, solver)
+                .map(|words| words.iter().map(|it| it.to_trace(formula)).collect())
         };
         // The most useful answers come first, in case the time runs out.
         Self {
@@ -59,6 +63,7 @@ impl Explanation {
             is_stutter_invariant: solver.translator().is_stutter_invariant(formula),
             pattern: equal_pattern(formula, solver),
             english: english(formula),
+            outline: outline(formula),
             parse_tree: parse_tree(formula),
         }
     }
@@ -74,8 +79,13 @@ impl Explanation {
         &self.english
     }
 
+    /// The same on several lines, with each part indented under the words that it belongs to.
+    pub fn outline(&self) -> &str {
+        &self.outline
+    }
+
     /// Whether it is a safety, guarantee or liveness property. With more than 12 atoms the answer
-    /// is [`Limit::States`].
+    /// is [`Limit::States`], and with `prev` it is [`Limit::Arithmetic`].
     pub fn class(&self) -> Result<Class, Limit> {
         self.class
     }

@@ -2,13 +2,16 @@
 
 mod comparison;
 mod explanation;
+mod satisfiability;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub use comparison::{Comparison, Entailment};
 pub use explanation::Explanation;
+pub use satisfiability::Satisfiability;
 
-use super::solver::{Identifiers, Solver, SolverLimits, Theory, Word};
+use super::lints::advice_if_meant_of_every_step;
+use super::solver::{Solver, SolverLimits, Theory};
 use crate::base::{Limit, Limits, on_large_stack};
 use crate::ltl::{Formula, Trace};
 
@@ -17,12 +20,12 @@ const USUAL_STEPS: u64 = 30 * Limits::STEPS_A_SECOND;
 
 /// Answers questions about what formulas mean, without a model.
 ///
-/// Atoms that compare one variable with constants constrain each other: `n > 4` implies `n > 3`.
-/// The variable is taken to be a whole number unless one of those constants has a decimal point,
-/// and `idle` and `busy` in `state == idle` and `state == busy` to be different constants.
+/// Atoms are related by linear arithmetic: `n > 4` implies `n + 1 > 3`, and `x <= y` is `y >= x`.
+/// A variable is taken to be a whole number unless it meets a number with a decimal point, and a
+/// name that stands only on the right of `==` and `!=`, as in `state == idle`, to be a constant.
 ///
-/// All other atoms are independent, even `n == 4` and `n + 1 > 3`. So a trace that is given as an
-/// answer means that the atoms it names at a step are true, and that all others are false.
+/// A trace that is given as an answer has values for the numbers, and names the other atoms that
+/// are true. [`TraceStep::truth`](crate::ltl::TraceStep::truth) gives any atom's truth at a step.
 ///
 /// ```
 /// use lariat::properties::{Analyser, Entailment};
@@ -42,7 +45,7 @@ pub struct Analyser {
 }
 
 impl Analyser {
-    /// An analyser that gives up with [`Limit::Work`] on a translation that takes more than a fixed
+    /// An analyser that gives up with [`Limit::Work`] on a question that takes more than a fixed
     /// amount of work, which is about half a minute's worth.
     pub fn new() -> Self {
         Self::default()
@@ -55,12 +58,52 @@ impl Analyser {
 
     /// A short trace that satisfies `formula`, or `None` if it is unsatisfiable.
     pub fn satisfy(&self, formula: &Formula) -> Result<Option<Trace>, Limit> {
-        self.solve(|solver| Ok(solver.readable_run(formula)?.as_ref().map(Word::to_trace)))
+        self.solve(&[formula], |solver| {
+            Ok(solver.readable_run(formula)?.map(|it| it.to_trace(formula)))
+        })
+    }
+
+    /// Whether all of `formulas` can hold on one run, with a trace or a conflict to show it.
+    ///
+    /// ```
+    /// use lariat::properties::{Analyser, Satisfiability};
+    ///
+    /// let formula = "G(x = y) & F done & G(y = x + wind) & wind = 10".parse()?;
+    /// let Satisfiability::Conflict { conjuncts, .. } = Analyser::new().decide(&[&formula])? else {
+    ///     panic!("the wind cannot blow")
+    /// };
+    /// assert_eq!(conjuncts.len(), 3);
+    /// # Ok::<(), lariat::Error>(())
+    /// ```
+    pub fn decide(&self, formulas: &[&Formula]) -> Result<Satisfiability, Limit> {
+        self.solve(formulas, |solver| Satisfiability::new(&conjunction(formulas), solver))
+    }
+
+    /// The terms in `formulas` that are not linear, such as `sin(x)` and `x * y`. An answer may rest
+    /// on values that a function cannot have.
+    pub fn opaque(&self, formulas: &[&Formula]) -> impl Iterator<Item = String> + use<> {
+        self.solve(formulas, |solver| solver.opaque(&conjunction(formulas))).into_iter()
     }
 
     /// Finds out whether either formula implies the other, with a trace for each difference.
     pub fn compare(&self, first: &Formula, second: &Formula) -> Result<Comparison, Limit> {
-        self.solve(|solver| Comparison::new(first, second, solver))
+        self.solve(&[first, second], |solver| Comparison::new(first, second, solver))
+    }
+
+    /// Sentences on what `answer`, which [`decide`](Self::decide) gave for `formulas`, takes for
+    /// granted: which names are constants, which numbers are whole, and what `H` on top means.
+    pub fn guesses(&self, formulas: &[&Formula], answer: &Satisfiability) -> Vec<String> {
+        self.solve(formulas, |solver| match answer {
+            Satisfiability::Conflict { conjuncts, .. } => {
+                solver.behind_conflict(&Formula::all(conjuncts.clone()))
+            }
+            _ => {
+                let whole = conjunction(formulas);
+                let past = satisfiability::conjuncts(&whole);
+                let past = past.iter().find_map(advice_if_meant_of_every_step);
+                solver.behind_run(&whole).into_iter().chain(past).collect()
+            }
+        })
     }
 
     /// Describes `formula` in several ways, each of which may be left undecided by itself.
@@ -68,7 +111,7 @@ impl Analyser {
     /// So that one hard question does not keep back the other answers, each gets about three
     /// seconds' worth of work, or a twentieth of the time to the limits' timeout if that is more.
     pub fn explain(&self, formula: &Formula) -> Explanation {
-        self.solve(|solver| Explanation::new(formula, solver))
+        self.solve(&[formula], |solver| Explanation::new(formula, solver))
     }
 
     /// The identifiers in `formulas` that are taken to be different constants: a set for each
@@ -77,13 +120,16 @@ impl Analyser {
         &self,
         formulas: &[&Formula],
     ) -> impl Iterator<Item = BTreeSet<String>> + use<> {
-        let all = || Formula::all(formulas.iter().copied().cloned());
-        on_large_stack(|| Theory::distinct_identifiers(&all())).into_iter()
+        self.solve(formulas, |solver| solver.theory.guessed_constants(&conjunction(formulas)))
+            .into_iter()
     }
 
-    fn solve<T>(&self, work: impl FnOnce(&Solver) -> T) -> T {
-        let theory = Theory::new(BTreeMap::new(), Identifiers::Distinct);
+    fn solve<T>(&self, formulas: &[&Formula], work: impl FnOnce(&Solver) -> T) -> T {
         let limits = SolverLimits::new(self.limits.clone()).max_steps_unless_timed(USUAL_STEPS);
-        on_large_stack(|| work(&Solver { theory: &theory, limits }))
+        on_large_stack(|| work(&Solver { theory: &Theory::of(&conjunction(formulas)), limits }))
     }
+}
+
+fn conjunction(formulas: &[&Formula]) -> Formula {
+    Formula::all(formulas.iter().copied().cloned())
 }

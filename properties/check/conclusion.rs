@@ -270,6 +270,7 @@ impl CheckRecord {
         };
         let mut witnesses = decision.witness.into_iter().chain(witnesses);
         let result = CheckResult {
+            slips: None,
             name: self.name,
             model: self.model,
             model_file: self.model_file,

@@ -2,7 +2,7 @@
 
 use super::conclusion::Concluded;
 use crate::properties::lints::SUITE_CODES;
-use crate::properties::report::{Finding, bare_name};
+use crate::properties::report::Finding;
 use crate::properties::suite::{Suite, Waiver};
 
 /// A warning for each waiver that matched no finding, unless a check that was left out or cut short
@@ -35,9 +35,7 @@ fn has_seen_all(
         let is_it = |it: &&Concluded| it.result.name == *name && it.result.model() == Some(model);
         concluded.iter().find(is_it).is_some_and(|it| it.is_complete)
     };
-    let is_about = |(model, name): &&(String, String)| {
-        is_its_model(model) && bare_name(name) == waiver.property
-    };
+    let is_about = |(model, name): &&(String, String)| is_its_model(model) && waiver.is_about(name);
     suite.models.iter().map(|model| &model.name).filter(|it| is_its_model(it)).all(is_open)
         && names.iter().filter(is_about).all(is_complete)
 }

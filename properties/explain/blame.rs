@@ -23,7 +23,9 @@ pub(crate) fn blame(formula: &Formula, word: &Word) -> Blame {
     // The values of a formula repeat with the cycle, but each past operator can put off the start
     // of that repetition by one more turn.
     let turns = 1 + formula.occurrences().filter(|part| part.node().is_past()).count();
-    Evaluation { word, notation: formula.notation(), horizon: word.steps.len() * turns }
+    let past = formula.occurrences().map(Formula::node).filter(|it| it.is_past());
+    let delay: usize = past.filter_map(|it| Some(it.window()?.1 as usize)).sum();
+    Evaluation { word, notation: formula.notation(), horizon: word.steps.len() * turns + delay }
         .at(formula, 0)
 }
 

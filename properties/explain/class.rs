@@ -52,12 +52,18 @@ pub(crate) fn classify(formula: &Formula, solver: &Solver) -> Result<Class, Limi
     if atoms.len() > MOST_ATOMS {
         return Err(Limit::States);
     }
+    // Its letters would not be independent of each other.
+    if solver.theory.lookback(formula) > 0 {
+        return Err(Limit::Arithmetic);
+    }
     let letter = |bits: usize| -> Letter {
         let chosen = atoms.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1);
         chosen.map(|(_, &atom)| atom.to_owned()).collect()
     };
-    let letters = (0..1 << atoms.len()).map(letter);
-    let letters: Vec<_> = letters.filter(|it| solver.theory.allows(it, &atoms)).collect();
+    let (mut steps, mut letters) = (solver.letters(formula), Vec::new());
+    for letter in (0..1 << atoms.len()).map(letter) {
+        letters.extend(steps.exactly(&letter)?.map(|_| letter));
+    }
     let limits = &solver.limits.overall;
     let expanded = |formula: &Formula| {
         LetterAutomaton::new(&solver.translator().generalised(formula)?, &letters, limits)

@@ -30,10 +30,12 @@ pub(crate) fn examples(formula: &Formula, solver: &Solver) -> Result<Vec<Word>, 
             leaf.replaced(&reading, &Formula::constant(leaf.polarity == Polarity::Negative));
         if found.len() < MOST_EXAMPLES && found.iter().all(|word| word.satisfies(&without)) {
             let needs_it = Formula::all([formula.clone(), without.negated()]);
-            found.extend(solver.with_few_states().readable_run(&needs_it).ok().flatten());
+            found.extend(solver.brief().readable_run(&needs_it).ok().flatten());
         }
     }
-    if found.len() < MOST_EXAMPLES && !found.contains(&any) {
+    if found.len() < MOST_EXAMPLES
+        && found.iter().all(|it| (&it.steps, it.prefix) != (&any.steps, any.prefix))
+    {
         found.push(any);
     }
     Ok(found)

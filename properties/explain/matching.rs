@@ -12,6 +12,10 @@ pub(crate) fn equal_pattern(
     formula: &Formula,
     solver: &Solver,
 ) -> Result<Option<PatternInstance>, Limit> {
+    // With odd enough arguments, every pattern is a contradiction or a tautology.
+    if !solver.is_satisfiable(formula)? || !solver.is_satisfiable(&formula.negated())? {
+        return Ok(None);
+    }
     let bound = formula.occurrences().find_map(|part| match part.node() {
         Node::Bounded(Bounded::Eventually(_, last), _) => Some(*last),
         _ => None,
@@ -32,7 +36,7 @@ pub(crate) fn equal_pattern(
                     continue;
                 }
                 let differs = Formula::binary(Binary::Xor, formula.clone(), candidate);
-                let Some(word) = solver.any_run(&differs, &formula.atoms())? else {
+                let Some(word) = solver.any_run(&differs)? else {
                     return Ok(Some(instance));
                 };
                 let holds = word.satisfies(formula);

@@ -12,7 +12,7 @@ mod tree;
 pub(crate) use blame::blame;
 pub use class::Class;
 pub(crate) use class::classify;
-pub(crate) use english::english;
+pub(crate) use english::{english, outline};
 pub(crate) use examples::examples;
 pub(crate) use matching::equal_pattern;
 pub(crate) use tree::parse_tree;

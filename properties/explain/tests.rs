@@ -1,5 +1,5 @@
 use super::*;
-use crate::base::{Excerpt, Limits};
+use crate::base::Limits;
 use crate::ltl::arbitrary::for_all;
 use crate::ltl::{Formula, Trace};
 use crate::properties::catalogue::scoped_patterns;
@@ -13,16 +13,8 @@ fn solver(theory: &Theory) -> Solver<'_> {
     Solver { theory, limits: SolverLimits::new(Limits::default()) }
 }
 
-fn word(trace: &str, theory: &Theory, atoms: &[&str]) -> Result<Word, crate::Error> {
-    theory.word(
-        &trace.parse().unwrap(),
-        &Excerpt::named("<trace>", trace),
-        &Formula::all(atoms.iter().map(|it| Formula::atom(it))),
-    )
-}
-
 fn holds_as_printed(word: &Word, formula: &Formula) -> bool {
-    word.to_trace().to_string().parse::<Trace>().unwrap().satisfies(formula)
+    word.to_trace(formula).to_string().parse::<Trace>().unwrap().satisfies(formula)
 }
 
 #[test]
@@ -31,7 +23,7 @@ fn runs_over_comparisons_are_possible_and_read_back() {
         let atom =
             |name: &str| ["n > 3", "n <= 4", "n == 4"][usize::from(name.as_bytes()[0] - b'a')];
         let formula = formula.substituted(&|name| Some(Formula::atom(atom(name))));
-        let words = examples(&formula, &solver(&Theory::default())).unwrap();
+        let words = examples(&formula, &solver(&Theory::of(&formula))).unwrap();
         words.iter().all(|word| holds_as_printed(word, &formula))
     });
 }
@@ -51,7 +43,7 @@ fn classes_follow_from_meaning_not_from_shape() {
         ("true", true, true, true),
         ("false", true, true, false),
     ] {
-        let class = classify(&formula(text), &solver(&Theory::default())).unwrap();
+        let class = classify(&formula(text), &solver(&Theory::of(&formula(text)))).unwrap();
         let found = (class.is_safety(), class.is_guarantee(), class.is_liveness());
         assert_eq!(found, (safety, guarantee, liveness), "{text}");
     }
@@ -60,7 +52,7 @@ fn classes_follow_from_meaning_not_from_shape() {
 #[test]
 fn only_a_valid_formula_is_both_safety_and_liveness() {
     for_all(200, 6, |formula: Formula| {
-        let theory = Theory::default();
+        let theory = Theory::of(&Formula::constant(true));
         let class = classify(&formula, &solver(&theory)).unwrap();
         let is_valid = !solver(&theory).is_satisfiable(&formula.negated()).unwrap();
         (class.is_safety() && class.is_liveness()) == is_valid
@@ -69,14 +61,14 @@ fn only_a_valid_formula_is_both_safety_and_liveness() {
 
 #[test]
 fn a_pattern_is_recognised_in_any_spelling() {
-    let theory = Theory::default();
+    let theory = Theory::of(&Formula::constant(true));
     let found =
         |text| equal_pattern(&formula(text), &solver(&theory)).unwrap().map(|it| it.sentence());
     let response = "every `a` is followed by `b`, later or at the same step";
     assert_eq!(found("!F(G !b & a)").unwrap(), response);
     assert!(found("G(a & c -> F(b | d))").unwrap().starts_with("every `a & c`"));
     assert!(found("G(a -> F[0..5] b)").unwrap().ends_with("within 5 steps"));
-    assert_eq!(found("a U b"), None);
+    assert_eq!((found("a U b"), found("G a & F !a"), found("G(a | !a)")), (None, None, None));
     for scoped in scoped_patterns() {
         let formula = scoped.example().formula();
         assert!(equal_pattern(&formula, &solver(&theory)).unwrap().is_some(), "{formula}");
@@ -113,7 +105,10 @@ fn blame_falls_on_the_deciding_step() {
         ("a U b", "a; -; cycle{b}", 1, "`b` has not come, and `a` does not hold at step 1"),
         ("G a & F b", "a; a; cycle{b}", 2, "`a` does not hold at step 2"),
     ] {
-        let word = word(trace, &Theory::default(), &["a", "b"]).unwrap();
+        let trace: Trace = trace.parse().unwrap();
+        let letter =
+            |step: &crate::ltl::TraceStep| step.literals().map(|it| it.0.to_owned()).collect();
+        let word = Word::new(trace.steps().iter().map(letter).collect(), trace.prefix_len());
         let blame = blame(&formula(text), &word);
         assert_eq!((blame.position, blame.reason.as_str()), (position, reason));
     }
@@ -126,6 +121,14 @@ fn english_keeps_the_grouping() {
     assert_ne!(reads("(a U b) U c"), reads("a U (b U c)"));
     assert_ne!(reads("F a & b"), reads("F(a & b)"));
     assert!(reads("a -> F b").starts_with("at the first step"));
+}
+
+#[test]
+fn a_nested_formula_is_read_as_an_outline() {
+    assert_eq!(outline(&formula("G(a -> X X b)")), "whenever `a` holds, 2 steps later, `b` holds");
+    let expected = "whenever `a` holds\nthen:\n  all of these:\n  - at the next step `b` holds\n  \
+                    - `c` holds\n    until:\n      again and again, `d` holds\n    which must happen";
+    assert_eq!(outline(&formula("G(a -> X b & (c U G F d))")), expected);
 }
 
 #[test]

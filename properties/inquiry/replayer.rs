@@ -91,10 +91,7 @@ impl Replayer<'_> {
             }
         }
         replay.run.summary = match replay.run.is_whole() {
-            true => {
-                blame(&reading.formula, &Word { prefix: loop_start(&replay), steps: letters })
-                    .reason
-            }
+            true => blame(&reading.formula, &Word::new(letters, loop_start(&replay))).reason,
             false => format!("the end of a run of {} steps is shown", replay.len - 1),
         };
         let notes = self.loop_notes(&replay);

@@ -1,6 +1,6 @@
 //! Lints on the meaning of one formula, which the solver decides.
 
-use super::{TRUE_CONJUNCT, error, finding_at};
+use super::{TRUE_CONJUNCT, error, finding_at, history, with_guesses};
 use crate::base::{Diagnostic, Limit, Severity};
 use crate::ltl::fold::folded;
 use crate::ltl::syntax::Node;
@@ -30,12 +30,16 @@ pub(super) fn lints(
     if !solver.is_satisfiable(formula)? {
         let error = error("unsatisfiable", "no run satisfies this formula, so no model can")
             .note("look for a misplaced `!`, or two demands on one step that exclude each other");
-        findings.push(finding_at(formula, error));
+        findings.push(finding_at(formula, with_guesses(error, formula, solver)));
     } else if !solver.is_satisfiable(&formula.negated())? {
-        let error = error("always-true", "this formula is true of every run of every model")
-            .note("the present step counts for `F`, `U` and `W`; for a later one, add an `X`")
-            .note("look for an atom or a comparison that stands for another");
-        findings.push(finding_at(formula, error));
+        let error = error("always-true", "this formula is true of every run of every model");
+        let error = match history::of_every_step(formula) {
+            Some(meant) => error.note(history::advice(&meant)),
+            None => error
+                .note("the present step counts for `F`, `U` and `W`; for a later one, add an `X`")
+                .note("look for an atom or a comparison that stands for another"),
+        };
+        findings.push(finding_at(formula, with_guesses(error, &formula.negated(), solver)));
     } else {
         if reading.pattern.is_none() {
             findings.extend(first_state_only(formula, solver)?);
@@ -85,7 +89,10 @@ fn true_conjunct(
 /// The warning for a formula, or the left side of its `->`, that looks only at the first state.
 fn first_state_only(formula: &Formula, solver: &Solver) -> Result<Option<Finding>, Limit> {
     let notation = formula.notation();
-    let mended = format!("did you mean `{}`?", formula.always().printed(notation));
+    let mended = match history::of_every_step(formula) {
+        Some(meant) => history::advice(&meant),
+        None => format!("did you mean `{}`?", formula.always().printed(notation)),
+    };
     let warning = |message: &str| Diagnostic::warning("initial-state-only", message);
     let decided = warning("the first state alone decides this formula");
     if !formula.is_temporal() {
@@ -118,6 +125,7 @@ fn on_constant_run(formula: &Formula) -> Formula {
         Node::Unary(Unary::WeakYesterday, _) => Formula::constant(true),
         Node::Unary(_, operand)
         | Node::Bounded(_, operand)
+        | Node::Binary(Binary::BoundedUntil(..) | Binary::BoundedSince(..), _, operand)
         | Node::Binary(Binary::Until | Binary::Release | Binary::Since, _, operand) => {
             on_constant_run(operand)
         }
@@ -144,13 +152,16 @@ fn redundant(
             findings.push(finding);
             continue;
         }
-        let mutant = part.mutant(reading, FRESH);
-        if !solver.implies(&reading.formula, &mutant)? {
+        let stand_in = Formula::constant(part.polarity == Polarity::Negative);
+        let same = part.replaced(reading, &stand_in);
+        // Under `<->` or `xor` a constant need not make the formula stronger.
+        if !solver.implies(&reading.formula, &part.mutant(reading, FRESH))?
+            || !solver.implies(&same, &reading.formula)?
+        {
             redundant(reading, &part.children, solver, findings)?;
             continue;
         }
-        let stand_in = Formula::constant(part.polarity == Polarity::Negative);
-        let same = folded(&part.replaced(reading, &stand_in)).printed(reading.formula.notation());
+        let same = folded(&same).printed(reading.formula.notation());
         let message = format!("`{}` makes no difference on any model", part.text(reading));
         let warning = Diagnostic::warning("redundant-subformula", message)
             .note(format!("the formula means the same as `{same}`"))

@@ -2,6 +2,7 @@
 
 mod assumed;
 mod contexts;
+mod history;
 mod meaning;
 mod shape;
 mod slips;
@@ -12,19 +13,27 @@ mod together;
 mod traces;
 
 pub(super) use assumed::implying_assumptions;
+pub(super) use history::advice_if_meant_of_every_step;
 pub use testing::Tester;
 
 use super::report::Finding;
-use super::solver::{Identifiers, Solver, SolverLimits, Theory};
+use super::solver::{Declarations, Solver, SolverLimits, Theory};
 use super::suite::Reading;
 use crate::base::{Diagnostic, Limit, Limits, Severity};
 use crate::ltl::Formula;
+use crate::ltl::atom::Numbers;
 use crate::product::model::Namespace;
 
 /// The codes that only a [`Tester`] raises. A check on a model never meets them, so it must not
 /// report their waivers as stale.
-pub(crate) const SUITE_CODES: [&str; 5] =
-    ["conflict", "forbidden-trigger", "implied-property", "uncaught-slip", "undecided"];
+pub(crate) const SUITE_CODES: [&str; 6] = [
+    "conflict",
+    "forbidden-trigger",
+    "implied-property",
+    history::CODE,
+    "uncaught-slip",
+    "undecided",
+];
 
 pub(super) const TRUE_CONJUNCT: &str = "always-true-conjunct";
 
@@ -42,12 +51,13 @@ pub(crate) fn of_formula(
 ) -> Vec<Finding> {
     let limits = SolverLimits::new(limits.allowing(QUICK_STEPS)).max_states(QUICK_STATES);
     let theory = match model {
-        Some(model) => Theory::for_model(
-            model,
-            &reading.expanded(&reading.formula),
+        Some(model) => Theory::for_model(model, &reading.formula, reading.definitions.clone()),
+        None => Theory::new(
+            &reading.formula,
             reading.definitions.clone(),
+            Declarations::new(),
+            Numbers::Whole,
         ),
-        None => Theory::new(reading.definitions.clone(), Identifiers::MayBeEqual),
     };
     let (mut findings, _) = lint(reading, &Solver { theory: &theory, limits });
     for finding in &mut findings {
@@ -71,6 +81,11 @@ fn finding_at(part: &Formula, diagnostic: Diagnostic) -> Finding {
     let place = diagnostic.place.clone().or_else(|| part.place());
     let subformula = Some(part.printed(part.notation()));
     Finding { subformula, ..Diagnostic { place, ..diagnostic }.into() }
+}
+
+/// `diagnostic` with a note on the names in `formula` that were guessed to be constants.
+fn with_guesses(diagnostic: Diagnostic, formula: &Formula, solver: &Solver) -> Diagnostic {
+    solver.behind_conflict(formula).into_iter().fold(diagnostic, Diagnostic::note)
 }
 
 fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {

@@ -21,11 +21,16 @@ const LARGEST_MUTATED: usize = 500;
 /// A description of the mistake, and the mutant.
 type Slip = (String, Formula);
 
-/// Proposes traces that catch the slips which `examples` do not: one finding for each trace.
+/// The most slips that one finding lists.
+const MOST_LISTED: usize = 3;
+
+/// Proposes traces that catch the slips which `examples` do not: one finding for each trace. It
+/// adds to `tried` for each slip.
 pub(super) fn uncaught(
     reading: &Reading,
     examples: &[Example],
     solver: &Solver,
+    tried: &mut usize,
 ) -> Result<Vec<Finding>, Limit> {
     let formula = &reading.formula;
     if formula.size() > LARGEST_MUTATED {
@@ -44,6 +49,7 @@ pub(super) fn uncaught(
     };
     let mut offers: Vec<(Word, Vec<Slip>)> = Vec::new();
     for (slip, mutant) in slips {
+        *tried += 1;
         if examples.iter().any(|example| example.word.satisfies(&mutant) != example.should_hold) {
             continue;
         }
@@ -63,10 +69,13 @@ fn offer(formula: &Formula, word: &Word, slips: &[Slip]) -> Finding {
     let count = if slips.len() == 1 { "a slip".into() } else { format!("{} slips", slips.len()) };
     let message = format!("the examples would not catch {count}");
     let mut warning = Diagnostic::warning("uncaught-slip", message);
-    for (slip, mutant) in slips {
+    for (slip, mutant) in slips.iter().take(MOST_LISTED) {
         warning = warning.note(format!("{slip}: `{}`", mutant.printed(formula.notation())));
     }
-    let trace = toml::Value::from(word.to_trace().to_string());
+    if slips.len() > MOST_LISTED {
+        warning = warning.note(format!("and {} more", slips.len() - MOST_LISTED));
+    }
+    let trace = toml::Value::from(word.to_trace(formula).to_string());
     finding_at(formula, warning.note(format!("if you agree with it, add to `{list}`: {trace}")))
 }
 
@@ -105,18 +114,14 @@ fn of_operator(part: &Formula) -> Vec<Slip> {
     let name = |node: &Node| symbol(node, Notation::Letters);
     let own = name(part.node());
     let instead = |node: Node| (format!("`{}` for `{own}`", name(&node)), Formula::new(node));
-    let mut slips = Vec::new();
+    let mut slips: Vec<_> = off_by_one(part.node()).map(instead).collect();
     match part.node() {
-        Node::Constant(_) | Node::Atom(_) => {}
+        Node::Constant(_) | Node::Atom(_) | Node::Bounded(..) => {}
         Node::Unary(operator, operand) => {
             slips.push((format!("`{own}` dropped"), operand.clone()));
             let confused = confused_unary(*operator).iter();
             slips.extend(confused.map(|&other| instead(Node::Unary(other, operand.clone()))));
             slips.extend(misplaced(*operator, operand));
-        }
-        Node::Bounded(window, operand) => {
-            let others = off_by_one(*window).into_iter();
-            slips.extend(others.map(|other| instead(Node::Bounded(other, operand.clone()))));
         }
         Node::Binary(operator, left, right) => {
             let swapped = Formula::binary(*operator, right.clone(), left.clone());
@@ -170,17 +175,15 @@ fn confused_binary(operator: Binary) -> Option<Binary> {
         Binary::WeakUntil => Some(Binary::Until),
         Binary::Release => Some(Binary::StrongRelease),
         Binary::StrongRelease => Some(Binary::Release),
-        Binary::Xor | Binary::Since => None,
+        Binary::Xor | Binary::Since | Binary::BoundedUntil(..) | Binary::BoundedSince(..) => None,
     }
 }
 
-/// The windows that end one step sooner and one step later.
-fn off_by_one(window: Bounded) -> Vec<Bounded> {
-    let (from, to, ending_at): (_, _, fn(u32, u32) -> Bounded) = match window {
-        Bounded::Next(steps) => (0, steps, |_, steps| Bounded::Next(steps)),
-        Bounded::Eventually(from, to) => (from, to, Bounded::Eventually),
-        Bounded::Always(from, to) => (from, to, Bounded::Always),
-    };
-    let ends = [to.checked_sub(1), to.checked_add(1)].into_iter().flatten();
-    ends.filter(|&end| end >= from).map(|end| ending_at(from, end)).collect()
+/// A bounded operator with a window that ends one step sooner, and one step later.
+fn off_by_one(node: &Node) -> impl Iterator<Item = Node> {
+    let is_point = matches!(node, Node::Bounded(Bounded::Next(_) | Bounded::Yesterday(_), _));
+    node.window().into_iter().flat_map(move |(from, to)| {
+        let ends = [to.checked_sub(1), to.checked_add(1)].into_iter().flatten();
+        ends.filter(move |end| is_point || *end >= from).map(move |end| node.with_window(from, end))
+    })
 }

@@ -3,15 +3,15 @@
 use super::contexts::{self, Contexts};
 use super::together::{JointLints, Requirement};
 use super::traces::{self, Example};
-use super::{SUITE_CODES, lint, slips};
+use super::{SUITE_CODES, history, lint, slips};
 use crate::base::{Diagnostic, Excerpt, Limit, Limits, Result, Severity, gathered, on_large_stack};
-use crate::ltl::Formula;
 use crate::ltl::parse::IndexValues;
+use crate::ltl::{Dialect, Formula};
 use crate::properties::report::instances::{add_written_parts, joined_findings};
 use crate::properties::report::{
     CheckResult, Expect, Finding, Report, Status, Verdict, check_name,
 };
-use crate::properties::solver::{Identifiers, Solver, SolverLimits, Theory};
+use crate::properties::solver::{Solver, SolverLimits, Theory};
 use crate::properties::suite::{Property, Reading, Sizes, Suite};
 
 /// The work that one question may take where the user sets no time limit.
@@ -133,8 +133,6 @@ fn test(suite: &Suite, options: &Tester) -> Result<Report> {
     let (mut named, mut all_tested) = (named?, all_tested?);
     // An atom with parameters has a definition for each use.
     named.definitions.extend(all_tested.iter().flat_map(|it| it.reading.definitions.clone()));
-    let theory =
-        Theory::new(named.definitions.clone(), Identifiers::MayBeEqual).over(suite.numbers());
     // The parser warns that a name such as `GUEST` looks like operators, unless it is declared. The
     // models are not read here, and one of them may declare it.
     for tested in all_tested.iter_mut().filter(|_| !suite.models.is_empty()) {
@@ -142,24 +140,32 @@ fn test(suite: &Suite, options: &Tester) -> Result<Report> {
     }
     let formulas = all_tested.iter().map(|tested| &tested.reading.formula).chain([&named.formula]);
     let vocabulary = Formula::all(formulas.chain(named.definitions.values()).cloned());
+    let theory =
+        Theory::new(&vocabulary, named.definitions.clone(), suite.declarations(), suite.numbers());
+    suite.check_declarations(&theory, &vocabulary)?;
+    // Reading the examples is no test that could be left undecided, so it has no deadline.
+    let reader =
+        Solver { theory: &theory, limits: SolverLimits::new(Limits::new()).max_steps(USUAL_STEPS) };
     gathered(all_tested.iter_mut().map(|tested| {
         if let Some(property) = tested.property {
             let arithmetics = suite.arithmetics(property);
             tested.examples =
-                traces::read(property, &tested.reading, &vocabulary, &theory, &arithmetics)?;
+                traces::read(property, &tested.reading, &vocabulary, &reader, &arithmetics)?;
         }
         Ok(())
     }))?;
 
     let limits = SolverLimits::new(options.limits.clone()).max_steps_unless_timed(USUAL_STEPS);
     let solver = Solver { theory: &theory, limits };
-    all_tested.iter_mut().for_each(|tested| tested.test_alone(&solver));
+    all_tested.iter_mut().for_each(|tested| tested.test_alone(suite.syntax, &solver));
     if options.mutate {
-        let theory =
-            Theory::new(named.definitions.clone(), Identifiers::Distinct).over(suite.numbers());
-        let solver = Solver { theory: &theory, limits: solver.limits.clone() };
         for tested in all_tested.iter_mut().filter(|tested| tested.property.is_some()) {
-            let uncaught = slips::uncaught(&tested.reading, &tested.examples, &solver);
+            let uncaught = slips::uncaught(
+                &tested.reading,
+                &tested.examples,
+                &solver,
+                tested.result.slips.insert(0),
+            );
             record(&mut tested.result, "mutation testing", Severity::Warning, uncaught);
         }
     }
@@ -187,9 +193,9 @@ impl<'a> Tested<'a> {
         Self { property, assumed, instances, reading, examples, result, is_contingent, limit }
     }
 
-    fn test_alone(&mut self, solver: &Solver) {
+    fn test_alone(&mut self, dialect: Dialect, solver: &Solver) {
         self.examples.iter().for_each(|example| example.test(&self.reading, &mut self.result));
-        let (lints, outcome) = if self.instances.is_empty() {
+        let (mut lints, outcome) = if self.instances.is_empty() {
             lint(&self.reading, solver)
         } else {
             let (mut all, mut outcome) = (Vec::new(), Ok(()));
@@ -202,11 +208,21 @@ impl<'a> Tested<'a> {
             let warnings = self.reading.warnings.iter().cloned().map(Finding::from);
             (warnings.chain(joined_findings(all)).collect(), outcome)
         };
+        history::name_the_cause(&self.reading.formula, dialect, &mut lints);
         self.is_contingent = outcome.is_ok() && !lints.iter().any(Finding::is_error);
         self.limit = outcome.err();
         self.result.findings.extend(lints);
         record(&mut self.result, "the lints", Severity::Error, outcome.map(|()| Vec::new()));
     }
+}
+
+/// Names what the solver cannot see through in `formula`, or had to guess, if there is anything.
+fn opaque_note(formula: &Formula, solver: &Solver) -> Option<String> {
+    let terms = Vec::from_iter(solver.opaque(formula)).join("`, `");
+    let terms = (!terms.is_empty()).then(|| format!("with any value allowed for `{terms}`"));
+    let guesses = solver.behind_run(formula).into_iter().map(|it| format!("but {it}"));
+    let doubts: Vec<_> = terms.into_iter().chain(guesses).collect();
+    (!doubts.is_empty()).then(|| format!("no conflict found, {}", doubts.join(", ")))
 }
 
 fn passing(name: String) -> CheckResult {
@@ -242,8 +258,14 @@ fn record(
 /// which is returned. The other findings go into the result of the property that they are about.
 fn test_together(suite: &Suite, all_tested: &mut [Tested], solver: &Solver) -> Option<CheckResult> {
     if all_tested.iter().map(|it| it.instances.len().max(1)).sum::<usize>() < 2 {
+        for Tested { reading, result, .. } in all_tested.iter_mut().filter(|it| it.is_contingent) {
+            result.notes.extend(opaque_note(&reading.formula, solver));
+        }
         return None;
     }
+    let is_whole = all_tested.iter().all(|it| it.is_contingent);
+    let opaque =
+        opaque_note(&Formula::all(all_tested.iter().map(|it| it.reading.formula.clone())), solver);
     let contexts = Contexts::new(suite);
     let left_out = all_tested.iter().find_map(|tested| tested.limit);
     let (mut requirements, mut results) = (Vec::new(), Vec::new());
@@ -273,7 +295,7 @@ fn test_together(suite: &Suite, all_tested: &mut [Tested], solver: &Solver) -> O
             results.push((first..requirements.len(), result));
         }
     }
-    let joint = JointLints::new(&requirements, solver);
+    let mut joint = JointLints::new(&requirements, solver);
     let mut consistency = passing("consistency".to_owned());
     record(&mut consistency, "the search for conflicts", Severity::Error, joint.conflicts());
     if !consistency.findings.is_empty() {
@@ -282,13 +304,29 @@ fn test_together(suite: &Suite, all_tested: &mut [Tested], solver: &Solver) -> O
     // A property whose own lints did not finish took no part, and may be in a conflict.
     if let Some(limit) = left_out {
         record(&mut consistency, "the search for conflicts", Severity::Error, Err(limit));
+    } else {
+        consistency.notes.push(opaque.unwrap_or_else(|| {
+            match (is_whole, joint.is_doubtful) {
+                (false, _) => "no conflict found among those that have no error of their own",
+                (true, true) => "no conflict found, but no values were found for a run either",
+                (true, false) => "consistent: some run satisfies all that must hold together",
+            }
+            .to_owned()
+        }));
+        if joint.is_doubtful {
+            let doubt = Diagnostic::warning("undecided", consistency.notes.concat())
+                .note("no values were found that satisfy them all");
+            consistency.findings.push(Diagnostic { severity: Severity::Note, ..doubt }.into());
+        }
     }
     // Going backwards, so that of two equivalent properties only the later is reported as implied.
     let mut dropped = Vec::new();
     for (own, result) in results.into_iter().rev() {
         // The first instance with a forbidden trigger stands for all.
-        let mut forbidden = own.clone().map(|at| joint.forbidden_triggers(at));
-        let forbidden = forbidden.find(|it| !it.as_ref().is_ok_and(Vec::is_empty));
+        let forbidden = own
+            .clone()
+            .map(|at| joint.forbidden_triggers(at))
+            .find(|it| !it.as_ref().is_ok_and(Vec::is_empty));
         let has_none = forbidden.is_none();
         record(
             result,

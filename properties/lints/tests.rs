@@ -8,8 +8,10 @@ use crate::properties::solver::{Solver, SolverLimits, Theory};
 use crate::properties::suite::Reading;
 
 fn findings(reading: &Reading) -> Vec<Finding> {
-    let solver =
-        Solver { theory: &Theory::default(), limits: SolverLimits::new(Limits::default()) };
+    let solver = Solver {
+        theory: &Theory::of(&reading.formula),
+        limits: SolverLimits::new(Limits::default()),
+    };
     let (findings, outcome) = lint(reading, &solver);
     outcome.unwrap();
     findings
@@ -37,6 +39,7 @@ fn each_slip_has_its_code_and_sound_formulas_have_none() {
         ("G(a -> F b) -> G(c -> F d)", ""),
         ("a U b", ""),
         ("G(a <-> X b)", ""),
+        ("G(b xor (b | a))", ""),
     ] {
         let found: Vec<_> = findings(&reading(text)).into_iter().map(|it| it.code).collect();
         assert_eq!(found.join(" "), codes, "{text}");

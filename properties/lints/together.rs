@@ -1,26 +1,28 @@
 //! Lints that judge a suite's properties against each other.
 //!
 //! Each asks whether a formula, the *goal*, is satisfiable together with some of the suite's
-//! requirements. A set of requirements with which it is not is a *core*.
-//!
-//! The conjunction of all requirements is often too large to translate, so a [`Lockstep`] search is
-//! tried first, and mostly finds a run. If it does not, only the few requirements that make it fail
-//! are translated with the goal. Another is added each time that the run found violates it.
+//! requirements. A set of requirements with which it is not is a *core*. Requirements that no chain
+//! of shared variables links cannot constrain each other, so each *part* is a problem of its own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{error, finding_at};
-use crate::base::{Diagnostic, Limit};
+use hashbrown::HashMap;
+use petgraph::unionfind::UnionFind;
+
+use super::{error, finding_at, with_guesses};
+use crate::base::{Diagnostic, Limit, Limits};
 use crate::ltl::Formula;
 use crate::properties::occurrences::occurrences;
 use crate::properties::report::{Expect, Finding};
-use crate::properties::solver::{Conjunct, Lockstep, Solver};
+use crate::properties::solver::{Answer, Conflicts, Problem, Solver};
 use crate::properties::suite::Reading;
 
-/// The most subsets of one size that are tried in the search for a smallest conflict. If there are
-/// more, the conflict that is reported has no needless member, but a smaller one may exist.
-const MOST_SUBSETS: usize = 2000;
+/// The work allowed for showing that no conflict is smaller than one that needs all its members.
+const SMALLEST_STEPS: u64 = Limits::STEPS_A_SECOND / 2;
+
+/// The most conflicts that are sought in one part. They have no requirement in common.
+const MOST_CONFLICTS: usize = 5;
 
 /// A property or an assumption, in itself neither unsatisfiable nor always true.
 pub(super) struct Requirement<'a> {
@@ -39,9 +41,26 @@ pub(super) struct Requirement<'a> {
 pub(super) struct JointLints<'a> {
     requirements: &'a [Requirement<'a>],
     solver: &'a Solver<'a>,
-    lockstep: Lockstep<'a>,
-    /// For each requirement, unless its automaton is too large for a lockstep search.
-    conjuncts: Vec<Option<Conjunct>>,
+    /// For each requirement.
+    places: Vec<Place>,
+    parts: Vec<Part<'a>>,
+    /// Whether one of the runs that show that there is no conflict may be impossible.
+    pub is_doubtful: bool,
+}
+
+/// Where a requirement's formulas are: in which part, and at which indices of its problem.
+struct Place {
+    part: usize,
+    formula: usize,
+    negation: usize,
+    /// Each trigger, with the index of the goal that it fires.
+    triggers: Vec<(Formula, usize)>,
+}
+
+struct Part<'a> {
+    /// Its requirements, whose formulas are the first of its problem.
+    members: Vec<usize>,
+    problem: Problem<'a>,
 }
 
 impl Requirement<'_> {
@@ -54,41 +73,96 @@ impl Requirement<'_> {
 
 impl<'a> JointLints<'a> {
     pub(super) fn new(requirements: &'a [Requirement<'a>], solver: &'a Solver<'a>) -> Self {
-        let formulas = requirements.iter().map(|requirement| &requirement.reading.formula);
-        let atoms: BTreeSet<_> = formulas.clone().flat_map(Formula::atoms).collect();
-        let lockstep = Lockstep::new(solver.theory, &solver.limits, atoms.into_iter().collect());
-        let conjuncts = formulas.map(|formula| lockstep.conjunct(formula)).collect();
-        Self { requirements, solver, lockstep, conjuncts }
+        let (mut links, mut readers) = (UnionFind::new(requirements.len()), HashMap::new());
+        for (at, requirement) in requirements.iter().enumerate() {
+            for variable in &requirement.variables {
+                links.union(*readers.entry(variable).or_insert(at), at);
+            }
+        }
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        (0..requirements.len()).for_each(|at| groups.entry(links.find(at)).or_default().push(at));
+        let (mut places, mut parts) = (BTreeMap::new(), Vec::new());
+        for members in groups.into_values() {
+            let mut formulas: Vec<_> =
+                members.iter().map(|at| requirements[*at].reading.formula.clone()).collect();
+            let mut add = |goal| {
+                formulas.push(goal);
+                formulas.len() - 1
+            };
+            for (formula, &at) in members.iter().enumerate() {
+                let reading = requirements[at].reading;
+                let negation = add(reading.formula.negated());
+                let triggers = triggers(reading)
+                    .into_iter()
+                    .map(|it| (it.clone(), add(it.eventually())))
+                    .collect();
+                places.insert(at, Place { part: parts.len(), formula, negation, triggers });
+            }
+            parts.push(Part { members, problem: solver.problem(formulas) });
+        }
+        Self {
+            requirements,
+            solver,
+            places: places.into_values().collect(),
+            parts,
+            is_doubtful: false,
+        }
     }
 
-    /// For each context, a smallest set of requirements that cannot all pass in it.
-    pub(super) fn conflicts(&self) -> Result<Vec<Finding>, Limit> {
+    /// For each context, small sets of requirements that cannot all pass in it, smallest first.
+    pub(super) fn conflicts(&mut self) -> Result<Vec<Finding>, Limit> {
         let contexts: BTreeSet<_> = self.requirements.iter().flat_map(|it| &it.contexts).collect();
         let within = |context| self.select(|_, requirement| requirement.contexts.contains(context));
         let groups: BTreeSet<_> = contexts.into_iter().map(within).collect();
-        let mut conflicts = BTreeSet::new();
-        for group in groups {
-            let (every_run, some_run): (Vec<_>, Vec<_>) =
-                group.iter().partition(|&&at| self.requirements[at].expect == Expect::Holds);
-            match self.conflict_among(&every_run)? {
-                Some(conflict) => drop(conflicts.insert(conflict)),
-                None => {
-                    for at in some_run {
-                        let core =
-                            self.minimal_core(&self.requirements[at].demand(), &every_run)?;
-                        conflicts.extend(core.map(|core| [core, vec![at]].concat()));
-                    }
-                }
+        let (mut conflicts, mut outcome) = (BTreeSet::new(), Ok(()));
+        for group in &groups {
+            for part in 0..self.parts.len() {
+                outcome = outcome.and(self.add_conflicts(part, group, &mut conflicts));
             }
         }
+        // A conflict fails the test, whatever else is undecided.
+        outcome.or_else(|limit| if conflicts.is_empty() { Err(limit) } else { Ok(()) })?;
+        let mut conflicts = Vec::from_iter(conflicts);
+        conflicts.sort_by_key(Vec::len);
         Ok(conflicts.iter().filter_map(|set| self.conflict_finding(set)).collect())
     }
 
+    fn add_conflicts(
+        &mut self,
+        part: usize,
+        group: &[usize],
+        found: &mut BTreeSet<Vec<usize>>,
+    ) -> Result<(), Limit> {
+        let own = group.iter().filter(|at| self.places[**at].part == part);
+        let (mut every_run, some_run): (Vec<_>, Vec<_>) =
+            own.partition(|&&at| self.requirements[at].expect == Expect::Holds);
+        for _ in 0..MOST_CONFLICTS {
+            let Some(conflict) = self.core(part, None, &every_run)? else {
+                for at in some_run {
+                    let Place { formula, negation, .. } = self.places[at];
+                    let demand = if self.requirements[at].expect == Expect::Violated {
+                        negation
+                    } else {
+                        formula
+                    };
+                    found.extend(
+                        self.core(part, Some(demand), &every_run)?
+                            .map(|core| [core, vec![at]].concat()),
+                    );
+                }
+                break;
+            };
+            every_run.retain(|at| !conflict.contains(at));
+            found.insert(conflict);
+        }
+        Ok(())
+    }
+
     /// The triggers of the requirement `at` that can never hold where the suite does.
-    pub(super) fn forbidden_triggers(&self, at: usize) -> Result<Vec<Finding>, Limit> {
+    pub(super) fn forbidden_triggers(&mut self, at: usize) -> Result<Vec<Finding>, Limit> {
         let mut findings = Vec::new();
-        for trigger in triggers(self.requirements[at].reading) {
-            let core = self.minimal_core(&trigger.eventually(), &self.alongside(at))?;
+        for (trigger, goal) in self.places[at].triggers.clone() {
+            let core = self.core(self.places[at].part, Some(goal), &self.alongside(at))?;
             let Some(core) = core.filter(|core| core.iter().any(|&other| other != at)) else {
                 continue;
             };
@@ -104,14 +178,14 @@ impl<'a> JointLints<'a> {
     /// Whether the instances of a property all follow from other requirements, leaving out those in
     /// `dropped`.
     pub(super) fn implied(
-        &self,
+        &mut self,
         own: Range<usize>,
         dropped: &[usize],
     ) -> Result<Option<Finding>, Limit> {
         let (mut others, mut cores) = (self.alongside(own.start), Vec::new());
         others.retain(|other| !own.contains(other) && !dropped.contains(other));
-        for requirement in &self.requirements[own.clone()] {
-            match self.minimal_core(&requirement.reading.formula.negated(), &others)? {
+        for at in own.clone() {
+            match self.core(self.places[at].part, Some(self.places[at].negation), &others)? {
                 Some(core) => cores.extend(core),
                 None => return Ok(None),
             }
@@ -136,122 +210,31 @@ impl<'a> JointLints<'a> {
         })
     }
 
-    /// A smallest subset of `group` that is unsatisfiable, if there is any. Requirements that share
-    /// no variables cannot conflict, so each connected part of the group is searched by itself.
-    fn conflict_among(&self, group: &[usize]) -> Result<Option<Vec<usize>>, Limit> {
-        let (anything, mut left) = (Formula::constant(true), group.to_vec());
-        let mut conflicts = Vec::new();
-        while let Some(&first) = left.first() {
-            let mut related = self.related(self.requirements[first].variables.clone(), &left);
-            related.extend((!related.contains(&first)).then_some(first));
-            left.retain(|at| !related.contains(at));
-            if let Some(core) = self.any_core(&anything, &related)? {
-                conflicts.push(self.smallest(self.minimised(&anything, core)?, &related)?);
+    /// A core for the part's `goal` within `among`, if there is any. Unless a limit is reached
+    /// first it needs all its members, and without a goal it is a smallest one.
+    fn core(
+        &mut self,
+        part: usize,
+        goal: Option<usize>,
+        among: &[usize],
+    ) -> Result<Option<Vec<usize>>, Limit> {
+        let own = among.iter().map(|at| &self.places[*at]).filter(|place| place.part == part);
+        let (among, goal): (Vec<_>, _) =
+            (own.map(|place| place.formula).collect(), goal.as_slice());
+        let Part { members, problem } = &mut self.parts[part];
+        let core = match problem.solve(&[goal, &among].concat())? {
+            Answer::Conflict(core) => core,
+            Answer::Run(word) => {
+                self.is_doubtful |= word.is_doubtful;
+                return Ok(None);
             }
-        }
-        Ok(conflicts.into_iter().min_by_key(Vec::len))
-    }
-
-    /// A core for `goal` within `among` that has no needless member. `among` must be satisfiable.
-    fn minimal_core(&self, goal: &Formula, among: &[usize]) -> Result<Option<Vec<usize>>, Limit> {
-        let related = self.related(self.solver.theory.variables(goal), among);
-        self.any_core(goal, &related)?.map(|core| self.minimised(goal, core)).transpose()
-    }
-
-    /// Those of `among` that a chain of shared variables links to `variables`.
-    fn related(&self, mut variables: BTreeSet<String>, among: &[usize]) -> Vec<usize> {
-        let mut found = BTreeSet::new();
-        loop {
-            let before = found.len();
-            for &at in among {
-                let own = &self.requirements[at].variables;
-                if !found.contains(&at) && !own.is_disjoint(&variables) {
-                    variables.extend(own.iter().cloned());
-                    found.insert(at);
-                }
-            }
-            if found.len() == before {
-                return found.into_iter().collect();
-            }
-        }
-    }
-
-    /// Some core for `goal` within `among`, if there is any.
-    fn any_core(&self, goal: &Formula, among: &[usize]) -> Result<Option<Vec<usize>>, Limit> {
-        let Some(mut chosen) = self.obstacles(goal, among) else { return Ok(None) };
-        let whole = self.conjunction(goal, among);
-        let atoms = whole.atoms();
-        while let Some(word) = self.solver.run(&self.conjunction(goal, &chosen), &atoms)? {
-            match among.iter().find(|&&at| !word.satisfies(&self.requirements[at].reading.formula))
-            {
-                Some(&violated) => chosen.push(violated),
-                None => return Ok(None),
-            }
-        }
-        Ok(Some(chosen))
-    }
-
-    /// `None` if a lockstep search satisfies `goal` and all of `among`. Otherwise a few of `among`
-    /// that are enough to make it fail, found by leaving out ever smaller chunks. The list is empty
-    /// if the search cannot tell, because an automaton is too large for it.
-    fn obstacles(&self, goal: &Formula, among: &[usize]) -> Option<Vec<usize>> {
-        let Some(leader) = self.lockstep.conjunct(goal) else { return Some(Vec::new()) };
-        let finds_run = |requirements: &[usize]| {
-            let conjuncts = requirements.iter().filter_map(|&at| self.conjuncts[at].as_ref());
-            self.lockstep.run(&[&leader].into_iter().chain(conjuncts).collect::<Vec<_>>()).is_some()
         };
-        if finds_run(among) {
-            return among.iter().any(|&at| self.conjuncts[at].is_none()).then(Vec::new);
+        let (mut conflicts, limits) =
+            (Conflicts::new(problem, goal, &among, core), self.solver.limits.question());
+        if conflicts.minimise(&limits).is_ok() && goal.is_empty() {
+            conflicts.make_smallest(&limits.allowing(SMALLEST_STEPS)).ok();
         }
-        let (mut obstacles, mut size) = (among.to_vec(), among.len());
-        while size > 1 {
-            size = size.div_ceil(2);
-            for left_out in obstacles.clone().chunks(size) {
-                let rest: Vec<_> =
-                    obstacles.iter().copied().filter(|at| !left_out.contains(at)).collect();
-                if !finds_run(&rest) {
-                    obstacles = rest;
-                }
-            }
-        }
-        Some(obstacles)
-    }
-
-    /// `core` without the requirements that it does not need to exclude `goal`.
-    fn minimised(&self, goal: &Formula, mut core: Vec<usize>) -> Result<Vec<usize>, Limit> {
-        for needless in core.clone() {
-            let rest: Vec<_> = core.iter().copied().filter(|&at| at != needless).collect();
-            if !self.solver.is_satisfiable(&self.conjunction(goal, &rest))? {
-                core = rest;
-            }
-        }
-        core.sort_unstable();
-        Ok(core)
-    }
-
-    /// `conflict`, or a conflict among fewer requirements.
-    fn smallest(&self, conflict: Vec<usize>, among: &[usize]) -> Result<Vec<usize>, Limit> {
-        let mut subsets: Vec<_> = among.iter().map(|&at| vec![at]).collect();
-        // Each requirement is satisfiable by itself, so the sizes to try begin at two.
-        for _ in 2..conflict.len() {
-            let grown = subsets.iter().flat_map(|subset| {
-                let later = among.iter().filter(move |&at| Some(at) > subset.last());
-                later.map(move |&at| [&subset[..], &[at]].concat())
-            });
-            subsets = grown.take(MOST_SUBSETS).collect();
-            for subset in &subsets {
-                let together = self.conjunction(&Formula::constant(true), subset);
-                if !self.solver.is_satisfiable(&together)? {
-                    return Ok(subset.clone());
-                }
-            }
-        }
-        Ok(conflict)
-    }
-
-    fn conjunction(&self, goal: &Formula, requirements: &[usize]) -> Formula {
-        let formulas = requirements.iter().map(|&at| self.requirements[at].reading.formula.clone());
-        Formula::all(formulas.chain([goal.clone()]))
+        Ok(Some(conflicts.best.iter().map(|at| members[*at]).collect()))
     }
 
     fn conflict_finding(&self, set: &[usize]) -> Option<Finding> {
@@ -265,6 +248,8 @@ impl<'a> JointLints<'a> {
                 requirement.demand()
             ));
         }
+        let all = Formula::all(set.iter().map(|at| self.requirements[*at].demand()));
+        error = with_guesses(error, &all, self.solver);
         let advice =
             "removing any one of them ends the conflict: mend one, or give each its `models`";
         Some(finding_at(&self.requirements[*set.last()?].reading.formula, error.note(advice)))

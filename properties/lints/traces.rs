@@ -7,7 +7,7 @@ use crate::ltl::{Formula, Trace};
 use crate::product::runs::run::{Run, RunStep};
 use crate::properties::explain::blame;
 use crate::properties::report::CheckResult;
-use crate::properties::solver::{Letter, Theory, Word};
+use crate::properties::solver::{Letter, Letters, Solver, Word};
 use crate::properties::suite::{Property, Reading};
 
 pub(super) struct Example {
@@ -24,7 +24,7 @@ pub(super) fn read(
     property: &Property,
     reading: &Reading,
     known: &Formula,
-    theory: &Theory,
+    solver: &Solver,
     arithmetics: &[Arithmetic],
 ) -> Result<Vec<Example>> {
     let accepts = property.accepts.iter().map(|text| (text, true));
@@ -35,7 +35,10 @@ pub(super) fn read(
             let trace = Trace::read(text, arithmetic)?;
             trace.check_names(known).map_err(|error| error.or_at(text.whole()))?;
             trace.check_values(&reading.expanded(&reading.formula))?;
-            let word = theory.word(&trace, text, &reading.formula)?;
+            solver.theory.check_trace(&trace, text)?;
+            let real = trace.has_fraction().then(|| solver.theory.over_reals());
+            let theory = real.as_ref().unwrap_or(solver.theory);
+            let word = Letters::along(theory, &solver.limits, &trace, text, &reading.formula)?;
             words.extend((!words.contains(&word)).then_some(word));
         }
         let example = |word| Example { word, should_hold, text: text.clone() };

@@ -36,6 +36,8 @@ pub struct CheckResult {
     pub(crate) formula: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) fairness: Option<Fairness>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) slips: Option<usize>,
     #[serde(default)]
     pub(crate) assumptions: Vec<String>,
     #[serde(default)]
@@ -161,6 +163,11 @@ impl CheckResult {
     /// What vacuity and the lints found.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// How many slips mutation testing tried on the property.
+    pub fn slips(&self) -> Option<usize> {
+        self.slips
     }
 
     /// The model's name. The results of testing a suite have none.

@@ -1,7 +1,7 @@
 //! How much work a solver may do. A *question* is one test of satisfiability.
 
 use crate::automata::{Effort, Translator};
-use crate::base::Limits;
+use crate::base::{Limit, Limits};
 
 /// The largest automaton for one question. It bounds the memory where the user has set no cap.
 const MOST_STATES: usize = 1_000_000;
@@ -10,7 +10,7 @@ const MOST_STATES: usize = 1_000_000;
 pub(crate) struct SolverLimits {
     /// For all questions together.
     pub overall: Limits,
-    /// The steps of work for each translation.
+    /// The steps of work for each question.
     steps: Option<u64>,
     /// The states of each automaton.
     states: usize,
@@ -38,8 +38,42 @@ impl SolverLimits {
 
     /// A translator for one question. Its effort is low, since each automaton is used only once.
     pub(super) fn translator(&self) -> Translator {
-        let overall = &self.overall;
-        let limits = self.steps.map_or_else(|| overall.clone(), |steps| overall.allowing(steps));
-        Translator::new().effort(Effort::Low).max_states(self.states).limits(limits)
+        Translator::new().effort(Effort::Low).max_states(self.states).limits(self.question())
+    }
+
+    /// The limits of one question.
+    pub(crate) fn question(&self) -> Limits {
+        self.steps.map_or_else(|| self.overall.clone(), |steps| self.overall.allowing(steps))
+    }
+}
+
+/// The work that one search may do before the other has its turn. It is counted and not timed, so
+/// the same question always gets the same answer.
+pub(super) struct Turn<'a> {
+    pub limits: &'a Limits,
+    pub left: u64,
+}
+
+/// Why a search stops without an answer.
+pub(super) enum Stop {
+    EndOfTurn,
+    Limit(Limit),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn spend(&mut self, steps: u64) -> Result<(), Limit> {
+        self.left = self.left.saturating_sub(steps);
+        self.limits.spend(steps)
+    }
+
+    /// Fails unless the turn has more than `steps` left.
+    pub(super) fn require(&self, steps: u64) -> Result<(), Stop> {
+        if self.left > steps { Ok(()) } else { Err(Stop::EndOfTurn) }
     }
 }

@@ -1,32 +1,16 @@
-//! Satisfiability, with a short run as its proof.
-//!
-//! Three methods are tried, cheapest first: random runs, which satisfy most of the formulas that
-//! lints ask about; a [`Lockstep`] search, if the formula is a long conjunction; and the formula's
-//! automaton. Only the last can show that there is no run.
+//! Questions about one formula, with a short run as the proof that it is satisfiable.
 
+use std::collections::BTreeSet;
+
+use super::atoms::Atoms;
 use super::limits::SolverLimits;
-use super::lockstep::Lockstep;
-use super::theory::{Theory, literals};
-use super::word::{Letter, Word};
-use crate::automata::{Cube, Translator};
-use crate::base::Limit;
-use crate::ltl::syntax::Node;
-use crate::ltl::{Formula, Junction};
-
-/// The random runs that are tried: eight of each length from one step to six.
-const SAMPLES: usize = 6 * SAMPLES_OF_A_LENGTH;
-const SAMPLES_OF_A_LENGTH: usize = 8;
-
-/// The chance that an atom is true at a step of a sample is counted in sixths.
-const CERTAIN: u8 = 6;
-/// Each sample makes an atom rare, as often true as false, or common.
-const CHANCES: [u8; 3] = [1, 3, 5];
-
-/// What it costs to evaluate one operator on a sample, in the translator's steps of work.
-const STEPS_AN_OPERATOR: u64 = 32;
-
-/// The fewest conjuncts for a lockstep search. Fewer are translated together at little cost.
-const FEWEST_IN_LOCKSTEP: usize = 7;
+use super::problem::{Answer, Letters, Problem};
+use super::tableau::Tableau;
+use super::theory::Theory;
+use super::word::Word;
+use crate::automata::Translator;
+use crate::base::{Limit, Limits};
+use crate::ltl::Formula;
 
 /// The most steps of a run that is shortened. That takes quadratic time, and is done only to make
 /// the run easier to read.
@@ -36,8 +20,12 @@ const LONGEST_SHORTENED: usize = 300;
 /// each pair of them.
 const MOST_ATOMS_KEPT_APART: usize = 8;
 
-/// The states allowed to a question whose answer would only improve an example.
-const FEW_STATES: usize = 1000;
+/// The work and the states allowed to a question whose answer would only improve an example.
+const BRIEF_STEPS: u64 = Limits::STEPS_A_SECOND / 10;
+const BRIEF_STATES: usize = 1000;
+
+/// What it costs to evaluate one operator at a step, in the steps of `Limits`.
+const STEPS_AN_OPERATOR: usize = 2;
 
 /// Answers questions about the runs that `theory` allows.
 pub(crate) struct Solver<'a> {
@@ -45,9 +33,10 @@ pub(crate) struct Solver<'a> {
     pub limits: SolverLimits,
 }
 
-impl Solver<'_> {
+impl<'a> Solver<'a> {
+    /// Where opaque terms leave a doubt the answer is yes, which raises no false alarm.
     pub(crate) fn is_satisfiable(&self, formula: &Formula) -> Result<bool, Limit> {
-        Ok(self.any_run(formula, &formula.atoms())?.is_some())
+        Ok(self.any_run(formula)?.is_some())
     }
 
     pub(crate) fn implies(&self, premise: &Formula, conclusion: &Formula) -> Result<bool, Limit> {
@@ -58,34 +47,61 @@ impl Solver<'_> {
         Ok(self.implies(a, b)? && self.implies(b, a)?)
     }
 
-    /// A short run of `formula` with few true atoms. `atoms` includes the formula's own.
-    pub(crate) fn run(&self, formula: &Formula, atoms: &[&str]) -> Result<Option<Word>, Limit> {
-        Ok(self.any_run(formula, atoms)?.map(|word| self.shortened(word, formula, atoms)))
+    pub(crate) fn problem(&self, formulas: Vec<Formula>) -> Problem<'a> {
+        Problem::new(self.theory, &self.limits, formulas)
     }
 
-    /// A run that is easy to read. Where the formula allows it, at most one atom is true at each
-    /// step, and from some step on none is.
+    /// For the atoms of `formula`.
+    pub(crate) fn letters(&self, formula: &Formula) -> Letters<'a> {
+        Letters::new(self.theory, &self.limits, formula)
+    }
+
+    /// The first run of `formula` that is found.
+    pub(crate) fn any_run(&self, formula: &Formula) -> Result<Option<Word>, Limit> {
+        Ok(match self.problem(vec![formula.clone()]).solve(&[0])? {
+            Answer::Run(word) => Some(word),
+            Answer::Conflict(_) => None,
+        })
+    }
+
+    /// A [readable](Self::readable) run of `formula` that is known to be possible.
     pub(crate) fn readable_run(&self, formula: &Formula) -> Result<Option<Word>, Limit> {
-        let atoms = formula.atoms();
-        let Some(any) = self.run(formula, &atoms)? else { return Ok(None) };
-        if atoms.len() > MOST_ATOMS_KEPT_APART {
-            return Ok(Some(any));
+        match self.any_run(formula)? {
+            Some(word) if word.is_doubtful => Err(Limit::Arithmetic),
+            found => Ok(found.map(|word| self.readable(word, formula))),
         }
-        let off: Vec<_> = atoms.iter().map(|atom| Formula::atom(atom).negated()).collect();
+    }
+
+    /// In place of `any`, a short run of `formula` with few true atoms. Where the formula allows
+    /// it, at most one atom is true at each step, and from some step on none is.
+    pub(crate) fn readable(&self, any: Word, formula: &Formula) -> Word {
+        if formula.atoms().len() > MOST_ATOMS_KEPT_APART || any.steps.len() > LONGEST_SHORTENED {
+            return self.shortened(any, formula);
+        }
+        let off: Vec<_> = formula.parsed_atoms().map(|(_, atom)| atom.negated()).collect();
         let pairs = (0..off.len()).flat_map(|a| (0..a).map(move |b| [a, b]));
         let apart = Formula::all(pairs.map(|pair| Formula::any(pair.map(|at| off[at].clone()))));
         let (apart, ends) = (apart.always(), Formula::all(off).always().eventually());
         let preferences = [Formula::all([apart.clone(), ends.clone()]), apart, ends];
         let preferred = preferences.into_iter().find_map(|preference| {
             let both = Formula::all([formula.clone(), preference]);
-            self.with_few_states().run(&both, &atoms).ok().flatten()
+            let word = self.brief().any_run(&both).ok()?.filter(|it| !it.is_doubtful)?;
+            // Values are worth more than fewer atoms.
+            let is_better = !word.assignments.is_empty() || any.assignments.is_empty();
+            is_better.then(|| self.shortened(word, &both))
         });
-        Ok(preferred.or(Some(any)))
+        preferred.unwrap_or_else(|| self.shortened(any, formula))
+    }
+
+    /// The parts of the atoms of `formula` whose values the solver takes to be free.
+    pub(crate) fn opaque(&self, formula: &Formula) -> BTreeSet<String> {
+        Atoms::new(std::slice::from_ref(formula), self.theory, &mut Tableau::default()).opaque
     }
 
     /// A solver that gives up early, for questions that may go unanswered.
-    pub(crate) fn with_few_states(&self) -> Self {
-        Self { theory: self.theory, limits: self.limits.clone().max_states(FEW_STATES) }
+    pub(crate) fn brief(&self) -> Self {
+        let limits = self.limits.clone().max_steps(BRIEF_STEPS).max_states(BRIEF_STATES);
+        Self { theory: self.theory, limits }
     }
 
     /// A translator with the limits of one question.
@@ -93,97 +109,48 @@ impl Solver<'_> {
         self.limits.translator()
     }
 
-    /// The first run of `formula` that is found. `atoms` includes the formula's own.
-    pub(crate) fn any_run(&self, formula: &Formula, atoms: &[&str]) -> Result<Option<Word>, Limit> {
-        // The seed is fixed, so that the same question always gets the same run.
-        let mut random = fastrand::Rng::with_seed(0);
-        let cost = STEPS_AN_OPERATOR * formula.size() as u64;
-        for number in 0..SAMPLES {
-            self.limits.overall.spend(cost)?;
-            let word = self.sample(number, atoms, &mut random);
-            if word.satisfies(formula) {
-                return Ok(Some(word));
-            }
-        }
-        if let Some(word) = self.lockstep_run(formula, atoms) {
-            return Ok(Some(word));
-        }
-        let automaton = self.translator().generalised(formula)?;
-        let is_possible = |cube: &Cube| self.theory.is_possible(&literals(&automaton, cube));
-        let letter = |cube: &Cube| {
-            let fixed = literals(&automaton, cube);
-            let free = atoms.iter().filter(|&atom| fixed.iter().all(|(other, _)| other != atom));
-            self.theory.nearest(&fixed, &free.map(|&atom| (atom, false)).collect::<Vec<_>>())
-        };
-        Ok(automaton.accepted_lasso(is_possible).map(|(prefix, cycle)| Word {
-            steps: prefix.iter().chain(&cycle).map(letter).collect(),
-            prefix: prefix.len(),
-        }))
-    }
-
-    /// Tries to find a run of a long conjunction without its automaton, which can be exponential.
-    fn lockstep_run(&self, formula: &Formula, atoms: &[&str]) -> Option<Word> {
-        let (mut pending, mut conjuncts) = (vec![formula], Vec::new());
-        while let Some(next) = pending.pop() {
-            match next.node() {
-                Node::Junction(Junction::And, operands) => pending.extend(operands),
-                _ => conjuncts.push(next),
-            }
-        }
-        if conjuncts.len() < FEWEST_IN_LOCKSTEP {
-            return None;
-        }
-        let search = Lockstep::new(self.theory, &self.limits, atoms.to_vec());
-        let conjuncts =
-            conjuncts.into_iter().map(|it| search.conjunct(it)).collect::<Option<Vec<_>>>()?;
-        search.run(&conjuncts.iter().collect::<Vec<_>>())
-    }
-
-    /// The random run with this number. In the first no atom is true, and in the second all are.
-    fn sample(&self, number: usize, atoms: &[&str], random: &mut fastrand::Rng) -> Word {
-        let len = 1 + number / SAMPLES_OF_A_LENGTH;
-        let chance = |_| match number {
-            0 => 0,
-            1 => CERTAIN,
-            _ => CHANCES[usize::from(random.u8(..CHANCES.len() as u8))],
-        };
-        let chances: Vec<_> = atoms.iter().map(chance).collect();
-        let letter = |_| -> Letter {
-            let draw = |(&atom, &chance)| (atom, random.u8(0..CERTAIN) < chance);
-            self.theory.nearest(&[], &atoms.iter().zip(&chances).map(draw).collect::<Vec<_>>())
-        };
-        Word { steps: (0..len).map(letter).collect(), prefix: random.usize(0..len) }
-    }
-
     /// `word` without the steps and the true atoms that it does not need to satisfy `formula`.
-    fn shortened(&self, mut word: Word, formula: &Formula, atoms: &[&str]) -> Word {
-        if word.steps.len() > LONGEST_SHORTENED {
+    /// Steps that `prev` ties together stay as they are.
+    fn shortened(&self, mut word: Word, formula: &Formula) -> Word {
+        if word.steps.len() > LONGEST_SHORTENED || self.theory.lookback(formula) > 0 {
             return word;
         }
-        while self.limits.overall.check().is_ok() {
-            let shorter = word.shorter().find(|shorter| shorter.satisfies(formula));
+        let (limits, mut letters) =
+            (self.limits.overall.allowing(BRIEF_STEPS), self.letters(formula));
+        let satisfies = |word: &Word| {
+            let cost = STEPS_AN_OPERATOR * formula.size() * (word.steps.len() + 10);
+            limits.spend(cost as u64).is_ok() && word.satisfies(formula)
+        };
+        loop {
+            let shorter = word.shorter().find(satisfies);
             match shorter {
                 Some(shorter) => word = shorter,
-                None if self.clear_needless_atoms(&mut word, formula, atoms) => {}
-                None => break,
+                None if clear_needless_atoms(&mut word, &mut letters, &satisfies) => {}
+                None => return word,
             }
         }
-        word
     }
+}
 
-    /// Makes atoms false where `formula` does not need them, and says whether there were any.
-    fn clear_needless_atoms(&self, word: &mut Word, formula: &Formula, atoms: &[&str]) -> bool {
-        let mut has_changed = false;
-        for step in (0..word.steps.len()).rev() {
-            for atom in word.steps[step].clone() {
-                word.steps[step].remove(&atom);
-                if word.satisfies(formula) && self.theory.allows(&word.steps[step], atoms) {
+/// Makes atoms false where the word `satisfies` its formula without them, and says whether there
+/// were any.
+fn clear_needless_atoms(
+    word: &mut Word,
+    letters: &mut Letters,
+    satisfies: &dyn Fn(&Word) -> bool,
+) -> bool {
+    let mut has_changed = false;
+    for step in (0..word.steps.len()).rev() {
+        for atom in word.steps[step].clone() {
+            word.steps[step].remove(&atom);
+            match satisfies(word).then(|| letters.exactly(&word.steps[step])) {
+                Some(Ok(Some(mut found))) if !found.is_doubtful => {
+                    word.assignments[step] = found.assignments.remove(0);
                     has_changed = true;
-                } else {
-                    word.steps[step].insert(atom);
                 }
+                _ => drop(word.steps[step].insert(atom)),
             }
         }
-        has_changed
     }
+    has_changed
 }

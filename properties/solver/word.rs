@@ -2,21 +2,33 @@
 
 use std::collections::BTreeSet;
 
+use crate::ltl::atom::Scalar;
 use crate::ltl::evaluate::{Lasso, Timeline};
 use crate::ltl::{Formula, Trace};
 
 /// The atoms that are true at a step.
 pub(crate) type Letter = BTreeSet<String>;
 
+/// Values of variables at a step.
+pub(crate) type Assignment = Vec<(String, Scalar<'static>)>;
+
 /// An infinite word: `steps[..prefix]`, and then `steps[prefix..]`, which is not empty, for ever.
 /// Unlike in a [`Trace`], no atom follows from another: one that a step lacks is false.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Word {
     pub steps: Vec<Letter>,
     pub prefix: usize,
+    /// For each step, values that give the atoms their truth. There are none if they do not repeat.
+    pub assignments: Vec<Assignment>,
+    /// Whether it rests on values that an operation which is not linear may never have.
+    pub is_doubtful: bool,
 }
 
 impl Word {
+    pub(crate) fn new(steps: Vec<Letter>, prefix: usize) -> Self {
+        Self { steps, prefix, ..Self::default() }
+    }
+
     /// The truth of `formula` at each position.
     pub(crate) fn values(&self, formula: &Formula) -> Timeline {
         let atom = |atom: &str, step: usize| self.steps[step].contains(atom);
@@ -40,21 +52,40 @@ impl Word {
         let (len, prefix) = (self.steps.len(), self.prefix);
         let removable = (0..len).filter(move |&step| step < prefix || len - prefix > 1);
         let without = removable.map(move |step| {
-            let mut steps = self.steps.clone();
-            steps.remove(step);
-            Self { steps, prefix: prefix - usize::from(step < prefix) }
+            let mut word = Self { prefix: prefix - usize::from(step < prefix), ..self.clone() };
+            word.steps.remove(step);
+            if !word.assignments.is_empty() {
+                word.assignments.remove(step);
+            }
+            word
         });
-        let ends_sooner = (prefix + 1..len).rev();
-        without.chain(ends_sooner.map(|prefix| Self { steps: self.steps.clone(), prefix }))
+        without.chain((prefix + 1..len).rev().map(|prefix| Self { prefix, ..self.clone() }))
     }
 
-    /// The trace that names only the true atoms.
-    pub(crate) fn to_trace(&self) -> Trace {
-        let literals = |steps: &[Letter]| {
-            let step = |letter: &Letter| letter.iter().map(|atom| (atom.clone(), true)).collect();
-            steps.iter().map(step).collect()
+    /// The trace that gives the values, and names the true atoms that those do not settle. It is
+    /// evaluated, and names atoms only if rounding would change the truth of an atom of `formula`.
+    pub(crate) fn to_trace(&self, formula: &Formula) -> Trace {
+        let naming = |is_named: &dyn Fn(&str, usize) -> bool| {
+            let step = |(at, letter): (usize, &Letter)| {
+                letter.iter().filter(|it| is_named(it, at)).map(|it| (it.clone(), true)).collect()
+            };
+            let mut prefix: Vec<_> = self.steps.iter().enumerate().map(step).collect();
+            let cycle = prefix.split_off(self.prefix);
+            Trace::from_steps(prefix, cycle)
         };
-        let (prefix, cycle) = self.steps.split_at(self.prefix);
-        Trace::from_steps(literals(prefix), literals(cycle))
+        if self.assignments.iter().all(Vec::is_empty) {
+            return naming(&|_, _| true);
+        }
+        let bare = naming(&|_, _| false).with_values(&self.assignments);
+        let settled = formula.parsed_atoms().map(|(atom, _)| (&**atom, bare.settled(atom)));
+        let settled: hashbrown::HashMap<_, _> = settled.collect();
+        let is_unsettled =
+            |atom: &str, at: usize| settled.get(atom).is_none_or(|it| it[at].is_none());
+        let trace = naming(&is_unsettled).with_values(&self.assignments);
+        let agrees = |(_, atom): (_, &Formula)| {
+            let (written, own) = (trace.values(atom), self.values(atom));
+            (0..self.steps.len() + atom.lookback()).all(|at| written.at(at) == own.at(at))
+        };
+        if formula.parsed_atoms().all(agrees) { trace } else { naming(&|_, _| true) }
     }
 }

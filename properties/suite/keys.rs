@@ -1,9 +1,10 @@
 //! The keys that each table of a suite may have.
 
-pub(super) const SUITE_KEYS: [&str; 20] = [
+pub(super) const SUITE_KEYS: [&str; 21] = [
     "version",
     "model",
     "atoms",
+    "variables",
     "assume",
     "property",
     "waiver",
@@ -63,5 +64,6 @@ pub(super) const WAIVER_KEYS: [&str; 5] = ["property", "subformula", "code", "mo
 /// Whether `key` is a plain value at the top of a suite, which TOML gives to the last table if
 /// it is written below one.
 pub(super) fn is_top_key(key: &str) -> bool {
-    SUITE_KEYS.contains(&key) && !["model", "atoms", "property", "waiver"].contains(&key)
+    SUITE_KEYS.contains(&key)
+        && !["model", "atoms", "variables", "property", "waiver"].contains(&key)
 }

@@ -11,6 +11,7 @@ mod specification;
 mod table;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -30,6 +31,7 @@ pub(crate) use restrictions::Restrictions;
 pub(crate) use sizes::Sizes;
 pub(crate) use specification::Given;
 pub use specification::Specification;
+use variables::Variable;
 
 /// The models, properties and settings of a `lariat.toml`. The default has none.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +44,7 @@ pub struct Suite {
     /// The names of the models that a define from outside has replaced with another variant.
     pub(crate) overridden: Vec<String>,
     pub(crate) atoms: Vec<NamedAtom>,
+    pub(crate) variables: Vec<Variable>,
     pub(crate) restrictions: Restrictions,
     /// Those of flags. Their fairness overrides that of every level.
     pub(crate) given: Restrictions,
@@ -75,11 +78,11 @@ pub(crate) enum Body {
     Pattern(PatternCall),
 }
 
-/// Lets findings of one property pass: those that match every field that the waiver has.
+/// Lets findings pass: those that match every field that the waiver has.
 #[derive(Clone, Debug)]
 pub(crate) struct Waiver {
-    /// Without `ltl:`.
-    pub property: String,
+    /// Without `ltl:`. A waiver that has none is for every property, and has a code.
+    pub property: Option<String>,
     pub subformula: Option<String>,
     pub code: Option<String>,
     /// The name as written, and those of its variants.
@@ -189,6 +192,11 @@ impl Waiver {
         self.models.as_ref().is_none_or(|models| models.iter().any(|name| name == model))
     }
 
+    /// Whether it is for the result of this name, with or without its `ltl:`.
+    pub(crate) fn is_about(&self, result: &str) -> bool {
+        self.property.as_ref().is_none_or(|name| name == bare_name(result))
+    }
+
     /// Marks the findings that it covers, and says whether there were any.
     pub(crate) fn apply(&self, results: &mut [CheckResult]) -> bool {
         let mut is_used = false;
@@ -215,7 +223,7 @@ impl Waiver {
             let mut spellings = finding.subformula.iter().chain(&finding.with_indices);
             spellings.any(|found| is_same_formula(wanted, found))
         };
-        self.property == bare_name(result)
+        self.is_about(result)
             && (self.models.is_none() || model.is_some_and(|model| self.is_for(model)))
             && !finding.code.starts_with("trace-")
             && self.code.as_ref().is_none_or(|code| *code == finding.code)

@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 use super::keys::{MODEL_KEYS, PROPERTY_KEYS, SUITE_KEYS, WAIVER_KEYS};
 use super::restrictions::Restrictions;
 use super::table::{self, Field, Table};
-use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver};
+use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver, variables};
 use crate::base::{Error, Excerpt, Place, Result, Source, gathered};
 use crate::ltl::Dialect;
 use crate::models::Kind;
@@ -52,6 +52,7 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
         settings: settings.map_err(|error| refused_setting(&top, &error))?,
         syntax: top.text("syntax")?.as_ref().map(dialect).transpose()?.unwrap_or_default(),
         overridden: Vec::new(),
+        variables: variables::read(&top)?,
         atoms: atoms(&top)?,
         restrictions: Restrictions::read(&top)?,
         given: Restrictions::default(),
@@ -113,8 +114,9 @@ fn dialect(name: &Excerpt) -> Result<Dialect> {
         "promela" => Ok(Dialect::Promela),
         "spin" => Ok(Dialect::Spin),
         "spot" => Ok(Dialect::Spot),
+        "smv" => Ok(Dialect::Smv),
         other => Err(Error::at(name.whole(), format!("there is no syntax `{other}`"))
-            .note("the choices: default, promela, spin, spot")),
+            .note("the choices: default, promela, smv, spin, spot")),
     }
 }
 
@@ -328,13 +330,14 @@ fn pattern(table: &Table) -> Result<PatternCall> {
 
 fn waiver(table: &Table, models: &[ModelEntry]) -> Result<Waiver> {
     table.allow("a waiver", &WAIVER_KEYS)?;
-    let property = table.required("a waiver", "property")?;
+    let is_for_all = table.get("property").is_none() && table.get("code").is_some();
+    let key = table.required("a waiver", if is_for_all { "code" } else { "property" })?;
     Ok(Waiver {
-        property: bare_name(property.text()).to_owned(),
+        property: (!is_for_all).then(|| bare_name(key.text()).to_owned()),
         subformula: table.text("subformula")?.map(owned),
         code: table.text("code")?.map(owned),
         models: table.text("model")?.map(|name| model_names(name, models)).transpose()?,
         reason: owned(table.required("a waiver", "reason")?),
-        place: property.whole(),
+        place: key.whole(),
     })
 }

@@ -4,6 +4,7 @@
 mod common;
 mod failover;
 mod reports;
+mod requirements;
 mod settings;
 mod suites;
 #[cfg(unix)]

@@ -78,6 +78,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Look for an atom or a comparison that stands for another, or a missing `X`.",
     ),
     (
+        "meant-of-every-step",
+        "The formula has `H` on top, and is judged at the first step, where `H` sees no other.",
+        "Write `G` in place of the `H`.",
+    ),
+    (
         "always-true-conjunct",
         "One of the formula's demands is met by every run of every model.",
         "Look for an atom or a comparison that stands for another, or remove the part.",

@@ -50,6 +50,9 @@ struct LogEnd<'a> {
     /// The limit that stopped the reading before the last row.
     limit: Option<Limit>,
     at_end: AtEnd,
+    /// If the last row is to repeat for ever, the values of the probes as it does. The last of them
+    /// stay.
+    repeats: Vec<Vec<bool>>,
     vacuity: Vacuity,
     /// Says which assumption the log breaks, and where.
     broken_assumption: Option<String>,
@@ -95,7 +98,9 @@ pub(super) fn run(
         return Err(Error::new(format!("{} has no rows", log.name())));
     }
     let at_end = plan.subject.entry.at_end.unwrap_or_default();
+    let stutters = at_end == AtEnd::Stutter && limit.is_none();
     let mut end = LogEnd {
+        repeats: if stutters { rows.repeats()? } else { Vec::new() },
         log: log.name(),
         probes,
         observability: (0..probes.all().len()).map(|probe| rows.observability(probe)).collect(),
@@ -172,9 +177,10 @@ impl LogEnd<'_> {
     /// The monitor's verdict. Under `AtEnd::Stutter`, an open one is decided by repeating the last
     /// row.
     fn verdict(&self, watcher: &LogMonitor) -> Option<bool> {
-        let repeats = self.at_end == AtEnd::Stutter && self.limit.is_none();
-        let last = watcher.rows.last().filter(|_| repeats);
-        let on_repeating = || last.map(|last| watcher.monitor.verdict_on_repeating(&last.truths));
+        let on_repeating = || {
+            let (last, before) = self.repeats.split_last()?;
+            Some(watcher.monitor.verdict_on_repeating(before, last))
+        };
         watcher.monitor.verdict().or_else(on_repeating)
     }
 
@@ -317,33 +323,36 @@ impl LogEnd<'_> {
     /// The latest rows, up to the one that decided.
     fn run(&self, reading: &Reading, watcher: &LogMonitor, holds: bool) -> Run {
         let (mut prefix, mut before) = (Vec::new(), Map::new());
+        let atoms = |truths: &[bool]| {
+            let atom = |atom: &str, _| self.probes.id(atom).is_some_and(|probe| truths[probe.0]);
+            let value = |name: &str| {
+                let meaning = reading.expanded(&Formula::atom(name));
+                let truth = Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(&meaning);
+                (name.to_owned(), truth.into())
+            };
+            reading.formula.atoms().into_iter().map(value).collect()
+        };
         for ShownRow { position, truths, variables } in &watcher.rows {
             let now: Map<_, _> = variables.iter().cloned().collect();
             let mut changes = now.clone();
             changes.retain(|name, value| before.get(name) != Some(value));
             let gone = before.keys().filter(|name| !now.contains_key(*name));
             changes.extend(gone.map(|name| (name.clone(), JsonValue::Null)));
-            let atom = |atom: &str, _| self.probes.id(atom).is_some_and(|probe| truths[probe.0]);
-            let value = |name: &str| {
-                let meaning = reading.expanded(&Formula::atom(name));
-                (
-                    name.to_owned(),
-                    Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(&meaning).into(),
-                )
-            };
             prefix.push(RunStep {
                 file: Some(self.log.to_owned()),
                 line: usize::try_from(position.line).ok(),
                 text: Some(format!("row {}", position.row)),
                 changes,
-                atoms: reading.formula.atoms().into_iter().map(value).collect(),
+                atoms: atoms(truths),
                 ..RunStep::default()
             });
             before = now;
         }
-        let repeated = prefix.last().filter(|_| watcher.monitor.verdict().is_none());
-        let stutter = |last: &RunStep| RunStep { atoms: last.atoms.clone(), ..RunStep::default() };
-        let cycle = Vec::from_iter(repeated.map(stutter));
+        let repeats = self.repeats.iter().filter(|_| watcher.monitor.verdict().is_none());
+        let mut repeats: Vec<_> =
+            repeats.map(|it| RunStep { atoms: atoms(it), ..RunStep::default() }).collect();
+        let cycle = Vec::from_iter(repeats.pop());
+        prefix.append(&mut repeats);
         Run { prefix, cycle, summary: self.moment(watcher, holds), ..Run::default() }
     }
 }

@@ -71,7 +71,9 @@ fn add_goals(formula: &Formula, is_positive: bool, is_awaited: bool, goals: &mut
             Node::Unary(Unary::Always, _)
             | Node::Bounded(Bounded::Always(..), _)
             | Node::Binary(Binary::WeakUntil, ..) => (true, !is_positive),
-            Node::Binary(Binary::Until, ..) => (true, is_positive && at == 1),
+            Node::Binary(Binary::Until | Binary::BoundedUntil(..), ..) => {
+                (true, is_positive && at == 1)
+            }
             Node::Binary(Binary::Release, ..) => (true, !is_positive && at == 1),
             _ => (true, false),
         };
@@ -122,7 +124,7 @@ fn necessary_somewhere(formula: &Formula) -> Option<Formula> {
 
 /// A condition without future operators that every row meets at which `formula` is true.
 fn necessary_now(formula: &Formula) -> Option<Formula> {
-    let looks_ahead = |part: &Formula| part.node().is_temporal() && !part.node().is_past();
+    let looks_ahead = |part: &Formula| part.node().is_future();
     match formula.node() {
         _ if !formula.occurrences().any(looks_ahead) => Some(formula.clone()),
         Node::Junction(Junction::And, parts) => {

@@ -1,6 +1,7 @@
 //! Reports as text, for a terminal and for the message of a failed test.
 
 mod early;
+mod groups;
 mod snippet;
 
 use std::borrow::Cow;
@@ -49,14 +50,18 @@ fn report(
     length: Length,
     columns: usize,
 ) -> String {
-    let layout = Layout::of(report.results.iter().map(|it| (it.model.as_deref(), &*it.name)));
-    let (shown, earlier): (Vec<_>, Vec<_>) = report.results.iter().partition(|it| is_shown(it));
+    let (results, grouped) = match length {
+        Length::Full => (Cow::Borrowed(&report.results[..]), Vec::new()),
+        _ => groups::grouped(&report.results),
+    };
+    let layout = Layout::of(results.iter().map(|it| (it.model.as_deref(), &*it.name)));
+    let (shown, earlier): (Vec<_>, Vec<_>) = results.iter().partition(|it| is_shown(it));
     let (mut out, previous) = (String::new(), earlier.into_iter().max_by_key(|it| it.announced));
     let start = write_results(&mut out, previous, shown, &layout, length, columns);
     let (unreached, others): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|it| it.code == UNREACHED);
     write_unreached(&mut out, &unreached, length);
-    for finding in others {
+    for finding in grouped.iter().chain(others) {
         blank_line(&mut out);
         out.extend([&snippet::finding(finding), "\n"]);
     }
@@ -206,6 +211,8 @@ fn summary(report: &Report) -> String {
         (findings().filter(is_warning).count(), findings().filter(|it| it.waived).count());
     parts.extend((warnings > 0).then(|| counted(warnings as u64, "warning")));
     parts.extend((waived > 0).then(|| format!("{waived} waived")));
+    let slips = report.results.iter().filter_map(|it| it.slips).reduce(|sum, more| sum + more);
+    parts.extend(slips.map(|slips| counted(slips as u64, "slip") + " tried"));
     let states = report.results.iter().map(|result| result.states).max().filter(|&most| most > 0);
     let is_one_model = report.results.windows(2).all(|pair| pair[0].model == pair[1].model);
     let up_to = if is_one_model { "" } else { "up to " };

@@ -7,6 +7,7 @@ liveness each ltl block or the never claim under weak fairness, with default red
          thread and without vacuity; compiling pan is not counted
 bugs     the first failed assertion or deadlock, likewise
 verify   every ltl block, from the model's text to the last verdict; Lariat judges vacuity too
+symmetry Lariat alone, `check` with FLAGS against the same with --no-reduce
 scale    Lariat alone on counters of one to thirty million states
 
 Times are the least wall time of a whole process, and memory is its peak resident size.
@@ -38,6 +39,7 @@ class Bench:
     lariat: str
     runs: int
     folder: Path
+    flags: list[str]
 
     def measure(self, command: list[str], runs: int | None = None) -> Measure:
         """The exit status is not looked at: both tools' reports are, by the callers."""
@@ -167,6 +169,20 @@ def verify(bench: Bench, models: list[Path]) -> None:
         )
 
 
+def symmetry(bench: Bench, models: list[Path]) -> None:
+    for model in models:
+        ours, plain = (
+            bench.ours("check", model, *bench.flags, *it) for it in ([], ["--no-reduce"])
+        )
+        states = [
+            max(it["states"] for it in json.loads(m.output)["results"]) for m in (ours, plain)
+        ]
+        print(
+            f"{model.stem:16} states {states[0]} against {states[1]}, seconds {ours.seconds:.3f}"
+            f" against {plain.seconds:.3f} ({plain.seconds / ours.seconds:.1f}x)"
+        )
+
+
 def scale(bench: Bench, _: list[Path]) -> None:
     model = bench.folder / "counters.pml"
     loops = (f"active proctype p{n}() {{ do :: c[{n}] = (c[{n}] + 1) % N od }}" for n in range(4))
@@ -181,7 +197,9 @@ def scale(bench: Bench, _: list[Path]) -> None:
 
 
 def main() -> None:
-    kinds = {kind.__name__: kind for kind in (explore, safety, liveness, bugs, verify, scale)}
+    kinds = {
+        kind.__name__: kind for kind in (explore, safety, liveness, bugs, verify, symmetry, scale)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -189,9 +207,12 @@ def main() -> None:
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--lariat", type=Path, default="target/release/lariat")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--flags", type=str.split, default=[])
     arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(str(arguments.lariat.resolve()), arguments.runs, Path(folder))
+        bench = Bench(
+            str(arguments.lariat.resolve()), arguments.runs, Path(folder), arguments.flags
+        )
         kinds[arguments.kind](bench, [model.resolve() for model in arguments.models])
 
 

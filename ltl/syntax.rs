@@ -320,6 +320,15 @@ impl Formula {
         self.atom_occurrences().into_iter().map(|(text, _)| text).collect()
     }
 
+    /// Whether it has an operator that can tell how often a step is repeated.
+    pub(crate) fn counts_steps(&self) -> bool {
+        use Unary::{Next, WeakYesterday, Yesterday};
+        self.occurrences().map(Self::node).any(|node| {
+            node.window().is_some()
+                || matches!(node, Node::Unary(Next | Yesterday | WeakYesterday, _))
+        })
+    }
+
     /// The most steps that an atom looks back through `prev`.
     pub(crate) fn lookback(&self) -> usize {
         self.parsed_atoms().map(|(atom, _)| atom.expression().lookback()).max().unwrap_or(0)

@@ -14,8 +14,7 @@ use super::terms::{Lowered, Rewriting, Terms};
 use super::translate::{Algorithm, recurrence, steps};
 use super::work::{Bounds, Quota, Work, with_stack_for};
 use crate::base::{Limit, Limits};
-use crate::ltl::Unary;
-use crate::ltl::syntax::{Formula, Node};
+use crate::ltl::Formula;
 
 /// The quota of each tableau that only helps to make the result smaller.
 const SIDE_TABLEAU_STEPS: usize = 300_000;
@@ -177,16 +176,11 @@ impl Translator {
     /// Whether repeating a step, or leaving a repetition out, never changes the formula's value.
     /// The test is exact, and gives `None` if it is too costly.
     pub fn is_stutter_invariant(&self, formula: &Formula) -> Option<bool> {
-        let counts_steps = |part: &Formula| {
-            use Unary::{Next, WeakYesterday, Yesterday};
-            part.node().window().is_some()
-                || matches!(part.node(), Node::Unary(Next | Yesterday | WeakYesterday, _))
-        };
         // Its atoms are not independent of how often a step repeats.
         if formula.lookback() > 0 {
             return None;
         }
-        if !formula.occurrences().any(counts_steps) {
+        if !formula.counts_steps() {
             return Some(true);
         }
         with_stack_for(formula.size(), || match stutter::is_refuted_by_samples(formula) {

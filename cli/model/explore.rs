@@ -105,6 +105,7 @@ fn write_size(size: &Exploration, format: Format, file: Option<&Path>) -> Result
             "transitions": size.transitions(),
             "complete": note.is_none(),
             "notes": notes,
+            "symmetry": size.symmetry(),
         }))?
     } else {
         let states = counted(size.states(), "state");
@@ -113,7 +114,11 @@ fn write_size(size: &Exploration, format: Format, file: Option<&Path>) -> Result
     };
     output::deliver(file, &text)?;
     if size.is_reduced() && format == Format::Text {
-        output::remark("these are the counts after reduction; `--no-reduce` gives the model's own");
+        let with: String =
+            size.symmetry().iter().map(|it| format!(", with {}", plain(it))).collect();
+        output::remark(&format!(
+            "these are the counts after reduction{with}; `--no-reduce` gives the model's own"
+        ));
     }
     Ok(if note.is_none() { Status::Passed } else { Status::Unknown })
 }

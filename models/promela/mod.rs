@@ -7,6 +7,7 @@
 //! | [`reduce`] | the program | the variables that need no storing, and the independent steps |
 //! | [`layout`] | the program | the offset of everything in a state |
 //! | [`lower`] | those three | bytecode, which [`code`] interprets or compiles |
+//! | [`symmetry`] | the same three | the processes that can change places |
 //! | [`run`] | the bytecode | the successors of a state, and their descriptions |
 //!
 //! [`Promela::load`] parses once, and builds the program to find errors and the warnings of
@@ -23,6 +24,7 @@ mod program;
 mod quoting;
 mod reduce;
 mod run;
+mod symmetry;
 mod syntax;
 
 use std::mem::take;

@@ -203,9 +203,12 @@ impl Dive<'_> {
             if scheduling.is_outgrown(self.met) {
                 return Ok(Some(Ending::Outgrown));
             }
-            of_state = scheduling.of_state(lists.iter().map(Vec::as_slice));
+            of_state = scheduling.of_state(lists.iter().map(Vec::as_slice), &[]);
             of_steps.resize(lists.len(), of_state.clone());
-            lists.iter().zip(&mut of_steps).for_each(|(it, marks)| scheduling.add_step(it, marks));
+            lists
+                .iter()
+                .zip(&mut of_steps)
+                .for_each(|(it, marks)| scheduling.add_step(it, &[], marks));
         }
         for next in moves.iter().rev() {
             let edge = |step, choice: Choice| {

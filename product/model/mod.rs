@@ -14,9 +14,11 @@ pub(crate) mod path;
 pub(crate) mod probes;
 pub(crate) mod rust;
 pub(crate) mod successors;
+pub(crate) mod symmetry;
 
 use self::component::{Component, ComponentKind};
 use self::successors::{FairStatement, Successors};
+use self::symmetry::{Lifter, Symmetry};
 use crate::base::{Diagnostic, Excerpt, Place, Result};
 use crate::ltl::atom::Atom;
 
@@ -159,6 +161,8 @@ pub(crate) enum Reduction {
     /// States that no probe and no later step can tell apart may be merged. Each step, its
     /// processes and its position among its siblings are kept, so `X` and fairness are safe.
     Data,
+    /// States may also be replaced by symmetric ones. A path must then be [lifted](BoundModel::lifter).
+    Symmetry,
     /// As the next level, but without the merges that could lose a fair run. In exchange a loop may
     /// pass for fair that is not, unless the model [keeps fairness](BoundModel::keeps_fairness).
     FairSteps,
@@ -172,7 +176,7 @@ impl Reduction {
     /// For arrays that are indexed by level.
     pub(crate) const LEVELS: usize = Self::Steps as usize + 1;
     pub(crate) const ALL: [Self; Self::LEVELS] =
-        [Self::None, Self::Data, Self::FairSteps, Self::Steps];
+        [Self::None, Self::Data, Self::Symmetry, Self::FairSteps, Self::Steps];
 }
 
 /// What becomes of a run that reaches a state with no step.
@@ -206,6 +210,21 @@ pub(crate) trait BoundModel: Send + Sync {
     /// of the model as written, up to stuttering.
     fn keeps_fairness(&self) -> bool {
         true
+    }
+
+    fn symmetry(&self) -> &Symmetry {
+        Symmetry::NONE
+    }
+
+    /// Whether the steps that its steppers have given so far agree with its symmetry. Only a
+    /// supplied one can be refuted.
+    fn keeps_symmetry(&self) -> bool {
+        true
+    }
+
+    /// If it uses symmetry, the way from its paths to those of the model as written.
+    fn lifter(&self) -> Option<Box<dyn Lifter + '_>> {
+        None
     }
 
     /// The statements that the [`Probe::Fair`] with this index stands for. A model that gives one

@@ -21,6 +21,13 @@ impl ProcessId {
     }
 }
 
+/// That a process has another number in the stored target of a step than in its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Rename {
+    pub from: ProcessId,
+    pub to: ProcessId,
+}
+
 /// A statement of a Promela model, or a name for steps, to which fairness is owed. A bound model
 /// numbers them alike at every level of reduction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +53,8 @@ pub(crate) struct Participants {
     pub processes: usize,
     /// Those that are statements, sorted.
     pub statements: Vec<Participant>,
+    /// Whether steps rename processes. `processes` then counts all that can be renamed.
+    pub are_renamed: bool,
 }
 
 impl Participants {
@@ -110,6 +119,8 @@ pub(crate) struct Successors {
     pub partners: Vec<(u32, ProcessId)>,
     /// Likewise each fair statement that a step executes.
     pub statements: Vec<(u32, Participant)>,
+    /// Likewise each process that has another number in a step's target.
+    pub renames: Vec<(u32, Rename)>,
     /// The most words, and the most steps, that [`check_size`](Self::check_size) lets pass.
     most: usize,
 }
@@ -129,8 +140,8 @@ impl Successors {
 
     /// An empty buffer for at most this many words, and as many steps.
     pub(crate) fn holding(most: usize) -> Self {
-        let (words, steps, partners, statements) = Default::default();
-        Self { words, steps, partners, statements, most: most.min(Self::MOST_WORDS) }
+        let (words, steps, partners, statements, renames) = Default::default();
+        Self { words, steps, partners, statements, renames, most: most.min(Self::MOST_WORDS) }
     }
 
     /// Fails if the buffer has more than it may hold. Its offsets must then not be used.
@@ -156,6 +167,7 @@ impl Successors {
     pub(crate) fn forget_participants(&mut self) {
         self.partners.clear();
         self.statements.clear();
+        self.renames.clear();
     }
 
     /// Notes that the mover of the step that was pushed last executes a fair statement in it.

@@ -125,6 +125,12 @@ impl Acceptance {
         self.open_pairs(marks).map(|pair| self.request(pair)).collect()
     }
 
+    /// A goal or a response that a cycle with `marks` still needs.
+    pub(in crate::product) fn first_lacking(self, marks: &Marks) -> Option<usize> {
+        let goal = Some(marks.first_absent(0)).filter(|it| *it < self.goals);
+        goal.or_else(|| self.open_pairs(marks).next().map(|pair| self.response(pair)))
+    }
+
     pub(in crate::product) fn streett_pairs(self) -> Vec<StreettPair> {
         let pair =
             |pair| StreettPair { request: self.request(pair), response: self.response(pair) };

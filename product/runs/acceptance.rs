@@ -64,8 +64,8 @@ pub(in crate::product) fn answers(
         }
         let mut fair = Marks::default();
         if scheduling.is_fair {
-            fair = scheduling.of_state(steps.iter().map(Vec::as_slice));
-            steps.get(*taken).iter().for_each(|step| scheduling.add_step(step, &mut fair));
+            fair = scheduling.of_state(steps.iter().map(Vec::as_slice), &[]);
+            steps.get(*taken).iter().for_each(|step| scheduling.add_step(step, &[], &mut fair));
         }
         let following = if at + 1 < positions.len() { Some(at + 1) } else { after_the_last };
         let edges = moves.iter().filter_map(|next| {

@@ -8,15 +8,15 @@
 
 use std::cell::Cell;
 
-use hashbrown::hash_map::Entry;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
-use crate::automata::emptiness::{LassoEdges, Lassos, MarkedEdge};
+use super::fair_loop::fair_loop;
+use super::region::{Region, RegionEdge};
+use crate::automata::emptiness::{LassoEdges, Lassos};
 use crate::product::budget::{Budget, Stop};
 use crate::product::model::Choice;
 use crate::product::model::path::{End, Path, STUTTER};
 use crate::product::query::Query;
-use crate::product::query::marks::{Acceptance, Marks};
 use crate::product::search::node_map::NodeMap;
 use crate::product::search::product::{Access, Evidence, Halt, Node, Product};
 use crate::product::space::graph::Graph;
@@ -37,33 +37,6 @@ pub(in crate::product) enum Purpose {
     Showing,
 }
 
-/// A part of the product, written out. Node 0 is an extra one, with an edge to each node at which a
-/// run may enter.
-struct Region {
-    /// The edges that leave each node.
-    rows: Vec<Box<[RegionEdge]>>,
-    finals: HashSet<usize>,
-    acceptance: Acceptance,
-}
-
-struct RegionEdge {
-    target: usize,
-    /// The model's state at the target.
-    state: StateId,
-    choice: Choice,
-    marks: Marks,
-}
-
-impl MarkedEdge for RegionEdge {
-    fn target(&self) -> usize {
-        self.target
-    }
-
-    fn is_in(&self, set: usize) -> bool {
-        self.marks.contains(set)
-    }
-}
-
 /// A run that answers `query`. With no evidence, only the states near the start are tried.
 pub(in crate::product) fn shortest(
     graph: &mut Graph,
@@ -78,7 +51,12 @@ pub(in crate::product) fn shortest(
         let met = graph.annotations().participants.count();
         let (nodes, way) =
             surroundings(&mut Product::growing(graph, query), evidence, nearest, budget)?;
-        let path = through(&mut Product::growing(graph, query), &nodes, &way, nearest, purpose)?;
+        let path = through(
+            &mut Product::growing(graph, query),
+            [&nodes, &way, &evidence.core],
+            nearest,
+            purpose,
+        )?;
         // If a new participant has turned up, fairness needs a mark for it: search again.
         if graph.annotations().participants.count() == met {
             return Ok(path);
@@ -87,16 +65,15 @@ pub(in crate::product) fn shortest(
 }
 
 /// A run within `nodes`, or else one that comes to them along `way`. That is listed backwards, and
-/// its first `nearest` nodes are among `nodes`.
+/// its first `nearest` nodes are among `nodes`. So is the `core` of the evidence.
 fn through(
     product: &mut Product,
-    nodes: &[Node],
-    way: &[Node],
+    [nodes, way, core]: [&[Node]; 3],
     nearest: usize,
     purpose: Purpose,
 ) -> Result<Option<Path>, Stop> {
     let initial = product.initial();
-    let near = Region::of(product, &initial, nodes)?.path(&[], purpose);
+    let near = Region::of(product, &initial, nodes, core)?.path(&[], purpose);
     if near.is_some() || way.len() <= nearest {
         return Ok(near);
     }
@@ -107,7 +84,7 @@ fn through(
             return Ok(None);
         };
         if node == way[nearest - 1] {
-            return Ok(Region::of(product, &[(choice, node)], nodes)?.path(&lead, purpose));
+            return Ok(Region::of(product, &[(choice, node)], nodes, core)?.path(&lead, purpose));
         }
         lead.push((choice, node.state));
         edges.clear();
@@ -187,32 +164,6 @@ fn breadth_first(
 }
 
 impl Region {
-    fn of(product: &mut Product, starts: &[(Choice, Node)], nodes: &[Node]) -> Result<Self, Stop> {
-        let (mut numbers, mut distinct) = (HashMap::new(), Vec::new());
-        for &node in nodes {
-            if let Entry::Vacant(vacant) = numbers.entry(node) {
-                distinct.push(node);
-                vacant.insert(distinct.len());
-            }
-        }
-        let edge = |to: Node, choice, marks: &Marks| {
-            let target = *numbers.get(&to)?;
-            Some(RegionEdge { target, state: to.state, choice, marks: marks.clone() })
-        };
-        let entering = starts.iter().filter_map(|&(by, to)| edge(to, by, &Marks::default()));
-        let (mut rows, mut finals) = (vec![entering.collect()], HashSet::new());
-        let mut row = Vec::new();
-        for node in distinct {
-            match product.edges(node, |to, choice, marks| row.extend(edge(to, choice, marks))) {
-                Ok(()) | Err(Halt::GaveUp) => {}
-                Err(Halt::Found(_)) => drop(finals.insert(rows.len())),
-                Err(Halt::Stop(stop)) => return Err(stop),
-            }
-            rows.push(row.drain(..).collect());
-        }
-        Ok(Self { rows, finals, acceptance: product.acceptance() })
-    }
-
     /// `lead` has the steps that come before the region.
     fn path(&self, lead: &[(Choice, StateId)], purpose: Purpose) -> Option<Path> {
         let pairs = self.acceptance.streett_pairs();
@@ -220,8 +171,26 @@ impl Region {
         let path = |LassoEdges { stem, cycle }: LassoEdges<RegionEdge>| {
             let loops_from = (!cycle.is_empty()).then(|| lead.len() + stem.len() - 1);
             let steps = stem.iter().chain(&cycle).map(|edge| (edge.choice, edge.state));
-            tightened(lead.iter().copied().chain(steps).collect(), loops_from)
+            let steps: Vec<_> = lead.iter().copied().chain(steps).collect();
+            match loops_from
+                .filter(|_| self.renamed.is_some() && !steps.iter().any(|it| it.0 == STUTTER))
+            {
+                // Only a whole turn, from where it starts, is known to be fair to every process.
+                Some(from) => Path {
+                    choices: steps.iter().map(|it| it.0).collect(),
+                    end: End::Loops { from },
+                },
+                None => tightened(steps, loops_from),
+            }
         };
+        if let Some(renamed) = &self.renamed {
+            let stem =
+                lassos.stem_to(|it| self.finals.contains(&it) || renamed.core.contains(&it))?;
+            let entry = stem.last()?.target;
+            let is_final = self.finals.contains(&entry);
+            let cycle = if is_final { Vec::new() } else { fair_loop(self, renamed, entry)? };
+            return Some(path(LassoEdges { stem, cycle }));
+        }
         let nearest = lassos.nearest(|node| self.finals.contains(&node))?;
         let (mut longest, mut best) = (nearest.cycle.len(), path(nearest));
         // A search for a very short loop is quick, and so can try the most nodes.

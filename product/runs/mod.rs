@@ -5,9 +5,11 @@
 pub(super) mod acceptance;
 mod columns;
 pub(crate) mod deadlock;
+mod fair_loop;
 pub(super) mod lasso;
 pub(super) mod loops;
 pub(super) mod pace;
+mod region;
 pub(crate) mod replay;
 pub(crate) mod run;
 pub(crate) mod schedule;

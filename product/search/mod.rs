@@ -3,6 +3,7 @@
 //! Each returns a [`Conclusion`], or `None` if it did not see enough of the model to reach one.
 //! "Absent" carries a [`Proof`] that only [`conclusion`] can make, for a search without gaps.
 
+mod alike;
 mod conclusion;
 mod ndfs;
 pub(super) mod node_map;
@@ -117,11 +118,14 @@ fn restricted(query: &Query, annotations: &Annotations) -> Query {
 }
 
 /// Whether to use nested depth-first search. It cannot handle Streett pairs, whatever was chosen,
-/// nor more phases than fit in a node.
+/// nor fairness to processes that are renamed, nor more phases than fit in a node.
 fn uses_ndfs(product: &Product, cycles: Cycles) -> bool {
     let acceptance = product.acceptance();
     let is_chosen = cycles == Cycles::Ndfs || (cycles == Cycles::Auto && acceptance.goals <= 1);
-    is_chosen && acceptance.pairs == 0 && u32::try_from(product.degeneralised_phases()).is_ok()
+    is_chosen
+        && acceptance.pairs == 0
+        && !product.scheduling.is_renamed
+        && u32::try_from(product.degeneralised_phases()).is_ok()
 }
 
 fn alone(product: &mut Product, cycles: Cycles, budget: &Budget) -> Attempt {

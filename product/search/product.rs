@@ -7,6 +7,7 @@ use crate::base::Limit;
 use crate::product::budget::Stop;
 use crate::product::model::path::STUTTER;
 use crate::product::model::probes::ProbeId;
+use crate::product::model::successors::{ProcessId, Rename};
 use crate::product::model::{Choice, DeadEnd};
 use crate::product::query::Query;
 use crate::product::query::marks::{Acceptance, Marks};
@@ -130,7 +131,7 @@ pub(in crate::product) struct Product<'a, 'm> {
     pub order: StepOrder,
     initial: Vec<StateId>,
     cache: MoveCache<'a>,
-    scheduling: Scheduling,
+    pub scheduling: Scheduling,
     gaps: Gaps,
 }
 
@@ -196,6 +197,27 @@ impl<'a, 'm> Product<'a, 'm> {
         node: Node,
         mut emit: impl FnMut(Node, Choice, &Marks),
     ) -> Result<(), Halt> {
+        self.named_edges(node, &[], |target, choice, marks, _| emit(target, choice, marks))
+    }
+
+    /// The renames of the renaming with this number.
+    #[inline]
+    pub(in crate::product) fn renames(&self, renaming: Option<u32>) -> &[Rename] {
+        let annotations = match &self.access {
+            Access::Frozen { graph, .. } => graph.annotations,
+            Access::Growing { graph, .. } => graph.annotations(),
+        };
+        renaming.map_or(&[], |it| annotations.renamings.get(it))
+    }
+
+    /// As `edges`, with marks for the processes as `naming` has them, and with each edge's renaming.
+    #[inline]
+    pub(in crate::product) fn named_edges(
+        &mut self,
+        node: Node,
+        naming: &[ProcessId],
+        mut emit: impl FnMut(Node, Choice, &Marks, Option<u32>),
+    ) -> Result<(), Halt> {
         self.visits = self.visits.checked_sub(1).ok_or(Halt::GaveUp)?;
         let known = match &mut self.access {
             Access::Frozen { graph, horizon } => {
@@ -226,14 +248,14 @@ impl<'a, 'm> Product<'a, 'm> {
             if scheduling.is_outgrown(&annotations.participants) {
                 return Err(Halt::GaveUp);
             }
-            of_state = scheduling.of_state((0..record.choices()).map(participants));
+            of_state = scheduling.of_state((0..record.choices()).map(participants), naming);
         }
         let choices = self.order.choices(record.choices());
         for next in moves {
             let mut marks = next.marks.clone();
             marks.unite(&of_state);
             if record.choices() == 0 && dead_end == DeadEnd::Stutters {
-                emit(Node { state: node.state, phase: next.target }, STUTTER, &marks);
+                emit(Node { state: node.state, phase: next.target }, STUTTER, &marks, None);
             }
             for choice in choices.clone() {
                 let target = Node { state: record.target(choice), phase: next.target };
@@ -241,10 +263,10 @@ impl<'a, 'm> Product<'a, 'm> {
                     self.gaps.fault = true;
                 } else if scheduling.is_fair {
                     let mut marks = marks.clone();
-                    scheduling.add_step(participants(choice), &mut marks);
-                    emit(target, Choice(choice), &marks);
+                    scheduling.add_step(participants(choice), naming, &mut marks);
+                    emit(target, Choice(choice), &marks, record.renaming(choice));
                 } else {
-                    emit(target, Choice(choice), &marks);
+                    emit(target, Choice(choice), &marks, None);
                 }
             }
         }

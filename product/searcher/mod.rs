@@ -20,7 +20,9 @@ use super::bindings::Bindings;
 use super::budget::{Budget, Stop};
 use super::doubt::Doubt;
 use super::hunt::{self, Bitstate};
+use super::model::path::unrepeatable;
 use super::model::probes::ProbeId;
+use super::model::symmetry::Symmetry;
 use super::model::{Observability, Reduction, Statement};
 use super::options::{Fairness, Storage, Strategy};
 use super::query::Query;
@@ -61,14 +63,26 @@ enum Idle {
     Kept,
 }
 
+/// What a path that a search has found comes to on the model as written.
+enum Review {
+    Answers(Answer),
+    IsRefuted,
+    CannotBeLifted,
+}
+
 impl Agenda<'_, '_> {
     /// Gives up the tasks whose positions are not `wanted`.
     pub(crate) fn retain(&mut self, wanted: impl Fn(usize) -> bool) {
         self.jobs.retain(|job| wanted(job.position));
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.jobs.is_empty()
+    }
+
+    /// Whether each task that is left has been sought among this many states.
+    pub(crate) fn is_past(&self, states: usize) -> bool {
+        self.jobs.iter().all(|job| job.round > states)
     }
 }
 
@@ -148,7 +162,7 @@ impl<'m, 's> Searcher<'m, 's> {
             };
             let is_cut_short = matches!(answer, Answer::Unknown(Doubt::Limit(_)));
             let notes = if is_cut_short { notes.clone() } else { Vec::new() };
-            solutions.push((position, Solution { answer, states, notes }));
+            solutions.push((position, Solution { answer, states, notes, level }));
         }
         agenda.jobs.sort_by_key(|job| job.position);
         Ok(solutions)
@@ -198,11 +212,16 @@ impl<'m, 's> Searcher<'m, 's> {
         Ok(probes.iter().map(answer).collect())
     }
 
+    /// That of the graphs at this level.
+    pub(crate) fn symmetry(&self, level: Reduction) -> Result<&'m Symmetry> {
+        Ok(self.bindings.model(level)?.symmetry())
+    }
+
     /// The statements that no run executes, if some search has seen every state.
-    pub(crate) fn unreached(self) -> Result<Vec<Statement>> {
+    pub(crate) fn unreached(self) -> Result<Option<Vec<Statement>>> {
         drop(self.graphs);
         let model = self.exhausted.map(|level| self.bindings.model(level)).transpose()?;
-        Ok(model.map(|model| model.unreached()).unwrap_or_default())
+        Ok(model.map(|model| model.unreached()))
     }
 
     /// The attempt with the most reduction, unless a less reduced graph is already complete.
@@ -213,17 +232,33 @@ impl<'m, 's> Searcher<'m, 's> {
             graph.is_some_and(|graph| graph.is_complete() && graph.links().keep >= goal.needs())
         };
         let is_fair = matches!(goal, Goal::Run(query) if query.fairness != Fairness::None);
+        let unmerged = self.unmerged(goal)?;
         Ok(match first {
+            _ if unmerged == Reduction::Data
+                && self.bindings.model(strongest)?.symmetry().is_used() =>
+            {
+                Attempt::Exact(unmerged)
+            }
             _ if !self.bindings.model(strongest)?.merges_steps() => Attempt::Exact(strongest),
             Attempt::Exact(level) if serves(level) => first,
-            _ if serves(Reduction::Data) => Attempt::Exact(Reduction::Data),
+            _ if serves(unmerged) => Attempt::Exact(unmerged),
+            Attempt::Exact(Reduction::Data) => Attempt::Exact(unmerged),
             // A bitstate search never ends with a proof, so there would be no later attempt.
             Attempt::Merged if self.strategy.storage == Storage::Bitstate => {
-                Attempt::Exact(Reduction::Data)
+                Attempt::Exact(unmerged)
             }
             Attempt::Merged if is_fair && serves(Reduction::FairSteps) => Attempt::FairlyMerged,
             _ => first,
         })
+    }
+
+    /// The most reduced level that has every step, and can serve `goal`. Fairness under symmetry needs
+    /// the renamings, which a bitstate search does not keep and a supplied form does not give.
+    fn unmerged(&self, goal: &Goal) -> Result<Reduction> {
+        let symmetry = self.bindings.model(Reduction::Steps)?.symmetry();
+        let has_renamings = !symmetry.is_supplied() && self.strategy.storage == Storage::Exact;
+        let serves = symmetry.is_used() && (has_renamings || goal.needs() < Keep::Movers);
+        Ok(if serves { Reduction::Symmetry } else { Reduction::Data })
     }
 
     /// Does a round for jobs that share a level and a size. After a limit, returns what can be said
@@ -302,7 +337,17 @@ impl<'m, 's> Searcher<'m, 's> {
     /// its next attempt if that is due.
     fn review(&mut self, job: &mut Job) -> Result<Option<Answer>, Stop> {
         let (task, attempt, tuning) = (job.task, job.attempt, self.strategy.tuning);
-        let keeps_fairness = self.bindings.model(attempt.level())?.keeps_fairness();
+        let model = self.bindings.model(attempt.level())?;
+        let keeps_fairness = model.keeps_fairness();
+        let without_symmetry =
+            || Job::new(task, job.position, Attempt::Exact(Reduction::Data), tuning.first_round);
+        let without_symmetry = model.symmetry().is_used().then(without_symmetry);
+        if !model.keeps_symmetry()
+            && let Some(next) = without_symmetry
+        {
+            *job = next;
+            return Ok(None);
+        }
         let query = if let Goal::Run(query) = &task.goal { Some(query) } else { None };
         // The query, unless the outcome settles it.
         let unsettled = |outcome| query.filter(|it| !attempt.settles(it, outcome, keeps_fairness));
@@ -320,33 +365,42 @@ impl<'m, 's> Searcher<'m, 's> {
             Some(Conclusion::Unknown(doubt)) => (Outcome::Doubtful, Some(Answer::Unknown(doubt))),
             Some(_) if attempt == Attempt::Unfair => (Outcome::Found, None),
             Some(found) => match self.answer_by(job, found, unsettled(Outcome::Found))? {
-                Some(answer) => return Ok(Some(answer)),
-                None => (Outcome::Found, None),
+                Review::Answers(answer) => return Ok(Some(answer)),
+                Review::IsRefuted => (Outcome::Found, None),
+                Review::CannotBeLifted => {
+                    *job = without_symmetry.ok_or_else(unrepeatable)?;
+                    return Ok(None);
+                }
             },
         };
         let Some(query) = unsettled(outcome) else { return Ok(answer) };
-        *job = Job::new(task, job.position, attempt.next(query, outcome), tuning.first_round);
+        let next = match attempt.next(query, outcome) {
+            Attempt::Exact(Reduction::Data) => Attempt::Exact(self.unmerged(&task.goal)?),
+            next => next,
+        };
+        *job = Job::new(task, job.position, next, tuning.first_round);
         Ok(None)
     }
 
-    /// The answer that a job has `found`, with a short path if its task wants one. `None` if that
-    /// does not answer the query that is `to_confirm`.
+    /// The answer that a job has `found`, with a short path if its task wants one. That must
+    /// answer the query that is `to_confirm`.
     fn answer_by(
         &mut self,
         job: &Job,
         found: Conclusion,
         to_confirm: Option<&Query>,
-    ) -> Result<Option<Answer>, Stop> {
+    ) -> Result<Review, Stop> {
         let is_shown = job.task.purpose() == Purpose::Showing;
-        if !is_shown && to_confirm.is_none() {
-            return Ok(Some(Answer::Found(None)));
+        let is_proved = !self.bindings.model(job.attempt.level())?.symmetry().is_supplied();
+        if !is_shown && to_confirm.is_none() && is_proved {
+            return Ok(Review::Answers(Answer::Found(None)));
         }
         self.budget.announce(&job.task.name);
-        let path = self.path_of(job, found)?;
+        let Some(path) = self.path_of(job, found)? else { return Ok(Review::CannotBeLifted) };
         if to_confirm.map(|query| self.confirms(query, &path)).transpose()? == Some(false) {
-            return Ok(None);
+            return Ok(Review::IsRefuted);
         }
         let shown = is_shown.then(|| self.shortened(job.attempt.level(), &job.task.goal, path));
-        Ok(Some(Answer::Found(shown.transpose()?)))
+        Ok(Review::Answers(Answer::Found(shown.transpose()?)))
     }
 }

@@ -18,8 +18,9 @@ use crate::product::search::Conclusion;
 use crate::product::search::product::Evidence;
 
 impl Searcher<'_, '_> {
-    /// The path of the unreduced model for what a job has `found`, on the graph of its attempt.
-    pub(super) fn path_of(&mut self, job: &Job, found: Conclusion) -> Result<Path, Stop> {
+    /// The path of the unreduced model for what a job has `found`, on the graph of its attempt. `None`
+    /// if it cannot be lifted.
+    pub(super) fn path_of(&mut self, job: &Job, found: Conclusion) -> Result<Option<Path>, Stop> {
         let (level, purpose) = (job.attempt.level(), job.task.purpose());
         let path = match (found, &*job.goal, &mut self.graphs[level as usize]) {
             (Conclusion::Path(path), ..) => Some(path),
@@ -47,8 +48,13 @@ impl Searcher<'_, '_> {
         if let Goal::Flaw(flaw) = goal {
             return shortcut::shortened(model, *flaw, &path, work, budget);
         }
-        // Partial-order reduction lets processes run ahead that have no part in the violation.
-        if self.bindings.model(level)?.merges_steps() || self.strategy.storage != Storage::Exact {
+        // Partial-order reduction lets processes run ahead that have no part in the violation, and
+        // lifting goes round a loop several times.
+        let searched = self.bindings.model(level)?;
+        if searched.merges_steps()
+            || searched.symmetry().is_used()
+            || self.strategy.storage != Storage::Exact
+        {
             path = self.or_near_the_start(data, goal, path, work)?;
         }
         // A loop is shown until the variables that no check reads repeat too. One that leaves them

@@ -2,6 +2,7 @@
 
 use crate::base::Limit;
 use crate::product::doubt::Doubt;
+use crate::product::model::Reduction;
 use crate::product::model::path::Path;
 use crate::product::query::{Query, Target};
 use crate::product::runs::lasso::Purpose;
@@ -53,6 +54,8 @@ pub(crate) struct Solution {
     pub states: usize,
     /// If a limit has cut its search short, how far that came and what makes the model large.
     pub notes: Vec<String>,
+    /// Of the graph that was searched last.
+    pub level: Reduction,
 }
 
 impl Goal {
@@ -93,6 +96,11 @@ impl Task {
 
 impl Solution {
     pub(crate) fn cut_short(limit: Limit, states: usize) -> Self {
-        Self { answer: Answer::Unknown(Doubt::Limit(limit)), states, notes: Vec::new() }
+        Self {
+            answer: Answer::Unknown(Doubt::Limit(limit)),
+            states,
+            notes: Vec::new(),
+            level: Reduction::None,
+        }
     }
 }

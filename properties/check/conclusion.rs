@@ -21,6 +21,8 @@ pub(super) struct Decision {
     /// Whether the check's expectation is met. `None` if that is not known.
     pub as_expected: Option<bool>,
     pub states: u64,
+    /// The symmetry that the search has used.
+    pub symmetry: Vec<String>,
     pub notes: Vec<String>,
     pub counterexample: Option<Run>,
     /// For a property that is expected to be possible.
@@ -85,6 +87,8 @@ struct Part {
     decision: Option<Decision>,
     judgement: Option<Judgement>,
     witnesses: Vec<Run>,
+    /// The instances that a symmetry of the model maps this one onto.
+    mirrors: Vec<usize>,
 }
 
 /// A part, or all of them, with no stage missing. The findings are in the decision.
@@ -197,7 +201,14 @@ impl CheckRecord {
             Update::Judged(judgement) => self.parts[instance].judgement = Some(*judgement),
             Update::Finished(runs) => {
                 self.parts[instance].witnesses = runs;
-                self.finished_parts += 1;
+                let part = &self.parts[instance];
+                let mirrors = if part.is_plain() { part.mirrors.clone() } else { Vec::new() };
+                for &at in &mirrors {
+                    let Part { decision, judgement, .. } = &self.parts[instance];
+                    (self.parts[at].decision, self.parts[at].judgement) =
+                        (decision.clone(), judgement.clone());
+                }
+                self.finished_parts += 1 + mirrors.len();
                 let is_last =
                     self.finished_parts == self.parts.len() || self.violated == Some(instance);
                 if is_last && self.stage == Stage::Unfinished {
@@ -205,6 +216,14 @@ impl CheckRecord {
                 }
             }
         }
+    }
+
+    pub(super) fn mirror(&mut self, instance: usize, representative: usize) {
+        self.parts[representative].mirrors.push(instance);
+    }
+
+    pub(super) fn is_decided(&self, instance: usize) -> bool {
+        self.parts[instance].decision.is_some()
     }
 
     pub(super) fn violated_instance(&self) -> Option<usize> {
@@ -281,6 +300,7 @@ impl CheckRecord {
             status,
             notes: decision.notes,
             states: decision.states,
+            symmetry: decision.symmetry,
             description: self.description,
             formula: self.formula,
             fairness: self.fairness,
@@ -302,9 +322,21 @@ impl CheckRecord {
 }
 
 impl Part {
+    /// Whether it has no run and no finding, which would name its own processes.
+    fn is_plain(&self) -> bool {
+        let has_none = |it: &Judgement| {
+            it.before_lints.is_empty() && it.after_lints.is_empty() && it.dropped_prefix.is_none()
+        };
+        self.decision
+            .as_ref()
+            .is_some_and(|it| it.verdict != Verdict::Violated && it.findings.is_empty())
+            && self.judgement.as_ref().is_some_and(has_none)
+            && self.witnesses.is_empty()
+    }
+
     /// `why` is the reason for any stage that is missing.
     fn outcome(self, why: &str) -> Outcome {
-        let Self { values, decision, judgement, witnesses } = self;
+        let Self { values, decision, judgement, witnesses, .. } = self;
         let decision = decision
             .unwrap_or_else(|| Decision { notes: vec![why.to_owned()], ..Decision::default() });
         let judgement = judgement.unwrap_or_else(|| match decision.as_expected {
@@ -343,7 +375,9 @@ impl Outcome {
         let (own, more) = (&mut self.decision, other.decision);
         own.verdict = if own.verdict == more.verdict { own.verdict } else { Verdict::Unknown };
         own.as_expected = own.as_expected.filter(|_| own.as_expected == more.as_expected);
-        own.states = own.states.max(more.states);
+        if more.states > own.states {
+            (own.states, own.symmetry) = (more.states, more.symmetry);
+        }
         own.row = own.row.zip(more.row).map(|(a, b)| a.max(b));
         own.pending.extend(more.pending);
         self.witnesses.extend(other.witnesses);

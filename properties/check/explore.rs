@@ -23,6 +23,7 @@ pub struct Exploration {
     doubt: Option<String>,
     notes: Vec<String>,
     is_reduced: bool,
+    symmetry: Vec<String>,
 }
 
 impl Exploration {
@@ -50,6 +51,11 @@ impl Exploration {
     pub fn is_reduced(&self) -> bool {
         self.is_reduced
     }
+
+    /// The symmetry that was used, such as "12 interchangeable `user` processes".
+    pub fn symmetry(&self) -> &[String] {
+        &self.symmetry
+    }
 }
 
 fn only_subject<'a>(request: &Request<'a>) -> Result<&'a Subject<'a>> {
@@ -71,11 +77,20 @@ pub(crate) fn explore(request: &Request) -> Result<Exploration> {
     }
     let model = source.bind(probes.all(), reduction)?;
     let count = count_states(&*model, settings.strategy(), &budget)?;
+    let lost = model.symmetry().lost.iter().filter(|_| count.doubt.is_some()).map(|it| {
+        let cause = it
+            .place
+            .as_ref()
+            .zip(it.label.as_ref())
+            .map(|(place, why)| format!("; {place}: {why}"));
+        it.message.clone() + &cause.unwrap_or_default()
+    });
     Ok(Exploration {
         states: count.states as u64,
         transitions: count.transitions,
         doubt: count.doubt.map(|doubt| doubt.to_string()),
-        notes: count.notes,
+        notes: count.notes.into_iter().chain(lost).collect(),
+        symmetry: model.symmetry().described(),
         is_reduced: reduction != Reduction::None,
     })
 }

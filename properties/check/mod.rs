@@ -22,6 +22,7 @@ mod search;
 mod selection;
 mod shard;
 mod subject;
+mod symmetry;
 mod trivial;
 mod turns;
 mod unobservable;
@@ -104,8 +105,13 @@ pub(crate) fn check(request: &Request) -> Result<Report> {
     let concluded = progress.conclude();
     let stale = waivers::stale(suite, &names, &concluded);
     let unreached = unreached::findings(&suite.models, &unreached);
-    let findings =
-        warnings.into_iter().chain(unreached).chain(stale).chain(needs.findings(&plans)).collect();
+    let findings = warnings
+        .into_iter()
+        .chain(unreached)
+        .chain(stale)
+        .chain(needs.findings(&plans))
+        .chain(progress.findings())
+        .collect();
     Ok(Report::new(concluded.into_iter().map(|it| it.result).collect(), findings).of_shard(shard))
 }
 

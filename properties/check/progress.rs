@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::conclusion::{CheckRecord, Concluded, Stage, Update};
 use super::definition::Slot;
 use super::plan::Plan;
-use crate::base::Limit;
+use crate::base::{Diagnostic, Limit};
 use crate::product::budget::Budget;
-use crate::properties::report::{EarlyResults, Report, Shard, Status};
+use crate::properties::report::{EarlyResults, Finding, Report, Shard, Status};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::{Suite, Waiver};
 
@@ -51,6 +51,8 @@ struct Recorded {
     has_failed: bool,
     /// The positions of the checks that have been announced, in turn.
     announced: Vec<usize>,
+    /// The findings about the searches, which belong to no one check.
+    notes: Vec<Diagnostic>,
 }
 
 /// Takes what the stages return for the checks of one plan.
@@ -93,7 +95,7 @@ impl Progress {
             records.push(CheckRecord::of_unread_models(limit));
         }
         let results = recorded.conclude(records).map(|it| it.result).collect();
-        Report::new(results, Vec::new()).of_shard(recorded.shard.clone())
+        Report::new(results, recorded.findings()).of_shard(recorded.shard.clone())
     }
 
     pub(super) fn budget(&self) -> &Budget {
@@ -121,6 +123,23 @@ impl Progress {
         self.recorded().records[slot.result]
             .violated_instance()
             .is_none_or(|it| it == slot.instance)
+    }
+
+    pub(super) fn is_decided(&self, slot: Slot) -> bool {
+        self.recorded().records[slot.result].is_decided(slot.instance)
+    }
+
+    /// Lets one instance have the result of another, if that says nothing about particular processes.
+    pub(super) fn mirror(&self, slot: Slot, representative: Slot) {
+        self.recorded().records[slot.result].mirror(slot.instance, representative.instance);
+    }
+
+    pub(super) fn add_notes(&self, notes: &[Diagnostic]) {
+        self.recorded().notes.extend_from_slice(notes);
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        self.recorded().findings()
     }
 
     pub(super) fn conclude(&self) -> Vec<Concluded> {
@@ -161,6 +180,10 @@ impl Recorder<'_> {
 }
 
 impl Recorded {
+    fn findings(&self) -> Vec<Finding> {
+        Diagnostic::distinct(self.notes.clone()).into_iter().map(Finding::from).collect()
+    }
+
     /// The results that are to be announced, and their positions.
     fn early_results(&self) -> Option<(Vec<usize>, EarlyResults)> {
         let is_new = |at: &usize| self.records[*at].stage == Stage::Finished;

@@ -10,11 +10,12 @@ use super::plan::Plan;
 use super::probes::{probes, read_by, sought};
 use super::progress::Recorder;
 use super::trivial::{blocked_at_start, nothing_to_check};
-use super::{dropped, unobservable};
+use super::{dropped, symmetry, unobservable};
 use crate::automata::{Effort, Translator};
 use crate::base::{Diagnostic, Excerpt, Result};
 use crate::product::Run;
 use crate::product::bindings::Bindings;
+use crate::product::doubt::Doubt;
 use crate::product::model::path::Path;
 use crate::product::model::probes::{ProbeId, Probes};
 use crate::product::model::successors::FairStatement;
@@ -32,7 +33,7 @@ struct Group<'a> {
     /// Each with its lints.
     checks: Vec<(&'a Check, &'a [Finding])>,
     /// Those of their atoms whose binding adds steps or states to the model.
-    intrusive: Vec<String>,
+    intrusive: &'a [String],
     settings: &'a Settings,
     needs: &'a Needs,
     recorder: Recorder<'a>,
@@ -48,6 +49,13 @@ struct Bound<'a> {
     replayer: Replayer<'a>,
 }
 
+/// While several graphs wait, each may grow to the first of these sizes, and then each to the next. So
+/// a large one does not hold back the early answers of the others.
+const TURNS_IN_STATES: [usize; 3] = [1 << 16, 1 << 21, usize::MAX];
+
+/// From this many states on, a search says what symmetry it has lost.
+const LARGE_SEARCH: usize = 100_000;
+
 /// Hands what each stage returns to `recorder`. Returns the statements that no run reaches.
 pub(super) fn run(
     plan: &Plan,
@@ -58,31 +66,89 @@ pub(super) fn run(
     recorder: Recorder,
 ) -> Result<Vec<Statement>> {
     // An atom that adds a step to the model must not do so for the checks that do not read it.
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    let mut by_steps = BTreeMap::<_, Vec<_>>::new();
     for (check, lints) in plan.checks.iter().zip(lints) {
-        groups
+        by_steps
             .entry(source.intrusive_atoms(probes(&[check]).0.all()))
             .or_default()
             .push((check, &lints[..]));
     }
     let mut unreached = None;
-    for (intrusive, checks) in groups {
-        let group = Group { checks, intrusive, settings, needs, recorder };
+    for (intrusive, checks) in by_steps {
+        let group = Group { checks, intrusive: &intrusive, settings, needs, recorder };
+        let (leading, mut following) = group.split_by_representatives(source);
+        let own = leading.run_in_turns(source)?;
+        following.leave_out_mirrored();
         // Every group is run. Only the first one's unreached statements are kept.
-        unreached.get_or_insert(group.run(source)?);
+        unreached.get_or_insert(own.or(following.run_in_turns(source)?));
     }
-    Ok(unreached.unwrap_or_default())
+    Ok(unreached.flatten().unwrap_or_default())
 }
 
 impl Group<'_> {
-    fn run(&self, source: &dyn ModelSource) -> Result<Vec<Statement>> {
+    /// The checks that are searched in any case, and the instances that mirror one of those if its result
+    /// says nothing about particular processes.
+    fn split_by_representatives(&self, source: &dyn ModelSource) -> (Self, Self) {
+        let [mut leading, mut following] = [(); 2].map(|()| Self { checks: Vec::new(), ..*self });
+        for instances in self.checks.chunk_by(|a, b| a.0.slot.result == b.0.slot.result) {
+            let checks: Vec<_> = instances.iter().map(|it| it.0).collect();
+            let firsts = symmetry::representatives(&checks, source, self.settings.reduction());
+            for (at, (&(check, lints), first)) in instances.iter().zip(firsts).enumerate() {
+                if first != at && lints.is_empty() {
+                    self.recorder.progress.mirror(check.slot, checks[first].slot);
+                }
+                if first == at { &mut leading } else { &mut following }.checks.push((check, lints));
+            }
+        }
+        (leading, following)
+    }
+
+    fn leave_out_mirrored(&mut self) {
+        let progress = self.recorder.progress;
+        for (check, _) in self.checks.extract_if(.., |it| progress.is_decided(it.0.slot)) {
+            // If the representative needs one of these, that has been recorded.
+            check.scope.written.texts().for_each(|text| self.needs.record(text, true));
+        }
+    }
+
+    /// Runs the checks on one graph, or on several that have more symmetry. Returns the unreached
+    /// statements, if a search has seen every state.
+    fn run_in_turns(mut self, source: &dyn ModelSource) -> Result<Option<Vec<Statement>>> {
+        let (progress, mut unreached) = (self.recorder.progress, None);
+        self.checks.retain(|it| progress.is_wanted(it.0.slot));
+        let checks: Vec<_> = self.checks.iter().map(|it| it.0).collect();
+        let part = |positions: Vec<usize>| Self {
+            checks: positions.into_iter().map(|at| self.checks[at]).collect(),
+            ..self
+        };
+        let mut parts: Vec<_> = symmetry::sharing(&checks, source, self.settings.reduction())
+            .into_iter()
+            .map(part)
+            .collect();
+        let is_open =
+            |it: &(&Check, _)| progress.is_wanted(it.0.slot) && !progress.is_decided(it.0.slot);
+        for most in TURNS_IN_STATES {
+            for at in 0..parts.len() {
+                parts.iter_mut().for_each(|part| part.checks.retain(is_open));
+                let is_alone = parts.iter().filter(|it| !it.checks.is_empty()).count() == 1;
+                if !parts[at].checks.is_empty() {
+                    unreached = unreached
+                        .or(parts[at].run(source, if is_alone { usize::MAX } else { most })?);
+                }
+            }
+        }
+        Ok(unreached)
+    }
+
+    /// Leaves the checks undecided that need more than about `most` states.
+    fn run(&self, source: &dyn ModelSource, most: usize) -> Result<Option<Vec<Statement>>> {
         let &Self { settings, recorder, .. } = self;
         let (budget, announce) = (recorder.budget, || recorder.announce());
         let checks: Vec<_> = self.checks.iter().map(|(check, _)| *check).collect();
         let (mut probes, own_probes) = probes(&checks);
         // A saved run lists its atoms but not its claims. A claim's intrusive atoms are added as
         // atoms, so that a replay has the same steps.
-        for atom in &self.intrusive {
+        for atom in self.intrusive {
             probes.add_atom(atom, "<formula>");
         }
         let bindings = Bindings::new(source, &probes, settings.reduction());
@@ -109,7 +175,7 @@ impl Group<'_> {
             translator: Translator::new().limits(budget.limits.clone()),
             limits: &budget.limits,
         };
-        let held = self.decide_all(&bound, &mut inquiry)?;
+        let held = self.decide_all(&bound, &mut inquiry, most)?;
         if settings.vacuity != Some(Vacuity::Off) {
             held.iter().try_for_each(|it| self.try_without_each(it, &mut inquiry))?;
         }
@@ -121,6 +187,7 @@ impl Group<'_> {
         &self,
         bound: &[Bound<'m>],
         inquiry: &mut Inquiry<'m, '_>,
+        most: usize,
     ) -> Result<Vec<Bound<'m>>> {
         let (settings, progress) = (self.settings, self.recorder.progress);
         let is_wanted = |it: &Bound| progress.is_wanted(it.check.slot);
@@ -149,8 +216,10 @@ impl Group<'_> {
             decided.retain(|(it, _)| is_wanted(it));
             // Judging can take long too, so it waits until the other checks have had their chance.
             let is_quick = settings.vacuity == Some(Vacuity::Off) && settings.witness != Some(true);
+            let is_over = agenda.is_past(most);
             if is_quick
-                || (inquiry.searcher.has_only_long_work(&agenda) && progress.go_on().is_ok())
+                || ((is_over || inquiry.searcher.has_only_long_work(&agenda))
+                    && progress.go_on().is_ok())
             {
                 decided.sort_by_key(|(it, _)| (it.check.slot.result, it.check.slot.instance));
                 while let Some(scope) = decided.first().map(|(it, _)| &it.check.scope) {
@@ -161,7 +230,7 @@ impl Group<'_> {
                 }
             }
             progress.go_on()?;
-            if agenda.is_empty() {
+            if is_over {
                 held.retain(is_wanted);
                 return Ok(held);
             }
@@ -179,6 +248,14 @@ impl Group<'_> {
     ) -> Result<Option<Case<'m>>> {
         let Replayer { model, scope, .. } = replayer;
         inquiry.scope = scope;
+        let symmetry = inquiry.searcher.symmetry(solution.level)?;
+        let is_large = match solution.answer {
+            Answer::Absent(_) => solution.states >= LARGE_SEARCH,
+            _ => matches!(solution.answer, Answer::Unknown(Doubt::Limit(_))),
+        };
+        if is_large {
+            self.recorder.progress.add_notes(&symmetry.lost);
+        }
         let decision = decide(check, own, solution, inquiry, replayer)?;
         let fair = check.scope.fair().iter().filter_map(|label| scope.probes.fair(label));
         let warnings =
@@ -190,7 +267,7 @@ impl Group<'_> {
             findings.extend(nothing_to_check(check, &decision.case(check)));
             findings.extend(blocked_at_start(check, own, inquiry)?);
         }
-        let decision = Decision { findings, ..decision };
+        let decision = Decision { findings, symmetry: symmetry.described(), ..decision };
         // The later stages have nothing to add to a violation that was not expected.
         let is_refuted = decision.verdict == Verdict::Violated && check.expect == Expect::Holds;
         let goes_on = !matches!(check.kind, CheckKind::Flaw(_)) && !is_refuted;
@@ -302,7 +379,7 @@ fn violation(
 fn decide(
     check: &Check,
     own: &[ProbeId],
-    Solution { answer, states, notes }: Solution,
+    Solution { answer, states, notes, .. }: Solution,
     inquiry: &mut Inquiry,
     replayer: Replayer,
 ) -> Result<Decision> {

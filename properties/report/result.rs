@@ -32,6 +32,8 @@ pub struct CheckResult {
     pub(crate) status: Status,
     pub(crate) notes: Vec<String>,
     pub(crate) states: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) symmetry: Vec<String>,
     pub(crate) description: Option<String>,
     pub(crate) formula: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -136,6 +138,11 @@ impl CheckResult {
     /// How many of the model's states had been found when the check had its answer.
     pub fn states(&self) -> u64 {
         self.states
+    }
+
+    /// The symmetry that the search has used, such as "12 interchangeable `user` processes".
+    pub fn symmetry(&self) -> &[String] {
+        &self.symmetry
     }
 
     /// A run that violates the property.

@@ -13,6 +13,7 @@ mod logs;
 mod programs;
 mod rust;
 mod slips;
+mod symmetry;
 
 use std::io::Write;
 use std::process::Command;

@@ -17,6 +17,7 @@ mod refusals;
 mod reports;
 mod rules;
 mod structures;
+mod symmetry;
 mod syntax;
 
 use common::{Folder, Output};

@@ -93,6 +93,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Remove it, so that the checks say more.",
     ),
     (
+        "lost-symmetry",
+        "Processes of one type cannot be treated as interchangeable, so the search is larger.",
+        "If they are meant to be alike, rewrite the line. docs/symmetry.md says how.",
+    ),
+    (
         "unreached-statement",
         "No run of the model executes the statement.",
         "Look for a guard that is never true, or remove the statement.",

@@ -192,7 +192,7 @@ pub(crate) struct LabelledStatement {
 }
 
 /// Whether a location or a transition is inside an `atomic` or a `d_step`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Region {
     /// Inside neither.
     Plain,

@@ -5,12 +5,43 @@ use foldhash::{HashMap, HashSet};
 
 use super::solve_backwards;
 use crate::models::promela::program::{
-    Action, ControlGraph, Expr, Proctype, PromelaProgram, Type, VariableId,
+    Action, ControlGraph, Expr, LocationId, Proctype, PromelaProgram, Type, VariableId,
 };
 
+/// Where the locals of one proctype are live, and the scratch scalars, which no other process reads.
+/// A variable that it does not track is live everywhere.
+#[derive(Default)]
+pub(crate) struct Liveness {
+    /// Sorted.
+    tracked: Vec<VariableId>,
+    /// Those of them that are one scalar, and are declared with no queue.
+    scalars: HashSet<VariableId>,
+    /// By location, positions in `tracked`.
+    live: Vec<FixedBitSet>,
+}
+
+impl Liveness {
+    /// Whether it is a tracked scalar, which an assignment replaces whole.
+    pub(crate) fn is_scalar(&self, variable: VariableId) -> bool {
+        self.scalars.contains(&variable)
+    }
+
+    pub(crate) fn is_dead(&self, at: LocationId, variable: VariableId) -> bool {
+        self.tracked.binary_search(&variable).is_ok_and(|bit| !self.live[at.0].contains(bit))
+    }
+
+    /// The tracked variables that are live there.
+    pub(crate) fn live_at(&self, at: LocationId) -> impl Iterator<Item = VariableId> {
+        self.live.get(at.0).into_iter().flat_map(FixedBitSet::ones).map(|bit| self.tracked[bit])
+    }
+}
+
 /// Marks the variables that are not [`relevant`] as sliced, and gives each transition the locals
-/// that die at it.
-pub(crate) fn slice_and_reset(program: &mut PromelaProgram) {
+/// that die at it. Returns the liveness of each proctype.
+pub(crate) fn slice_and_reset(
+    program: &mut PromelaProgram,
+    scratch: &[VariableId],
+) -> Vec<Liveness> {
     let relevant = relevant(program);
     for (id, variable) in program.variables.iter_mut().enumerate() {
         variable.sliced = !relevant[id];
@@ -21,6 +52,7 @@ pub(crate) fn slice_and_reset(program: &mut PromelaProgram) {
             remote.insert(lvalue.variable);
         }
     });
+    let mut all = Vec::new();
     for Proctype { locals, graph, provided, dead_at_start, .. } in &mut program.proctypes {
         let mut always_live = HashSet::default();
         provided
@@ -29,12 +61,17 @@ pub(crate) fn slice_and_reset(program: &mut PromelaProgram) {
         let is_tracked = |local: &VariableId| {
             relevant[local.0] && !remote.contains(local) && !always_live.contains(local)
         };
-        let tracked: Vec<_> = locals.variables.iter().copied().filter(is_tracked).collect();
         let is_scalar =
             |variable: VariableId| matches!(program.variables[variable].kind, Type::Scalar(_));
+        let is_local = |it: &VariableId| program.variables[*it].owner.is_some();
+        let scratch = scratch.iter().filter(|it| is_scalar(**it) && !is_local(it));
+        let mut tracked: Vec<_> =
+            scratch.chain(&locals.variables).copied().filter(is_tracked).collect();
+        tracked.sort_unstable();
         let replaces = |action: &Action, variable| {
             matches!(action, Action::Declare(..)) || is_scalar(variable)
         };
+        let own = all.push_mut(Liveness::default());
         let Some(live) = liveness(graph, &tracked, &relevant, replaces) else { continue };
 
         // A local dies at a transition if it is live before it or written by it, and not live after
@@ -51,11 +88,20 @@ pub(crate) fn slice_and_reset(program: &mut PromelaProgram) {
                     .iter()
                     .filter_map(|written| tracked.binary_search(written).ok()),
             );
-            transition.dead =
-                held.difference(&live[transition.target.0]).map(|bit| tracked[bit]).collect();
+            transition.dead = held
+                .difference(&live[transition.target.0])
+                .map(|bit| tracked[bit])
+                .filter(is_local)
+                .collect();
         }
-        *dead_at_start = live[0].zeroes().map(|bit| tracked[bit]).collect();
+        *dead_at_start = live[0].zeroes().map(|bit| tracked[bit]).filter(is_local).collect();
+        let scalars = tracked
+            .iter()
+            .copied()
+            .filter(|it| is_scalar(*it) && program.variables[*it].queue.is_none());
+        *own = Liveness { scalars: scalars.collect(), tracked, live };
     }
+    all
 }
 
 /// For each location, which of the `tracked` variables may be read before they are overwritten.

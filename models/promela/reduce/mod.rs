@@ -14,9 +14,9 @@ mod scratch;
 
 use fixedbitset::FixedBitSet;
 
-pub(super) use self::data::slice_and_reset;
+pub(super) use self::data::{Liveness, slice_and_reset};
 pub(super) use self::independence::{EndUse, Independence};
-pub(super) use self::scratch::scratch_variables;
+pub(super) use self::scratch::{can_block, scratch_variables, step_starts};
 use super::program::{ControlGraph, LocationId, TransitionId};
 
 /// An analysis whose sets would take more bits than this (16 MiB) is skipped, and reduces nothing.

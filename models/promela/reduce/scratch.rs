@@ -88,19 +88,22 @@ pub(crate) fn scratch_variables(program: &PromelaProgram) -> Vec<VariableId> {
         .collect()
 }
 
+/// Whether it is possible that no option of the location is executable.
+pub(crate) fn can_block(graph: &ControlGraph, location: &Location) -> bool {
+    let mut intervals = Intervals::default();
+    graph.options(location).all(|step| match &step.action {
+        Action::Guard(guard) => intervals.assume(guard, false).is_some(),
+        action => !action.never_blocks(),
+    })
+}
+
 /// The locations at which a step can start.
-fn step_starts(
+pub(crate) fn step_starts(
     program: &PromelaProgram,
     Proctype { graph, provided, .. }: &Proctype,
 ) -> Vec<LocationId> {
-    let may_yield = |location: &Location| {
-        let mut intervals = Intervals::default();
-        let can_block = graph.options(location).all(|step| match &step.action {
-            Action::Guard(guard) => intervals.assume(guard, false).is_some(),
-            action => !action.never_blocks(),
-        });
-        can_block || provided.is_some() || program.has_priorities
-    };
+    let may_yield =
+        |location| can_block(graph, location) || provided.is_some() || program.has_priorities;
     let mut step_starts: Vec<_> = graph
         .locations
         .iter()

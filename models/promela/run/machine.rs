@@ -454,12 +454,18 @@ pub(super) fn too_many_successors() -> Error {
     Error::new(format!("the successors of one state take more than the limit of {limit} MiB"))
 }
 
+impl VirtualMachine<'_> {
+    /// A byte for each statement and then each referent, which is set once this machine has seen it.
+    pub(super) fn coverage(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.memory)[self.model.layout.map.coverage as usize..]
+    }
+}
+
 /// Adds the statements and referents that this machine has seen to those of the model.
 impl Drop for VirtualMachine<'_> {
     fn drop(&mut self) {
-        let own: &[u8] =
-            &bytemuck::cast_slice(&self.memory)[self.model.layout.map.coverage as usize..];
         let mut covered = self.model.covered.lock().unwrap_or_else(PoisonError::into_inner);
-        covered.iter_mut().zip(own).for_each(|(all, own)| *all |= own);
+        covered.iter_mut().zip(self.coverage()).for_each(|(all, own)| *all |= own);
+        self.model.group.iter().for_each(|group| group.complete_coverage(&mut covered));
     }
 }

@@ -17,6 +17,7 @@ mod observability;
 mod printf;
 mod records;
 mod steps;
+mod symmetry;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -28,6 +29,7 @@ use foldhash::HashSet;
 use self::machine::VirtualMachine;
 use self::merge::StepMerger;
 use self::steps::StepGenerator;
+use self::symmetry::PromelaLifter;
 use super::Jit;
 use super::code::interpreter::{self, Interpreter};
 use super::layout::{Layout, Placement};
@@ -37,9 +39,11 @@ use super::program::{
     PromelaProgram, statement_text,
 };
 use super::reduce::{self, Independence};
+use super::symmetry::{DeathSteps, Group, Permuter};
 use crate::base::{Diagnostic, Place, Result};
 use crate::product::model::component::Component;
 use crate::product::model::successors::{FairStatement, Outcome, ProcessId, Successors};
+use crate::product::model::symmetry::{Lifter, Symmetry};
 use crate::product::model::{
     self, BoundModel, Choice, Description, Observability, Reduction, Statement, StepOption,
     Stepper, Truth,
@@ -70,6 +74,8 @@ pub(super) struct BoundPromela {
     compiler: compiler::Compiler,
     /// The coverage bytes of all machines that have been dropped, joined.
     covered: Mutex<Vec<u8>>,
+    symmetry: Symmetry,
+    group: Option<Group>,
     /// By probe.
     probe_info: Vec<ProbeInfo>,
 }
@@ -88,15 +94,14 @@ impl BoundPromela {
         #[cfg_attr(not(feature = "jit"), allow(unused_variables))] jit: Jit,
     ) -> Result<Self> {
         let scratch = reduce::scratch_variables(&program);
-        if reduction >= Reduction::Data {
-            reduce::slice_and_reset(&mut program);
-        }
+        let liveness =
+            (reduction >= Reduction::Data).then(|| reduce::slice_and_reset(&mut program, &scratch));
         let layout = Layout::new(&program)?;
         let independence = (reduction >= Reduction::FairSteps)
             .then(|| Independence::new(&program, &scratch))
             .flatten();
         let code = lower::lower(&program, &layout, independence.as_ref())?;
-        let scratch = scratch.iter().filter_map(|&id| match layout.placements[id.0] {
+        let ranges = scratch.iter().filter_map(|&id| match layout.placements[id.0] {
             Placement::Stored(start) => {
                 Some(start as usize..(start + program.variables[id].kind.size()) as usize)
             }
@@ -105,7 +110,7 @@ impl BoundPromela {
         let tests = code.entries.iter().map(|entry| entry.reduction.test);
         let mut model = Self {
             initial: Vec::new(),
-            scratch: scratch.collect(),
+            scratch: ranges.collect(),
             merges_steps: tests.clone().any(|test| test != IndependenceTest::Never),
             has_footprints: tests.clone().any(|test| matches!(test, IndependenceTest::Routine(_))),
             reads_timeout: program.mentions(|part| *part == Expr::Builtin(Builtin::Timeout)),
@@ -118,6 +123,8 @@ impl BoundPromela {
             #[cfg(feature = "jit")]
             compiler: compiler::Compiler::new(jit),
             covered: Mutex::new(vec![0; layout.statements + program.referents.len()]),
+            symmetry: Symmetry::default(),
+            group: None,
             probe_info,
             program,
             layout,
@@ -125,6 +132,11 @@ impl BoundPromela {
         };
         let initial = VirtualMachine::new(&model).initial_state()?;
         model.initial = initial;
+        if let Some(liveness) = liveness.filter(|_| reduction >= Reduction::Symmetry) {
+            let death_steps =
+                if reduction > Reduction::Symmetry { DeathSteps::Merged } else { DeathSteps::Kept };
+            (model.symmetry, model.group) = model.find_symmetry(&liveness, &scratch, death_steps);
+        }
         Ok(model)
     }
 
@@ -150,9 +162,10 @@ impl BoundPromela {
                     .checked_sub(1)?,
             );
             let (proctype, area) = (&self.program.proctypes[id], &self.layout.frames[id.0]);
-            let location = &proctype.graph.locations[LocationId(pc - area.first_pc as usize)];
+            let at = LocationId(pc - area.first_pc as usize);
+            let location = &proctype.graph.locations[at];
             frame += area.size as usize;
-            Some(Process { pid, id, proctype, location, frame: frame - area.size as usize })
+            Some(Process { pid, id, proctype, at, location, frame: frame - area.size as usize })
         })
     }
 }
@@ -162,6 +175,7 @@ struct Process<'a> {
     pid: usize,
     id: ProctypeId,
     proctype: &'a Proctype,
+    at: LocationId,
     location: &'a Location,
     frame: usize,
 }
@@ -182,11 +196,20 @@ impl BoundModel for BoundPromela {
             model: self,
             generator: StepGenerator::new(self),
             merger: StepMerger::default(),
+            permuter: self.group.as_ref().map(Group::permuter),
         })
     }
 
     fn merges_steps(&self) -> bool {
-        self.merges_steps
+        self.merges_steps || self.group.as_ref().is_some_and(Group::merges_deaths)
+    }
+
+    fn symmetry(&self) -> &Symmetry {
+        &self.symmetry
+    }
+
+    fn lifter(&self) -> Option<Box<dyn Lifter + '_>> {
+        Some(Box::new(PromelaLifter::new(self, self.group.as_ref()?)))
     }
 
     fn keeps_fairness(&self) -> bool {
@@ -233,6 +256,42 @@ struct PromelaStepper<'a> {
     model: &'a BoundPromela,
     generator: StepGenerator<'a>,
     merger: StepMerger,
+    permuter: Option<Permuter<'a>>,
+}
+
+impl PromelaStepper<'_> {
+    /// Puts the steps from `first` on in the form in which they are stored.
+    #[inline]
+    fn finish(&mut self, out: &mut Successors, first: usize) {
+        self.model.take_executors(out, first);
+        if let Some(permuter) = &mut self.permuter {
+            permuter.canonicalise(out, first);
+        }
+    }
+
+    fn generate(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
+        if self.model.merges_steps {
+            self.merger.successors(&mut self.generator, state, out)
+        } else {
+            self.generator.successors(state, out)
+        }
+    }
+
+    /// Executes the statements that a loop would reach if it met the members in another order.
+    #[inline]
+    fn cover_other_orders<'s>(&mut self, states: impl Iterator<Item = &'s [u64]>) -> Result<()> {
+        let Some(group) = &self.model.group else { return Ok(()) };
+        for state in states {
+            if !group.order_may_hide_statements(self.generator.machine.coverage()) {
+                break;
+            }
+            let mut unused = Successors::default();
+            for image in self.permuter.as_mut().map(|it| it.rotations(state)).unwrap_or_default() {
+                self.generate(&image, &mut unused)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Stepper for PromelaStepper<'_> {
@@ -243,13 +302,9 @@ impl Stepper for PromelaStepper<'_> {
 
     fn successors(&mut self, state: &[u64], out: &mut Successors) -> Result<()> {
         let first = out.steps.len();
-        if self.model.merges_steps {
-            self.merger.successors(&mut self.generator, state, out)?;
-        } else {
-            self.generator.successors(state, out)?;
-        }
-        self.model.take_executors(out, first);
-        Ok(())
+        self.generate(state, out)?;
+        self.finish(out, first);
+        self.cover_other_orders([state].into_iter())
     }
 
     fn successors_of_each(
@@ -267,8 +322,8 @@ impl Stepper for PromelaStepper<'_> {
         } else {
             self.generator.successors_of_each(states, width, out, ends)?;
         }
-        self.model.take_executors(out, 0);
-        Ok(())
+        self.finish(out, 0);
+        self.cover_other_orders(states.chunks_exact(width).take(ends.len()))
     }
 
     fn probe(&mut self, state: &[u64], out: &mut [Truth]) -> Result<()> {

@@ -67,4 +67,14 @@ pub trait Model: Sync {
     fn is_valid_end(&self, _state: &Self::State) -> bool {
         false
     }
+
+    /// A state that is symmetric to `state`, to be searched in its place: say, the same with its
+    /// processes sorted. The search is smallest if all symmetric states give the same one.
+    ///
+    /// Lariat cannot prove that the two behave alike, so a wrong form can give a wrong `holds`. It
+    /// tries the form on a sample of states, and ignores it with a warning if that fails. The form is
+    /// not used under fairness, nor for a formula that reads a variable which it changes.
+    fn canonical(&self, _state: &Self::State) -> Option<Self::State> {
+        None
+    }
 }

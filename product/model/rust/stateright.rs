@@ -6,6 +6,7 @@ use std::hash::Hash;
 use super::{Model, Steps, Value, Variables};
 
 type Reader<S> = Box<dyn Fn(&S) -> Value + Send + Sync>;
+type Representative<S> = fn(&S) -> S;
 type Mover<A> = Box<dyn Fn(&A) -> Option<usize> + Send + Sync>;
 
 /// A [`stateright::Model`] as a [`Model`], so that it can be held to any formula.
@@ -49,12 +50,13 @@ pub struct Stateright<M: stateright::Model> {
     model: M,
     variables: Vec<(String, Reader<M::State>)>,
     mover: Mover<M::Action>,
+    representative: Option<Representative<M::State>>,
 }
 
 impl<M: stateright::Model> Stateright<M> {
     /// Adapts `model`.
     pub fn new(model: M) -> Self {
-        Self { model, variables: Vec::new(), mover: Box::new(|_| None) }
+        Self { model, variables: Vec::new(), mover: Box::new(|_| None), representative: None }
     }
 
     /// Adds a variable, as [`Variables::with`] does.
@@ -75,6 +77,16 @@ impl<M: stateright::Model> Stateright<M> {
         mover: impl Fn(&M::Action) -> Option<usize> + Send + Sync + 'static,
     ) -> Self {
         Self { mover: Box::new(mover), ..self }
+    }
+
+    /// Searches one [representative](stateright::Representative) of symmetric states, as a
+    /// [canonical form](Model::canonical).
+    #[must_use]
+    pub fn symmetry(self) -> Self
+    where
+        M::State: stateright::Representative,
+    {
+        Self { representative: Some(stateright::Representative::representative), ..self }
     }
 }
 
@@ -130,5 +142,9 @@ where
 
     fn is_valid_end(&self, _: &M::State) -> bool {
         true
+    }
+
+    fn canonical(&self, state: &M::State) -> Option<M::State> {
+        self.representative.map(|representative| representative(state))
     }
 }

@@ -1,7 +1,7 @@
 //! What a graph has learnt about the model as a whole: its distinct probe values, who can move, and
 //! its flaws. It changes seldom or by little, so threads update it under a lock.
 
-use crate::product::model::successors::{Participant, Participants};
+use crate::product::model::successors::{Participant, Participants, Rename};
 use crate::product::model::{Choice, Truth};
 use crate::product::space::lists::ListSet;
 use crate::product::space::store::StateId;
@@ -25,6 +25,8 @@ pub(crate) struct Annotations {
     pub participant_lists: ListSet<Participant>,
     /// All that are in those lists.
     pub participants: Participants,
+    /// The distinct *renamings*: the lists of a step's renames.
+    pub renamings: ListSet<Rename>,
     pub transitions: u64,
     /// Whether some step is a run-time error.
     pub has_faults: bool,
@@ -45,7 +47,8 @@ impl Annotations {
 
     /// With the copies of the lists that this many threads may hold.
     pub(super) fn bytes(&self, threads: usize) -> usize {
-        (1 + threads) * (self.valuations.bytes() + self.participant_lists.bytes())
-            + self.model_bytes
+        let lists =
+            self.valuations.bytes() + self.participant_lists.bytes() + self.renamings.bytes();
+        (1 + threads) * lists + self.model_bytes
     }
 }

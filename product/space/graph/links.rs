@@ -27,6 +27,16 @@ pub(crate) enum Keep {
     Edges,
     /// Who moves in each edge, for fairness.
     Movers,
+    /// How each edge renames the processes, for fairness under symmetry.
+    Renamings,
+}
+
+impl Keep {
+    /// The words that a record has for each step.
+    #[inline]
+    fn columns(self) -> usize {
+        1 + usize::from(self >= Self::Movers) + usize::from(self == Self::Renamings)
+    }
 }
 
 /// An expanded state, as a product search sees it.
@@ -35,7 +45,8 @@ pub(crate) struct Record<'l> {
     /// The number of its list among the graph's valuations.
     pub valuation: u32,
     targets: &'l [AtomicU32],
-    participants: &'l [AtomicU32],
+    /// The participants of each step, and then its renaming, as far as they are kept.
+    lists: &'l [AtomicU32],
 }
 
 pub(crate) struct Links {
@@ -50,7 +61,7 @@ pub(crate) struct Links {
     deferred: Pages<AtomicU32>,
     /// Where each state's record starts, or 0 if it has none.
     starts: Pages<AtomicU32>,
-    /// Each record is a valuation, a count, the targets and the participants, side by side so that
+    /// Each record is a valuation, a count, the targets and the steps' lists, side by side so that
     /// a visit to a state costs one cache miss here.
     records: Pages<AtomicU32>,
     /// Where the next record will start.
@@ -72,7 +83,13 @@ impl Record<'_> {
     /// The number of the step's list among the graph's lists of processes. Movers must be kept.
     #[inline]
     pub(crate) fn participants(self, choice: u32) -> u32 {
-        self.participants[choice as usize].load(Relaxed)
+        self.lists[choice as usize].load(Relaxed)
+    }
+
+    /// The number of the step's renaming, if those are kept.
+    #[inline]
+    pub(crate) fn renaming(self, choice: u32) -> Option<u32> {
+        self.lists.get(self.targets.len() + choice as usize).map(|it| it.load(Relaxed))
     }
 }
 
@@ -133,7 +150,7 @@ impl Links {
 
     /// The words that the records of so many states and steps take.
     pub(super) fn words_for(&self, states: usize, steps: usize) -> usize {
-        HEAD_WORDS * states + steps * (1 + usize::from(self.keep == Keep::Movers))
+        HEAD_WORDS * states + steps * self.keep.columns()
     }
 
     /// Makes room for this many states in all, and for `words` more words of records.
@@ -167,10 +184,10 @@ impl Links {
         start: usize,
         state: StateId,
         valuation: u32,
-        [targets, participants]: [&[u32]; 2],
+        [targets, participants, renamings]: [&[u32]; 3],
     ) -> usize {
         let mut end = start;
-        for part in [&[valuation, targets.len() as u32], targets, participants] {
+        for part in [&[valuation, targets.len() as u32], targets, participants, renamings] {
             let cells = &self.records[end..end + part.len()];
             cells.iter().zip(part).for_each(|(cell, word)| cell.store(*word, Relaxed));
             end += part.len();
@@ -196,7 +213,6 @@ impl Links {
     pub(super) fn record_at(&self, start: usize) -> Record<'_> {
         let [valuation, count] = [start, start + 1].map(|at| self.records[at].load(Relaxed));
         let (targets, rest) = self.records[start + HEAD_WORDS..].split_at(count as usize);
-        let participants = if self.keep == Keep::Movers { &rest[..count as usize] } else { &[] };
-        Record { valuation, targets, participants }
+        Record { valuation, targets, lists: &rest[..count as usize * (self.keep.columns() - 1)] }
     }
 }

@@ -66,6 +66,9 @@ impl<'m> Graph<'m> {
         strategy: Strategy,
         budget: &'m Budget,
     ) -> Result<Self, Stop> {
+        let members = model.symmetry().orbits().iter().flat_map(|it| it.members.concat());
+        let renamed = members.max().filter(|_| keep == Keep::Movers);
+        let keep = if renamed.is_some() { Keep::Renamings } else { keep };
         let mut graph = Self {
             model,
             probes,
@@ -79,6 +82,8 @@ impl<'m> Graph<'m> {
             workers: vec![Worker::new(model.stepper(), probes, &strategy.tuning)],
             initial: Vec::new(),
         };
+        graph.annotations.participants.add(renamed.map(Into::into).as_slice());
+        graph.annotations.participants.are_renamed = renamed.is_some();
         graph.expand_one(None)?;
         graph.initial = graph.workers[0].targets().iter().map(|&target| StateId(target)).collect();
         if graph.initial.is_empty() {

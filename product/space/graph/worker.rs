@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::annotations::{Annotations, Flaw, FlawSite};
 use super::links::{Keep, Links};
 use crate::base::Result;
-use crate::product::model::successors::{Outcome, Participant, ProcessId, Successors};
+use crate::product::model::successors::{Outcome, Participant, ProcessId, Rename, Successors};
 use crate::product::model::{Choice, Stepper, Truth};
 use crate::product::space::lists::ListCache;
 use crate::product::space::store::{Admission, Batch, StateId, Store};
@@ -42,12 +42,15 @@ pub(super) struct Worker<'m> {
     /// Scratch space for one state's probes and one step's participants.
     truths: Vec<Truth>,
     list: Vec<Participant>,
+    renames: Vec<Rename>,
     /// For each state the thread's own number of its valuation, and for each step of its list of
-    /// participants.
+    /// participants and of its renaming.
     valuations: Vec<u32>,
     participants: Vec<u32>,
+    renamings: Vec<u32>,
     known_valuations: ListCache<Truth>,
     known_participants: ListCache<Participant>,
+    known_renamings: ListCache<Rename>,
     /// For each process, the number of the list with it alone, once known. This spares most
     /// lookups.
     single_movers: [Option<u32>; PROCESS_IDS],
@@ -71,10 +74,13 @@ impl<'m> Worker<'m> {
             owners: Vec::new(),
             truths: vec![Truth::False; probes],
             list: Vec::new(),
+            renames: Vec::new(),
             valuations: Vec::new(),
             participants: Vec::new(),
+            renamings: Vec::new(),
             known_valuations: ListCache::default(),
             known_participants: ListCache::default(),
+            known_renamings: ListCache::default(),
             single_movers: [None; PROCESS_IDS],
         }
     }
@@ -119,7 +125,9 @@ impl<'m> Worker<'m> {
     ) -> Result<bool> {
         self.successors.clear();
         self.flaw_sites = [None; 2];
-        for list in [&mut self.ends, &mut self.valuations, &mut self.participants] {
+        for list in
+            [&mut self.ends, &mut self.valuations, &mut self.participants, &mut self.renamings]
+        {
             list.clear();
         }
         let width = store.width();
@@ -170,8 +178,11 @@ impl<'m> Worker<'m> {
                 self.valuations.push(self.known_valuations.intern(&self.truths));
             }
         }
-        if links.keep == Keep::Movers {
+        if links.keep >= Keep::Movers {
             self.list_participants();
+        }
+        if links.keep == Keep::Renamings {
+            self.list_renamings();
         }
         Ok(())
     }
@@ -228,14 +239,28 @@ impl<'m> Worker<'m> {
         }
     }
 
+    fn list_renamings(&mut self) {
+        let mut renames = self.successors.renames.iter().peekable();
+        for index in 0..self.successors.steps.len() as u32 {
+            self.renames.clear();
+            while let Some((_, rename)) = renames.next_if(|(at, _)| *at == index) {
+                self.renames.push(*rename);
+            }
+            self.renamings.push(self.known_renamings.intern(&self.renames));
+        }
+    }
+
     pub(super) fn has_new_lists(&self) -> bool {
-        self.known_valuations.has_news() || self.known_participants.has_news()
+        self.known_valuations.has_news()
+            || self.known_participants.has_news()
+            || self.known_renamings.has_news()
     }
 
     /// Learns the graph's numbers for the lists that this thread has met for the first time.
     #[inline(never)]
     pub(super) fn number_lists(&mut self, annotations: &mut Annotations) {
         self.known_valuations.share(|list| annotations.valuations.intern(list));
+        self.known_renamings.share(|list| annotations.renamings.intern(list));
         self.known_participants.share(|list| {
             annotations.participants.add(list);
             annotations.participant_lists.intern(list)
@@ -294,10 +319,12 @@ impl<'m> Worker<'m> {
     pub(super) fn write_records(&mut self, links: &Links) -> Option<usize> {
         let first = links.allot(self.record_words(links))?;
         self.participants.iter_mut().for_each(|own| *own = self.known_participants.shared(*own));
+        self.renamings.iter_mut().for_each(|own| *own = self.known_renamings.shared(*own));
         let (targets, mut start, mut at) = (&*self.batch.ids(), 0, first);
         for ((&id, &end), &valuation) in self.ids.iter().zip(&self.ends).zip(&self.valuations) {
             let steps = std::mem::replace(&mut start, end as usize)..end as usize;
-            let lists = [&targets[steps.clone()], self.participants.get(steps).unwrap_or_default()];
+            let lists = [targets, &self.participants, &self.renamings];
+            let lists = lists.map(|it| it.get(steps.clone()).unwrap_or_default());
             at = links.write_record(at, id, self.known_valuations.shared(valuation), lists);
         }
         Some(first)

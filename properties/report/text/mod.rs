@@ -217,6 +217,20 @@ fn summary(report: &Report) -> String {
     let is_one_model = report.results.windows(2).all(|pair| pair[0].model == pair[1].model);
     let up_to = if is_one_model { "" } else { "up to " };
     let states = states.map(|states| format!(" ({up_to}{})", counted(states, "state")));
+    let largest = report
+        .results
+        .iter()
+        .filter(|it| is_one_model && !it.symmetry.is_empty())
+        .max_by_key(|it| it.states);
+    let symmetry = largest.map(|it| {
+        let is_largest = report.results.iter().all(|other| other.states <= it.states);
+        format!(
+            ", {} {}",
+            if is_largest { "with" } else { "some with" },
+            plain(&it.symmetry.join(" and "))
+        )
+    });
+    let states = states.map(|it| it + &symmetry.unwrap_or_default());
     let total = counted(report.results.len() as u64, "check");
     format!("{BOLD}{total}: {}{BOLD:#}{}", parts.join(", "), states.unwrap_or_default())
 }

@@ -1,19 +1,26 @@
 //! Adapts a user's [`Model`] to the traits that the searches use. Its states are interned, and the
 //! searches see each as its number.
 
+mod canonical;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashMap;
 
-use super::interner::{Interner, number_in};
-use super::predicate::{KnownNames, Predicates};
-use super::step_names::{self, FairNames};
-use crate::base::{Diagnostic, Error, Result};
+use self::canonical::{Trial, canonical, steps};
+use crate::base::{Diagnostic, Error, Result, abridged};
 use crate::ltl::atom::{Arithmetic, AtomError, Scalar, Slot, Valuation};
+use crate::models::interner::{Interner, number_in};
+use crate::models::predicate::{KnownNames, Predicates};
+use crate::models::step_names::{self, FairNames};
 use crate::product::model::path::unrepeatable;
 use crate::product::model::successors::{FairStatement, Outcome, ProcessId, Successors};
+use crate::product::model::symmetry::{CanonicalForm, Lifter, Symmetry};
 use crate::product::model::{
     BoundModel, Choice, Description, JsonValue, ModelSource, Namespace, Observability, OwnChecks,
     Probe, Reduction, Statement, StepOption, Stepper, Truth,
@@ -23,20 +30,35 @@ use crate::product::{Model, Steps, Variables};
 /// Roughly how many times slower a step is than one in Promela.
 const STEP_COST: usize = 4;
 
+/// How many characters of a state a warning shows.
+const LONGEST_STATE: usize = 300;
+
 pub(crate) struct RustModel<'m, M: Model> {
     model: &'m M,
     variables: Variables<'m, M::State>,
     slots: HashMap<String, Slot>,
     states: Interner<M::State>,
+    trial: OnceLock<Trial>,
 }
 
 struct BoundRustModel<'n, 'm, M: Model> {
     source: &'n RustModel<'m, M>,
     predicates: Predicates,
     fair: FairNames,
+    symmetry: Symmetry,
+    /// The variables that the probes read, and whether the canonical form has changed one.
+    read: Vec<Slot>,
+    has_changed_one: AtomicBool,
+}
+
+struct RustLifter<'n, 'm, M: Model> {
+    bound: &'n BoundRustModel<'n, 'm, M>,
+    /// The number of the real state, and the stored state. There are none before the initial state.
+    states: Option<([u64; 1], M::State)>,
 }
 
 struct RustStepper<'n, 'm, M: Model> {
+    bound: &'n BoundRustModel<'n, 'm, M>,
     source: &'n RustModel<'m, M>,
     predicates: &'n Predicates,
     fair: &'n FairNames,
@@ -75,7 +97,11 @@ impl<'m, M: Model> RustModel<'m, M> {
                 return Err(Error::new(format!("the model has two variables called `{name}`")));
             }
         }
-        Ok(Self { model, variables, slots, states: Interner::default() })
+        Ok(Self { model, variables, slots, states: Interner::default(), trial: OnceLock::new() })
+    }
+
+    fn trial(&self) -> &Trial {
+        self.trial.get_or_init(|| Trial::of(self.model, &self.variables))
     }
 
     fn state(&self, words: &[u64]) -> &M::State {
@@ -98,21 +124,109 @@ impl<M: Model> ModelSource for RustModel<'_, M> {
         Vec::new()
     }
 
-    fn bind<'a>(&'a self, probes: &[Probe], _: Reduction) -> Result<Box<dyn BoundModel + 'a>> {
+    fn warnings(&self) -> Vec<Diagnostic> {
+        let Trial::Failed(state) = self.trial() else { return Vec::new() };
+        let warning = Diagnostic::warning(
+            "wrong-canonical-form",
+            "the model's canonical form is no symmetry, and is not used",
+        );
+        vec![warning.note(format!(
+            "it changes what can follow the state with {}",
+            abridged(state, LONGEST_STATE)
+        ))]
+    }
+
+    fn strongest_reduction(&self) -> Reduction {
+        if let Trial::Passed(_) = self.trial() { Reduction::Symmetry } else { Reduction::None }
+    }
+
+    fn bind<'a>(
+        &'a self,
+        probes: &[Probe],
+        reduction: Reduction,
+    ) -> Result<Box<dyn BoundModel + 'a>> {
         let names =
             KnownNames { lacks: "the model has no variable", known: self.variables.names.clone() };
         let predicates =
             Predicates::bind(probes, names, &mut |name, _| self.slots.get(name).copied())?;
-        Ok(Box::new(BoundRustModel { source: self, predicates, fair: FairNames::new(probes) }))
+        let (read, fair, has_changed_one) =
+            (predicates.slots(), FairNames::new(probes), false.into());
+        let is_symmetric = reduction >= Reduction::Symmetry
+            && matches!(self.trial(), Trial::Passed(varies) if !read.iter().any(|it| varies[it.0]));
+        let form = if is_symmetric { CanonicalForm::Supplied } else { CanonicalForm::None };
+        let symmetry = Symmetry { form, ..Symmetry::default() };
+        Ok(Box::new(BoundRustModel {
+            source: self,
+            predicates,
+            fair,
+            symmetry,
+            read,
+            has_changed_one,
+        }))
+    }
+}
+
+impl<M: Model> BoundRustModel<'_, '_, M> {
+    fn read_alike(&self, a: &M::State, b: &M::State) -> bool {
+        self.read
+            .iter()
+            .map(|it| &self.source.variables.readers[it.0])
+            .all(|read| read(a) == read(b))
+    }
+
+    /// The state that is stored for `state`.
+    #[inline]
+    fn stored(&self, state: M::State) -> M::State {
+        let model = self.source.model;
+        let Some(canonical) = self.symmetry.is_used().then(|| model.canonical(&state)).flatten()
+        else {
+            return state;
+        };
+        if !self.read_alike(&state, &canonical) {
+            self.has_changed_one.store(true, Relaxed);
+        }
+        canonical
+    }
+}
+
+/// No permutation is known, so it looks for a real step whose target has the stored one as its form.
+impl<M: Model> Lifter for RustLifter<'_, '_, M> {
+    fn take(&mut self, choice: Choice, out: &mut Vec<Choice>) -> Result<bool> {
+        let (source, model) = (self.bound.source, self.bound.source.model);
+        let initial = || model.initial_states().into_iter().map(|it| (it, Outcome::Done)).collect();
+        let [real, stored]: [Vec<_>; 2] = match &self.states {
+            Some((real, stored)) => [source.state(real), stored].map(|it| steps(model, it)),
+            None => [initial(), initial()],
+        };
+        let Some((target, outcome)) = stored.get(choice.0 as usize) else { return Ok(false) };
+        let stored = canonical(model, target);
+        let end = |state| (steps(model, state).is_empty(), model.is_valid_end(state));
+        let fits = |(own, its): &(_, _)| its == outcome && canonical(model, own) == stored;
+        let read_alike = |state| self.bound.read_alike(state, &stored);
+        let Some(at) = real
+            .iter()
+            .position(fits)
+            .filter(|at| end(&real[*at].0) == end(&stored) && read_alike(&real[*at].0))
+        else {
+            return Ok(false);
+        };
+        self.states = Some(([source.states.intern(real[at].0.clone())?.into()], stored));
+        out.push(Choice(at as u32));
+        Ok(true)
+    }
+
+    fn state(&self) -> &[u64] {
+        self.states.as_ref().map_or(&[], |it| &it.0)
     }
 }
 
 impl<M: Model> BoundModel for BoundRustModel<'_, '_, M> {
     fn stepper(&self) -> Box<dyn Stepper + '_> {
-        let Self { source, predicates, fair } = self;
+        let Self { source, predicates, fair, .. } = self;
         let steps = Steps { list: Vec::new(), words: (!fair.is_empty()).then(Vec::new) };
         let (expected, targets, effects, statements) = Default::default();
         Box::new(RustStepper {
+            bound: self,
             source,
             predicates,
             fair,
@@ -132,6 +246,18 @@ impl<M: Model> BoundModel for BoundRustModel<'_, '_, M> {
         self.predicates.observability(probe)
     }
 
+    fn symmetry(&self) -> &Symmetry {
+        &self.symmetry
+    }
+
+    fn keeps_symmetry(&self) -> bool {
+        !self.has_changed_one.load(Relaxed)
+    }
+
+    fn lifter(&self) -> Option<Box<dyn Lifter + '_>> {
+        self.symmetry.is_used().then(|| Box::new(RustLifter { bound: self, states: None }) as _)
+    }
+
     fn step_cost(&self) -> usize {
         STEP_COST
     }
@@ -140,7 +266,11 @@ impl<M: Model> BoundModel for BoundRustModel<'_, '_, M> {
 impl<M: Model> Stepper for RustStepper<'_, '_, M> {
     fn initial_states(&mut self, out: &mut Successors) -> Result<()> {
         for state in self.source.model.initial_states() {
-            out.push(&[self.source.states.intern(state)?.into()], ProcessId::NOBODY, Outcome::Done);
+            out.push(
+                &[self.source.states.intern(self.bound.stored(state))?.into()],
+                ProcessId::NOBODY,
+                Outcome::Done,
+            );
         }
         Ok(())
     }
@@ -173,7 +303,7 @@ impl<M: Model> Stepper for RustStepper<'_, '_, M> {
         self.statements.clear();
         let texts = self.steps.words.iter_mut().flat_map(|words| words.drain(..));
         self.statements.extend(texts.map(|it| self.fair.statement(&it.name.unwrap_or(it.label))));
-        let targets = self.steps.list.drain(..).map(|step| step.target);
+        let targets = self.steps.list.drain(..).map(|step| self.bound.stored(step.target));
         self.source.states.intern_all(targets, &mut self.targets)
     }
 

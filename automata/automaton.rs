@@ -2,13 +2,15 @@
 
 use std::ops::Deref;
 
+use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::edge::{Alphabet, Edge, Marks, StateId};
-use super::graph::{Acceptance, Graph, Transition, overlap};
+use super::graph::{Acceptance, Graph, Transition, overlap, unite};
 use super::guard::{AtomId, Guard, Guards, Label};
+use super::intersection::Intersection;
 use super::work::with_stack_for;
 use crate::base::Limit;
 use crate::ltl::Formula;
@@ -162,6 +164,42 @@ impl Automaton {
     /// Whether the guard holds for some values of the atoms that `value` leaves open.
     pub(crate) fn admits(&self, guard: Guard, value: impl Fn(AtomId) -> Option<bool>) -> bool {
         self.guards().admits(guard, value)
+    }
+
+    /// The states that are known to accept no run that `other` accepts.
+    pub(crate) fn states_disjoint_from(&self, other: &Self) -> FixedBitSet {
+        const MOST_STEPS: usize = 1_000_000;
+        let mut guards = Guards::default();
+        let graphs = [self, other].map(|it| it.to_graph(&mut guards));
+        let quota = guards.work.allow(MOST_STEPS);
+        let both = Intersection::new(&graphs[0], &graphs[1], &mut guards, quota);
+        let mut both = both.filter(|_| self.atoms() == other.atoms());
+        let is_disjoint = |&state: &usize| {
+            both.take_if(|it| it.explore((state, 0), &mut guards).is_none());
+            both.as_ref().is_some_and(|it| !it.is_live((state, 0)))
+        };
+        with_stack_for(self.atoms().len(), || (0..self.state_count()).filter(is_disjoint).collect())
+    }
+
+    /// Its guards are copied to `guards`.
+    fn to_graph(&self, guards: &mut Guards) -> Graph {
+        let mut copied = HashMap::new();
+        let row = |state| {
+            let transition = |edge: Edge<'_>| {
+                let guard = guards.import(self.guards(), edge.guard, &mut copied);
+                let mark = |set| if edge.marks[set] { guard } else { Guard::FALSE };
+                Transition {
+                    target: edge.target.index(),
+                    guard,
+                    marks: (0..self.sets).map(mark).collect(),
+                }
+            };
+            let mut row = self.edges(state).map(transition).collect();
+            unite(&mut row, guards);
+            row
+        };
+        let rows = self.states().map(row).collect();
+        Graph { initial: 0, rows, acceptance: Acceptance::OnEdges(self.sets) }
     }
 
     /// Whether the state has a loop that accepts every run.

@@ -194,6 +194,11 @@ impl Place {
             && call(self) == call(other)
     }
 
+    /// The place of the text that is quoted, which has the whole call of a macro.
+    pub(crate) fn quoted(&self) -> Place {
+        self.moved(self.quoted_span())
+    }
+
     fn quoted_span(&self) -> Span {
         self.expansion.as_ref().and_then(|it| it.quoted.clone()).unwrap_or_else(|| self.span())
     }

@@ -54,3 +54,10 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 pub(crate) fn on_one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// Ends `out` with one empty line, unless it is empty.
+pub(crate) fn blank_line(out: &mut String) {
+    if !out.is_empty() && !out.ends_with("\n\n") {
+        out.push('\n');
+    }
+}

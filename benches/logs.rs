@@ -1,4 +1,4 @@
-//! Checking a long log, against just parsing it. Peak memory is shown where /proc tells it.
+//! Checking a long log, against just parsing it, and by key against without. Peak memory is shown where /proc tells it.
 //!
 //!     cargo bench --bench logs -- [ROWS]
 
@@ -49,6 +49,34 @@ fn write_log(path: &Path, rows: u64, is_csv: bool) -> Result<()> {
     out.flush()
 }
 
+/// A tenth as many keys as rows, of which `open` at a time take turns at random. Each has a request
+/// in its first row, and the response in its last.
+fn write_keyed_log(path: &Path, rows: u64, open: u64, is_csv: bool) -> Result<()> {
+    const ROWS_A_KEY: u64 = 10;
+    let (mut out, mut random) = (BufWriter::new(File::create(path)?), fastrand::Rng::with_seed(1));
+    if is_csv {
+        writeln!(out, "time,id,req,ack")?;
+    }
+    let mut time = 1_700_000_000_000_u64;
+    for first in (0..rows / ROWS_A_KEY).step_by(open as usize) {
+        let mut keys = Vec::from_iter(first..first + open);
+        for turn in 1..=ROWS_A_KEY {
+            random.shuffle(&mut keys);
+            for id in &keys {
+                let (req, ack) = (turn == 1, turn == ROWS_A_KEY);
+                time += 7;
+                match is_csv {
+                    true => writeln!(out, "{time},r{id},{req},{ack}")?,
+                    false => {
+                        writeln!(out, r#"{{"time":{time},"id":"r{id}","req":{req},"ack":{ack}}}"#)?
+                    }
+                }
+            }
+        }
+    }
+    out.flush()
+}
+
 /// The least that a reader can do: cut CSV into cells of bytes, or a line of JSON into a struct.
 fn parse(path: &Path, is_csv: bool) -> Result<()> {
     if is_csv {
@@ -67,9 +95,9 @@ fn parse(path: &Path, is_csv: bool) -> Result<()> {
 }
 
 /// Returns the peak of resident memory.
-fn check(path: &Path, formulas: &[&str]) -> Result<String> {
+fn check(path: &Path, formulas: &[&str], flags: &[&str]) -> Result<String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lariat"));
-    command.arg("check").arg(path).args(["--at-end", "pass"]).stdout(Stdio::null());
+    command.arg("check").arg(path).args(["--at-end", "pass"]).args(flags).stdout(Stdio::null());
     let mut child = command.args(formulas.iter().flat_map(|formula| ["--ltl", formula])).spawn()?;
     let mut peak = String::new();
     while child.try_wait()?.is_none() {
@@ -98,13 +126,26 @@ fn main() -> Result<()> {
             let ([mut parsing, mut one, mut all], mut peak) = ([Duration::MAX; 3], String::new());
             for _ in 0..ROUNDS {
                 timed(&mut parsing, || parse(&path, is_csv))?;
-                timed(&mut one, || check(&path, &FORMULAS[..1]))?;
-                peak = timed(&mut all, || check(&path, &FORMULAS))?;
+                timed(&mut one, || check(&path, &FORMULAS[..1], &[]))?;
+                peak = timed(&mut all, || check(&path, &FORMULAS, &[]))?;
             }
             let [one, all] = [one, all].map(|time| time.div_duration_f64(parsing));
             println!(
                 "{name:9} {rows:9} rows: parsed in {parsing:.2?}; one property takes {one:.2} \
                  of that, and four {all:.2}, in {peak}"
+            );
+        }
+        for open in [most / 10_000, most / 10] {
+            let path = folder.path().join(name);
+            write_keyed_log(&path, most, open.max(1), is_csv)?;
+            let ([mut plain, mut keyed], mut peak) = ([Duration::MAX; 2], String::new());
+            for _ in 0..ROUNDS {
+                timed(&mut plain, || check(&path, &FORMULAS[..1], &[]))?;
+                peak = timed(&mut keyed, || check(&path, &FORMULAS[..1], &["--by", "id"]))?;
+            }
+            let ratio = keyed.div_duration_f64(plain);
+            println!(
+                "{name:9} {open:9} keys open at once: {ratio:.2} of the {plain:.2?} without keys, in {peak}"
             );
         }
     }

@@ -5,7 +5,7 @@ use lariat::automata::Algorithm;
 use lariat::ltl::{Dialect, Target};
 use lariat::models::{Jit, Kind};
 use lariat::product::{AtEnd, Cycles, Fairness, Order};
-use lariat::properties::Vacuity;
+use lariat::properties::{EmptyCell, Vacuity};
 
 /// A value's name on the command line, the value, and its help, which may be empty.
 type Choice<T> = (&'static str, T, &'static str);
@@ -46,6 +46,11 @@ pub(crate) const DIALECT: &[Choice<Dialect>] = &[
     ("spot", Dialect::Spot, "As Spot reads it, which splits Fault into F ault"),
 ];
 
+pub(crate) const EMPTY_CELL: &[Choice<EmptyCell>] = &[
+    ("same", EmptyCell::Same, "It has the value that it had in the row before"),
+    ("any", EmptyCell::Any, "Nothing"),
+];
+
 pub(crate) const FAIRNESS: &[Choice<Fairness>] = &[
     ("none", Fairness::None, "Every run counts"),
     ("weak", Fairness::Weak, "A process that stays enabled moves in the end"),
@@ -70,6 +75,7 @@ pub(crate) const KIND: &[Choice<Kind>] = &[
     ("program", Kind::Program, ""),
     ("csv", Kind::Csv, ""),
     ("jsonl", Kind::Jsonl, ""),
+    ("log", Kind::Log, "CSV or JSON Lines, as its first row shows"),
 ];
 
 pub(crate) const ORDER: &[Choice<Order>] = &[

@@ -53,3 +53,15 @@ pub(super) fn shard(text: &str) -> Result<(usize, usize), String> {
     let numbers = numbers.filter(|&(index, count)| (1..=count).contains(&index));
     numbers.ok_or_else(|| "write it as K/N, with K from 1 to N".to_owned())
 }
+
+/// Parses `80%`, `80` or `0.8`. Without the sign, a number up to 1 is a fraction.
+pub(super) fn share(text: &str) -> Result<f64, String> {
+    let number = text
+        .trim_end_matches('%')
+        .trim()
+        .parse()
+        .ok()
+        .filter(|it: &f64| (0.0..=100.0).contains(it));
+    let share = number.map(|it| if it > 1.0 || text.ends_with('%') { it / 100.0 } else { it });
+    share.ok_or_else(|| "write it as in 80% or 0.8".to_owned())
+}

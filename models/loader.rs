@@ -1,14 +1,13 @@
 //! Opening a model of any kind.
 
 use std::fmt;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::graph::{aut, dot, hoa};
-use super::kind::Kind;
-use super::log::{Format, LogFile};
+use super::kind::{Kind, STDIN};
+use super::log::{Format, LogFiles};
 use super::origin::Origin;
 use super::program::Program;
 use super::promela::{Jit, Options, Promela};
@@ -47,8 +46,9 @@ pub struct LoadedModel {
 }
 
 enum Content {
+    Promela(Box<Promela>),
     States(Box<dyn ModelSource>),
-    Log(Box<LogFile>),
+    Log(Box<LogFiles>),
 }
 
 /// What checks are run on.
@@ -117,11 +117,28 @@ impl Loader {
         Self { limits, ..self }
     }
 
-    /// Reads the model in a file. If it is a program, this starts it.
+    /// Reads the model in a file. If it is a program, this starts it. The path `-` stands for a log
+    /// on standard input.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<LoadedModel> {
-        let path = path.as_ref();
-        let (name, path) = (path.display().to_string(), Some(path.to_owned()));
-        self.load(name, Origin { path, formulas: Some(Vec::new()), ..Origin::default() })
+        let path = path.as_ref().to_owned();
+        let name = name_of_files(std::slice::from_ref(&path));
+        self.load(
+            name,
+            Origin { path: Some(path), formulas: Some(Vec::new()), ..Origin::default() },
+        )
+    }
+
+    /// Opens a log that goes on from each file to the next, whatever their extensions.
+    pub fn open_logs(
+        &self,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<LoadedModel> {
+        let paths: Vec<_> = paths.into_iter().map(|it| it.as_ref().to_owned()).collect();
+        let (path, later) = (paths.first().cloned(), paths.iter().skip(1).cloned().collect());
+        let stated = paths.first().and_then(|it| Kind::of_extension(it));
+        let kind = Some(stated.unwrap_or(Kind::Log));
+        let origin = Origin { path, later, kind, formulas: Some(Vec::new()), ..Origin::default() };
+        self.load(name_of_files(&paths), origin)
     }
 
     /// Reads a model from text, as if that stood in a file called `name`.
@@ -159,11 +176,23 @@ impl Loader {
         let path = || origin.file_name().ok_or_else(|| Error::new("the model has no path"));
         let source = || origin.text.clone().map_or_else(|| Source::read(path()?), Ok);
         let log = |format| match &origin.text {
-            Some(text) => LogFile::new(text.name(), Cursor::new(text.text().to_owned()), format),
-            None => LogFile::open(path()?, format),
+            Some(text) => LogFiles::of_text(text, format),
+            None => LogFiles::open(
+                &[&[path()?.to_owned()], &origin.later[..]].concat(),
+                format,
+                &self.limits,
+            ),
         };
+        let named = origin.later.iter().filter(|_| origin.kind.is_none());
+        let is_no_log = |it: &&PathBuf| !Kind::of_extension(it).is_some_and(Kind::is_log);
+        let first =
+            origin.path.iter().filter(|_| !origin.later.is_empty() && !origin.kind().is_log());
+        if let Some(other) = first.chain(named.filter(is_no_log)).next() {
+            return Err(Error::new(format!("{} is no log", other.display()))
+                .note("only a log can be in several files; a suite can list several models"));
+        }
         Ok(Content::States(match origin.kind() {
-            Kind::Promela => Box::new(self.promela(origin, source()?)?),
+            Kind::Promela => return Ok(Content::Promela(self.promela(origin, source()?)?.into())),
             _ if origin.never.is_some() => {
                 return Err(Error::new("only a Promela model can take a never claim"));
             }
@@ -177,8 +206,9 @@ impl Loader {
                 return Err(Error::new("a program is started from its file, and not from text"));
             }
             Kind::Program => Box::new(Program::start(origin)?),
-            Kind::Csv => return Ok(Content::Log(log(Format::Csv)?.into())),
-            Kind::Jsonl => return Ok(Content::Log(log(Format::JsonLines)?.into())),
+            kind @ (Kind::Csv | Kind::Jsonl | Kind::Log) => {
+                return Ok(Content::Log(log(Format::of(kind))?.into()));
+            }
             Kind::Rust => {
                 return Err(Error::new("a Rust model is checked by its own tests")
                     .note("see `lariat::properties::Checker`"));
@@ -205,6 +235,15 @@ impl Loader {
     }
 }
 
+/// What a model is called that has no name but its paths.
+pub(crate) fn name_of_files(paths: &[PathBuf]) -> String {
+    let name = |it: &PathBuf| if *it == *"-" { STDIN.to_owned() } else { it.display().to_string() };
+    match paths {
+        [first, .., last] => format!("{} to {}", name(first), name(last)),
+        _ => paths.first().map(name).unwrap_or_default(),
+    }
+}
+
 impl LoadedModel {
     /// Its name in its suite, or else its path as it was given.
     pub fn name(&self) -> &str {
@@ -219,7 +258,7 @@ impl LoadedModel {
     /// The files that it was read from, with those that they include.
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = self.system().files(&self.origin);
-        let named = self.origin.path.iter().chain(&self.origin.never);
+        let named = self.origin.path.iter().chain(&self.origin.later).chain(&self.origin.never);
         let missing: Vec<_> = named.filter(|file| !files.contains(file)).cloned().collect();
         files.extend(missing);
         files
@@ -240,9 +279,14 @@ impl LoadedModel {
 
     pub(crate) fn system(&self) -> System<'_> {
         match &self.content {
+            Content::Promela(source) => System::States(&**source),
             Content::States(source) => System::States(&**source),
             Content::Log(log) => System::Log(&**log),
         }
+    }
+
+    pub(crate) fn promela(&self) -> Option<&Promela> {
+        if let Content::Promela(promela) = &self.content { Some(promela) } else { None }
     }
 
     pub(super) fn digest(&self) -> Result<String> {

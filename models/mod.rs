@@ -36,11 +36,12 @@ mod step_names;
 pub use self::export::GraphFormat;
 pub(crate) use self::graph::dot::label_item;
 pub use self::kind::Kind;
-pub(crate) use self::loader::System;
 pub use self::loader::{LoadedModel, Loader};
+pub(crate) use self::loader::{System, name_of_files};
+pub(crate) use self::log::{folded, truth_word};
 pub(crate) use self::origin::{Launch, Origin};
 pub use self::program::end_programs;
-pub use self::promela::Jit;
+pub use self::promela::{Change, Jit};
 pub use self::saved::{Retrace, SavedRun};
 
 /// The code of the warning about a define that has no effect.

@@ -18,6 +18,9 @@ use crate::base::{Diagnostic, Digest, Error, Excerpt, Limits, Result, Source};
 #[serde(default)]
 pub(crate) struct Origin {
     pub path: Option<PathBuf>,
+    /// The files in which a log goes on.
+    #[serde(skip)]
+    pub later: Vec<PathBuf>,
     /// The model's text, if it is in no file.
     #[serde(skip)]
     pub text: Option<Arc<Source>>,

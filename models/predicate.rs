@@ -44,7 +44,7 @@ pub(super) struct KnownNames {
 }
 
 impl KnownNames {
-    fn unknown(&self, name: &str, place: Option<Place>) -> Error {
+    pub(super) fn unknown(&self, name: &str, place: Option<Place>) -> Error {
         let error =
             place.into_iter().fold(Error::new(format!("{} `{name}`", self.lacks)), Error::or_at);
         if let Some(near) = nearest(name, &self.known) {

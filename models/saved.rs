@@ -59,12 +59,18 @@ struct Stored {
 pub struct Retrace {
     run: Run,
     lost: Option<(usize, RunStep)>,
+    output: String,
 }
 
 impl Retrace {
     /// The run as far as it goes, with the model's present lines.
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    /// All that the model prints along it, even in steps that were left out of a long run.
+    pub fn output(&self) -> &str {
+        &self.output
     }
 
     /// The first step that the model no longer has, with its number.
@@ -182,7 +188,7 @@ impl Stored {
     fn retrace_with(&self, source: &dyn ModelSource, atoms: &Recording) -> Result<Retrace> {
         let model = source.bind(atoms.probes().all(), Reduction::None)?;
         let mut walker = Walker::new(&*model)?;
-        let (mut steps, mut lost) = (Vec::new(), None);
+        let (mut steps, mut lost, mut output) = (Vec::new(), None, String::new());
         let choices = &self.recording.path.choices;
         for (number, saved) in self.run.numbered().take_while(|(at, _)| *at < choices.len()) {
             // The steps that were left out are known only by their positions.
@@ -190,6 +196,7 @@ impl Stored {
             for &choice in &choices[number - saved.skipped..number] {
                 is_lost = is_lost || !walker.choices().any(|it| it == choice);
                 if !is_lost {
+                    output += &walker.describe(choice)?.output;
                     walker.advance(choice)?;
                 }
             }
@@ -199,7 +206,7 @@ impl Stored {
                 break;
             };
             let step = RunStep { atoms: saved.atoms.clone(), ..walker.take(choice)?.step };
-            push_step(&mut steps, step);
+            output += &push_step(&mut steps, step).output;
         }
         if lost.is_none() && self.recording.path.end == End::Stops {
             let stutter = self.run.cycle[0].clone();
@@ -212,7 +219,7 @@ impl Stored {
             None => (steps.split_off(self.run.prefix.len()), self.run.summary.clone()),
             Some(_) => Default::default(),
         };
-        Ok(Retrace { run: Run { prefix: steps, cycle, summary, recording: None }, lost })
+        Ok(Retrace { run: Run { prefix: steps, cycle, summary, recording: None }, lost, output })
     }
 }
 

@@ -20,6 +20,15 @@ pub(crate) enum Stop {
     Error(Error),
 }
 
+impl Stop {
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Limit(limit) => limit.into(),
+            Self::Error(error) => error,
+        }
+    }
+}
+
 impl From<Limit> for Stop {
     fn from(limit: Limit) -> Self {
         Self::Limit(limit)

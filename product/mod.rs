@@ -6,6 +6,7 @@
 // Each module uses only those on later lines:
 //
 //   searcher   answers tasks: which search runs when, and on which graph
+//   conformance  follows a log through a model
 //   bindings   a model at each level of reduction
 //   runs       shortens, replays and describes a run that has been found
 //   hunt       dives and bitstate search, which can find a run but never rule one out
@@ -19,6 +20,7 @@
 pub(crate) mod arbitrary;
 pub(crate) mod bindings;
 pub(crate) mod budget;
+pub(crate) mod conformance;
 pub(crate) mod doubt;
 mod hunt;
 pub(crate) mod model;
@@ -29,7 +31,7 @@ pub(crate) mod runs;
 mod search;
 pub(crate) mod searcher;
 pub(crate) mod space;
-mod threads;
+pub(crate) mod threads;
 pub(crate) mod tuning;
 
 #[cfg(feature = "stateright")]

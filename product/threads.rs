@@ -13,7 +13,7 @@ pub(super) fn each<T: Send>(items: &mut [T], work: impl Fn(&mut T) + Sync) {
 }
 
 /// Calls `work` on each item, on at most `threads` threads.
-pub(super) fn share<T: Send>(threads: usize, items: &mut [T], work: impl Fn(&mut T) + Sync) {
+pub(crate) fn share<T: Send>(threads: usize, items: &mut [T], work: impl Fn(&mut T) + Sync) {
     let helpers = threads.min(items.len()).saturating_sub(1);
     let queue = Mutex::new(items.iter_mut());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();

@@ -9,6 +9,7 @@ mod analysis;
 pub mod catalogue;
 mod check;
 mod checker;
+mod coverage;
 mod explain;
 mod inquiry;
 mod lints;
@@ -21,12 +22,13 @@ mod suite;
 mod vacuity;
 
 pub use analysis::{Analyser, Comparison, Entailment, Explanation, Satisfiability};
-pub use check::{Exploration, Progress};
+pub use check::{Conforming, EmptyCell, Exploration, Progress, Scenarios};
 pub use checker::{Checkable, Checker};
 pub use explain::Class;
 pub use lints::Tester;
 pub use report::{
-    CheckResult, EarlyResults, Expect, Finding, Location, Pending, Report, Shard, Status, Verdict,
+    Catch, CheckResult, EarlyResults, Exercised, Expect, Finding, KeyResult, Location, Mutant,
+    MutantStatus, Pending, Report, Shard, StatementUse, Status, Verdict,
 };
 pub use settings::Vacuity;
 pub use suite::{LoadedSuite, ModelEntry, Property, Specification, Suite};

@@ -51,6 +51,9 @@ pub(crate) struct Settings {
     /// Only the command line sets it.
     #[serde(skip)]
     pub columns: Columns,
+    /// Likewise. With it, each failing step and deadlock gets a run, up to this many for a check.
+    #[serde(skip)]
+    pub all_runs: Option<NonZeroUsize>,
     /// Only tests set it.
     #[serde(skip)]
     pub tuning: Option<Tuning>,
@@ -72,6 +75,7 @@ impl Settings {
             seed: self.seed.or(fallback.seed),
             witness: self.witness.or(fallback.witness),
             columns: self.columns,
+            all_runs: self.all_runs,
             tuning: self.tuning.or(fallback.tuning),
         }
     }

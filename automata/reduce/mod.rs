@@ -37,7 +37,7 @@ const SPARE_SUBSETS: usize = 64;
 const SPARE_WEAK_STATES: usize = 2;
 
 /// How much work goes into making an automaton small.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Effort {
     /// The tableau of the formula as written.

@@ -1,9 +1,13 @@
 //! The recipe of a translation: rewrite the formula, build its tableaux, reduce them, keep the
 //! best.
 
+mod memory;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
+use self::memory::Memory;
 use super::automaton::{Automaton, AutomatonKind, Buchi};
 use super::formats::Imported;
 use super::graph::Graph;
@@ -40,12 +44,20 @@ pub struct Translator {
     max_work: Option<u64>,
     /// These count `max_work` down.
     limits: Limits,
+    memory: Option<Arc<Memory>>,
 }
 
 impl Default for Translator {
     fn default() -> Self {
         let (algorithm, effort, limits) = Default::default();
-        Self { algorithm, effort, max_states: Self::DEFAULT_MAX_STATES, max_work: None, limits }
+        Self {
+            algorithm,
+            effort,
+            max_states: Self::DEFAULT_MAX_STATES,
+            max_work: None,
+            limits,
+            memory: None,
+        }
     }
 }
 
@@ -91,8 +103,22 @@ impl Translator {
         Self { limits, ..self }
     }
 
+    /// It and its clones keep what they have worked out. They must have one algorithm.
+    pub(crate) fn remembering(self) -> Self {
+        Self { memory: Some(Arc::default()), ..self }
+    }
+
     /// An automaton for the formula, with any number of acceptance sets on its edges.
     pub fn generalised(&self, formula: &Formula) -> Result<Automaton, Limit> {
+        match &self.memory {
+            Some(memory) => {
+                memory.automata.get((formula.clone(), self.effort), || self.translate(formula))
+            }
+            None => self.translate(formula),
+        }
+    }
+
+    fn translate(&self, formula: &Formula) -> Result<Automaton, Limit> {
         with_stack_for(formula.size(), || {
             let (mut terms, lowered) = self.lower(formula);
             let (tableaux, language) = self.tableaux(&mut terms, &lowered)?;
@@ -183,10 +209,14 @@ impl Translator {
         if !formula.counts_steps() {
             return Some(true);
         }
-        with_stack_for(formula.size(), || match stutter::is_refuted_by_samples(formula) {
-            true => Some(false),
-            false => self.has_invariant_automaton(formula),
-        })
+        let test = || {
+            with_stack_for(formula.size(), || match stutter::is_refuted_by_samples(formula) {
+                true => Some(false),
+                false => self.has_invariant_automaton(formula),
+            })
+        };
+        let Some(memory) = &self.memory else { return test() };
+        memory.invariance.get(formula.clone(), || Ok(test())).ok()?
     }
 
     fn has_invariant_automaton(&self, formula: &Formula) -> Option<bool> {

@@ -1,19 +1,16 @@
 //! `lariat check`
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use lariat::Source;
-use lariat::ltl::Dialect;
-use lariat::models::Loader;
-use lariat::product::{AtEnd, Cycles, Fairness};
-use lariat::properties::{
-    Checker, EarlyResults, LoadedSuite, Progress, Property, Status, Suite, Vacuity,
-};
+use lariat::product::AtEnd;
+use lariat::properties::{Checker, EarlyResults, LoadedSuite, Progress, Property, Status, Suite};
 
 use super::flags::{self, CommandLimits, ModelFlags, SearchFlags, with};
 use super::progress::ProgressLine;
-use super::{save, unchecked, watch};
+use super::selection::CheckFlags;
+use super::{save, watch};
 use crate::choices::{self, one_of};
 use crate::render::{picture, text};
 use crate::reports::ReportFlags;
@@ -28,56 +25,28 @@ Examples:
   lariat check model.pml
   lariat check model.pml --ltl 'G(req -> F ack)' --fairness weak
   lariat check model.pml -D N=4 --only assert,deadlock
+  tail -f app.log | lariat check - --by id --ltl 'G(paid -> O ordered)'
   lariat check --junit junit.xml --html report.html")]
 pub(crate) struct Arguments {
-    /// A model, a suite, or a folder that has a lariat.toml
+    /// A model, a suite, or a folder that has a lariat.toml. A log may be several files, the oldest
+    /// first, or `-` for standard input
     #[arg(default_value = Suite::DEFAULT_FILE, value_name = "MODEL or SUITE")]
-    target: PathBuf,
+    targets: Vec<PathBuf>,
 
-    /// Run only these checks: assert, deadlock, ltl:NAME or NAME, ltl, never, accept, progress
-    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
-    only: Vec<String>,
-
-    /// Leave these checks out
-    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
-    skip: Vec<String>,
-
-    /// Check just this formula
-    #[arg(long, value_name = "FORMULA")]
-    ltl: Vec<String>,
-
-    /// Take the never claim from this file
-    #[arg(long, value_name = "FILE")]
-    never: Option<PathBuf>,
-
-    /// Count only the runs that satisfy this formula, and the suite's assumptions
-    #[arg(long, value_name = "FORMULA")]
-    assume: Vec<String>,
-
-    /// Count only the runs that are fair to every process [default: none]
-    #[arg(long, value_parser = one_of(choices::FAIRNESS))]
-    fairness: Option<Fairness>,
-
-    /// Count only the runs in which a process that can take the statement at this label again and
-    /// again does so
-    #[arg(long, value_name = "LABEL", value_delimiter = ',')]
-    fair: Vec<String>,
-
-    /// What becomes of a property that holds for no real reason [default: deny]
-    #[arg(long, value_parser = one_of(choices::VACUITY), value_name = "POLICY")]
-    vacuity: Option<Vacuity>,
+    #[command(flatten)]
+    checks: CheckFlags,
 
     /// For each property that holds, show a run on which all its parts matter
     #[arg(long)]
     witness: bool,
 
-    /// How accepting cycles are found [default: auto]
-    #[arg(long, value_parser = one_of(choices::CYCLES), value_name = "METHOD")]
-    cycles: Option<Cycles>,
+    /// Give a run to each failing step and each deadlock of the unreduced model
+    #[arg(long)]
+    all: bool,
 
-    /// The dialect of --ltl, --assume and the suite's formulas
-    #[arg(long, value_parser = one_of(choices::DIALECT))]
-    syntax: Option<Dialect>,
+    /// The most runs that --all gives for `assert`, and for `deadlock`
+    #[arg(long, value_name = "N", default_value = "1000", requires = "all")]
+    max_runs: NonZeroUsize,
 
     /// Run only the Kth of N parts of the checks, for `lariat merge` to join
     #[arg(long, value_name = "K/N", value_parser = options::shard)]
@@ -94,6 +63,10 @@ pub(crate) struct Arguments {
     /// What becomes of the properties that a log leaves open [default: unknown]
     #[arg(long, value_parser = one_of(choices::AT_END), value_name = "POLICY")]
     at_end: Option<AtEnd>,
+
+    /// Follow the rows of a log that have one value in this column as a run of their own
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
 
     /// Stop at the first check that fails or is vacuous
     #[arg(long)]
@@ -127,8 +100,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 /// Adds to `watched` each file that it tries to read.
 fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status> {
-    watched.extend(arguments.model.suite_file(&arguments.target));
-    let suite = arguments.suite()?;
+    watched.extend(arguments.model.suite_file(&arguments.targets[0]));
+    let suite = arguments.checks.suite(&arguments.model, &arguments.targets)?;
     let given = arguments.search.start(&suite);
     arguments.report.claim_files(arguments.shard)?;
     options::format_of::<Drawing>(arguments.product.as_deref())?;
@@ -143,10 +116,8 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
 
     let named = arguments.model.chosen(&suite).flat_map(flags::named_files);
     let named = named.chain(suite.properties().iter().filter_map(Property::file));
-    watched.extend(named.chain(arguments.never.as_deref()).map(Path::to_owned));
-    let loader =
-        arguments.model.loader(arguments.ltl.iter().chain(&arguments.assume), &given.limits);
-    let loader = with(loader.jit(arguments.search.jit), arguments.never.clone(), Loader::never);
+    watched.extend(named.chain(arguments.checks.never.as_deref()).map(Path::to_owned));
+    let loader = arguments.checks.loader(&arguments.model, &arguments.search, &given.limits);
     let models = match arguments.model.load(&suite, &loader) {
         Ok(models) => models,
         Err(error) => return error.limit().map_or(Err(error), report_so_far(Progress::default())),
@@ -167,12 +138,18 @@ fn once(arguments: &Arguments, watched: &mut BTreeSet<PathBuf>) -> Result<Status
             hide(&|| output::print_early(&text::shown(early.styled(), is_full)));
         };
         let is_text = arguments.report.format == options::ReportFormat::Text;
+        let hide = line.hider();
+        let checker = checker.on_violation(move |sentence| match text::plain(sentence) {
+            sentence if is_text => hide(&|| output::print_early(&format!("{sentence}\n"))),
+            sentence => hide(&|| output::remark(&sentence)),
+        });
         with(checker, is_text.then_some(print), Checker::on_results).run()?
     };
     let status = arguments.report.deliver(&report, &given.limits);
     let checker = arguments.checker(&models, &given);
     if let Some(folder) = &arguments.save {
-        save::runs(folder, &report, &suite, models.models(), &checker.checks()?)?;
+        let length = if arguments.all { save::Length::All } else { save::Length::One };
+        save::runs(folder, &report, &suite, models.models(), &checker.checks()?, length)?;
     }
     if let Some(file) = &arguments.product {
         match checker.product(&report) {
@@ -201,32 +178,15 @@ fn draw(file: &Path, check: &str, dot: String) -> Result<()> {
 }
 
 impl Arguments {
-    fn suite(&self) -> Result<Suite> {
-        let suite = self.model.suite(&self.target)?;
-        let takes_defaults = self.only.is_empty() && self.ltl.is_empty();
-        let wants_properties = takes_defaults || self.only.iter().any(|name| name == "ltl");
-        if flags::suite_file(&self.target).is_none() && wants_properties {
-            unchecked::properties(&self.target, &suite);
-        }
-        Ok(suite)
-    }
-
     fn checker<'m>(
         &self,
         models: &'m LoadedSuite,
         given: &CommandLimits,
     ) -> Checker<'m, LoadedSuite> {
-        let checker = self.search.checker(models, given).only(&self.only).skip(&self.skip);
-        let formulas = self.ltl.iter().map(|text| Source::new("<--ltl>", text));
-        let checker = formulas.fold(checker, |it, text| it.add_formula(&text));
-        let assumptions = self.assume.iter().map(|text| Source::new("<--assume>", text));
-        let checker = assumptions.fold(checker, |it, text| it.add_assumption(&text));
-        let checker = self.fair.iter().fold(checker, |it, label| it.fair(label.trim()));
-        let checker = with(checker, self.fairness, Checker::fairness);
-        let checker = with(checker, self.vacuity, Checker::vacuity);
+        let checker = self.checks.apply(self.search.checker(models, given));
         let checker = with(checker, self.witness.then_some(true), Checker::witnesses);
-        let checker = with(checker, self.cycles, Checker::cycles);
-        let checker = with(checker, self.syntax, Checker::dialect);
+        let checker = with(checker, self.all.then_some(self.max_runs.get()), Checker::all_runs);
+        let checker = with(checker, self.by.as_ref(), |it, column| it.by(column));
         let checker = with(checker, self.shard, |it, (index, count)| it.shard(index, count));
         with(checker, self.at_end, Checker::at_end)
             .all_columns(self.report.full)

@@ -114,7 +114,7 @@ pub(super) fn named_files(entry: &ModelEntry) -> impl Iterator<Item = &Path> {
         .path()
         .into_iter()
         .chain(entry.never())
-        .chain(entry.prelude().iter().map(PathBuf::as_path))
+        .chain(entry.prelude().iter().chain(entry.later_paths()).map(PathBuf::as_path))
 }
 
 /// Applies `set` to a builder if the flag was given.
@@ -131,7 +131,17 @@ impl ModelFlags {
 
     /// The suite that `target` names, or one of just the model that it names.
     pub(super) fn suite(&self, target: &Path) -> Result<Suite> {
-        let suite = match suite_file(target) {
+        self.suite_of_files(&[target.to_owned()])
+    }
+
+    /// The same, where the model may be a log in several files.
+    pub(super) fn suite_of_files(&self, targets: &[PathBuf]) -> Result<Suite> {
+        let target = &targets[0];
+        let suite = match targets.iter().find_map(|it| suite_file(it)) {
+            Some(_) if targets.len() > 1 => {
+                return Err(Error::new("a suite is checked on its own")
+                    .note("`--suite` takes its properties for another model or log"));
+            }
             Some(_) if self.suite.is_some() => {
                 return Err(Error::new("`--suite` needs a model to be named beside it"));
             }
@@ -142,7 +152,7 @@ impl ModelFlags {
             }
             None => {
                 let other = self.suite_file(target).map(Suite::read).transpose()?;
-                other.unwrap_or_default().with_model(target)
+                other.unwrap_or_default().with_files(targets)
             }
         };
         let own = self.suite_file(target);

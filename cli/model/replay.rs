@@ -17,10 +17,11 @@ use crate::{Result, files, options, output};
 Examples:
   lariat check model.pml --save runs
   lariat replay runs/deadlock.json --full
+  lariat replay runs/scenario.json --quiet
   lariat replay runs/served.json mended.pml
   lariat replay runs/served.json -o served.svg")]
 pub(crate) struct Arguments {
-    /// A file written by `check --save`
+    /// A file written by `check --save` or `scenarios --save`
     run: PathBuf,
 
     /// A model, or a suite that has it, in place of the one that the run was found on
@@ -34,6 +35,10 @@ pub(crate) struct Arguments {
     /// Show every step
     #[arg(long)]
     full: bool,
+
+    /// Show only what the model prints
+    #[arg(short, long, conflicts_with_all = ["format", "full"])]
+    quiet: bool,
 
     /// Write to this file
     #[arg(short, long, value_name = "FILE")]
@@ -80,6 +85,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         },
     };
     let file = arguments.output.as_deref();
+    let status = if lost.is_none() { Status::Passed } else { Status::Failed };
+    if arguments.quiet {
+        lost.iter().for_each(|_| output::remark(&text::plain(&verdict)));
+        return output::deliver(file, retrace.output()).map(|()| status);
+    }
     match options::format(arguments.format, file)? {
         Format::Text => {
             let mut out = match file {
@@ -103,7 +113,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             lost.iter().for_each(|_| output::remark(&text::plain(&verdict)));
         }
     }
-    Ok(if lost.is_none() { Status::Passed } else { Status::Failed })
+    Ok(status)
 }
 
 /// Loads the model called `name`, or the suite's only one.

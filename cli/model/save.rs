@@ -1,16 +1,26 @@
-//! `lariat check --save`
+//! Saving runs in a folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lariat::models::{LoadedModel, SavedRun};
+use lariat::product::Run;
 use lariat::properties::{Report, Suite};
+use lariat::{Error, Source};
 
 use crate::{Result, files, output};
 
 /// The most characters of a check's name that go into a file name.
 const LONGEST_NAME: usize = 100;
 const WITNESS: &str = "-witness";
+
+/// How many runs were asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Length {
+    /// An earlier counterexample stays when its check passes, to be replayed as a regression test.
+    One,
+    All,
+}
 
 /// Writes each run of `report` to a file named after its check, and its model if there are several.
 ///
@@ -22,6 +32,7 @@ pub(super) fn runs(
     suite: &Suite,
     models: &[LoadedModel],
     checks: &[(String, String)],
+    series_length: Length,
 ) -> Result<()> {
     output::create_folder(folder)?;
     let (mut taken, mut stems) = (BTreeSet::new(), BTreeMap::new());
@@ -33,19 +44,54 @@ pub(super) fn runs(
     for model in models {
         for result in report.results().iter().filter(|it| it.model() == Some(model.name())) {
             let stem = &stems[&(model.name().to_owned(), result.name().to_owned())];
-            let against = result.counterexample().into_iter().chain(result.dropped_prefix());
-            let witnesses = (1..).zip(result.witnesses());
-            let witnesses =
-                witnesses.map(|(n, run)| (numbered(&format!("{stem}{WITNESS}"), n), run));
-            for (name, run) in against.map(|run| (stem.clone(), run)).chain(witnesses) {
-                if let Some(saved) = SavedRun::new(result.name(), model, run)? {
-                    let path = folder.join(name + ".json");
-                    files::claim_output(&path)?;
-                    output::write_file(&path, &output::json(&saved)?)?;
-                    output::remark(&format!("saved {}", path.display()));
-                }
+            let against = result.counterexamples().chain(result.dropped_prefix());
+            series(folder, stem, result.name(), model, against, series_length)?;
+            for (number, run) in (1..).zip(result.witnesses()) {
+                let name = numbered(&format!("{stem}{WITNESS}"), number);
+                write(&folder.join(name + ".json"), result.name(), model, run)?;
             }
         }
+    }
+    Ok(())
+}
+
+/// Writes `STEM.json`, `STEM.2.json` and so on. What is left of a longer series is removed, since it
+/// would pass for a part of this one.
+pub(super) fn series<'r>(
+    folder: &Path,
+    stem: &str,
+    check: &str,
+    model: &LoadedModel,
+    runs: impl Iterator<Item = &'r Run>,
+    length: Length,
+) -> Result<()> {
+    let path = |number| {
+        folder.join(if number == 1 {
+            format!("{stem}.json")
+        } else {
+            format!("{stem}.{number}.json")
+        })
+    };
+    let mut numbers = 1..;
+    runs.zip(&mut numbers).try_for_each(|(run, number)| write(&path(number), check, model, run))?;
+    let is_earlier = |path: &PathBuf| {
+        let saved = Source::read(path).and_then(|it| SavedRun::parse(&it));
+        saved.is_ok_and(|it| (it.check(), it.model()) == (check, model.name()))
+    };
+    let first_removed = numbers.start.max(if length == Length::All { 1 } else { 2 });
+    for path in (first_removed..).map(path).take_while(is_earlier) {
+        std::fs::remove_file(&path)
+            .map_err(|cause| Error::new(format!("cannot remove {}: {cause}", path.display())))?;
+        output::remark(&format!("removed the earlier {}", path.display()));
+    }
+    Ok(())
+}
+
+fn write(path: &Path, check: &str, model: &LoadedModel, run: &Run) -> Result<()> {
+    if let Some(saved) = SavedRun::new(check, model, run)? {
+        files::claim_output(path)?;
+        output::write_file(path, &output::json(&saved)?)?;
+        output::remark(&format!("saved {}", path.display()));
     }
     Ok(())
 }

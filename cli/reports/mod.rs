@@ -20,7 +20,7 @@ pub(super) struct ReportFlags {
     #[arg(long, value_enum, default_value_t)]
     pub format: ReportFormat,
 
-    /// Show every step of each run, every column of a log, and every unreached statement
+    /// Show every step of each run, every column of a log, and every item of a list
     #[arg(long)]
     pub full: bool,
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use lariat::Source;
 use lariat::properties::{Report, Status};
+use lariat::{Error, Source};
 
 use crate::reports::ReportFlags;
 use crate::{Result, files, options};
@@ -23,6 +23,10 @@ pub(crate) struct Arguments {
     #[arg(required = true, value_name = "REPORT")]
     files: Vec<PathBuf>,
 
+    /// For the reports of `cover`: fail unless this share of the mutants is caught
+    #[arg(long, value_name = "SHARE", value_parser = options::share)]
+    min_score: Option<f64>,
+
     #[command(flatten)]
     report: ReportFlags,
 }
@@ -30,7 +34,13 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     arguments.files.iter().for_each(|path| files::note_input(path));
     let sources = arguments.files.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
-    let whole = Report::merge(&sources)?;
+    let whole = match (Report::merge(&sources)?, arguments.min_score) {
+        (whole, None) => whole,
+        (whole, Some(least)) if whole.mutant_summary().is_some() || !whole.passed() => {
+            whole.with_min_score(least)
+        }
+        _ => return Err(Error::new("these reports have no mutants, so they have no score")),
+    };
     arguments.report.claim_files(None)?;
     arguments.report.deliver(&whole, &options::limits(None))
 }

@@ -37,6 +37,9 @@ pub(super) struct BoundGraph<'g> {
     starts: Vec<u32>,
     /// The distinct letters. Elsewhere a letter is an index into this.
     letters: Vec<Box<[Truth]>>,
+    /// The variables that probes ask to be shown, and their values in each letter.
+    shown: Vec<Slot>,
+    shown_values: Vec<Vec<JsonValue>>,
     /// The letters that each label allows. Empty if there are no probes, and the states are then
     /// just the nodes.
     allowed: Vec<Vec<u32>>,
@@ -80,8 +83,9 @@ impl<'g> BoundGraph<'g> {
         let mut starts = vec![0; graph.nodes.len() + 1];
         graph.edges.iter().for_each(|edge| starts[edge.from as usize + 1] += 1);
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let (letters, allowed, observability) = Default::default();
-        let mut bound = Self { graph, starts, letters, allowed, observability };
+        let (letters, shown, shown_values, allowed, observability) = Default::default();
+        let mut bound =
+            Self { graph, starts, letters, shown, shown_values, allowed, observability };
         if !probes.is_empty() {
             bound.evaluate_labels(probes)?;
         }
@@ -104,7 +108,21 @@ impl<'g> BoundGraph<'g> {
             read.extend((!read.contains(&slot)).then_some(slot));
             read.iter().position(|own| *own == slot).map(Slot)
         })?;
-        let mut numbers: HashMap<Vec<Truth>, u32> = HashMap::new();
+        let mut positions = Vec::new();
+        for probe in probes {
+            let Probe::Variable(name) = probe else { continue };
+            let Some(&slot) = vocabulary.slots.get(name).filter(|it| !self.shown.contains(it))
+            else {
+                continue;
+            };
+            read.extend((!read.contains(&slot)).then_some(slot));
+            positions.extend(read.iter().position(|own| *own == slot));
+            self.shown.push(slot);
+        }
+        // An atom that a label does not name is false.
+        let is_atom: Vec<_> =
+            self.shown.iter().map(|&it| !labels.has_text(it) && !labels.has_number(it)).collect();
+        let mut numbers: HashMap<(Vec<Truth>, Vec<JsonValue>), u32> = HashMap::new();
         let mut letter = vec![Truth::False; probes.len()];
         let mut remaining = MOST_VALUATIONS + labels.count(&read);
         for label in 0..labels.count(&read) as u32 {
@@ -112,10 +130,19 @@ impl<'g> BoundGraph<'g> {
             labels.valuations(LabelId(label), &read, &mut |values| {
                 remaining = remaining.checked_sub(1).ok_or_else(too_many_valuations)?;
                 predicates.evaluate(&Values(values, Arithmetic::Truncating), &mut letter)?;
-                allowed.push(*numbers.entry_ref(&letter[..]).or_insert_with(|| {
-                    self.letters.push(letter.as_slice().into());
-                    self.letters.len() as u32 - 1
-                }));
+                let shown = positions.iter().zip(&is_atom).map(|(&at, &is_atom)| {
+                    match values[at].shown() {
+                        JsonValue::Null if is_atom => false.into(),
+                        value => value,
+                    }
+                });
+                allowed.push(*numbers.entry((letter.clone(), shown.collect())).or_insert_with_key(
+                    |(letter, shown)| {
+                        self.letters.push(letter.as_slice().into());
+                        self.shown_values.push(shown.clone());
+                        self.letters.len() as u32 - 1
+                    },
+                ));
                 Ok(())
             })?;
             allowed.sort_unstable();
@@ -240,7 +267,11 @@ impl Stepper for &BoundGraph<'_> {
     }
 
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, JsonValue)>> {
-        let State { node, source, .. } = State::of(state);
+        let State { node, source, letter, .. } = State::of(state);
+        if !self.shown.is_empty() {
+            let names = self.shown.iter().map(|slot| self.graph.vocabulary.names[slot.0].clone());
+            return Ok(names.zip(self.shown_values[letter as usize].iter().cloned()).collect());
+        }
         let node = source.checked_sub(1).unwrap_or(node);
         let StateGraph { nodes, labels, shown, vocabulary, titles, .. } = self.graph;
         let Some(label) = nodes[node as usize].label.filter(|_| !shown.is_empty()) else {

@@ -86,7 +86,7 @@ pub(super) fn is_value(text: &str) -> bool {
 }
 
 #[inline]
-fn truth_word(cell: &[u8]) -> Option<bool> {
+pub(crate) fn truth_word(cell: &[u8]) -> Option<bool> {
     let is = |word: &[u8]| cell.eq_ignore_ascii_case(word);
     // Matching on the length first saves comparisons.
     match cell.len() {

@@ -9,8 +9,9 @@ use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 
+use super::BUFFER_BYTES;
 use super::cell::{DecimalMark, content, is_value};
-use super::{BUFFER_BYTES, LogFile};
+use super::file::LogFile;
 use crate::base::Result;
 use crate::ltl::atom::Slot;
 use crate::product::model::Probe;
@@ -67,7 +68,7 @@ fn top(log: &LogFile, separator: u8) -> impl Iterator<Item = ByteRecord> {
 
 /// The form in which names are compared: `Queue Length` and `# queue length` both become
 /// `queue_length`.
-fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     let name = name.strip_prefix("# ").unwrap_or(name);
     let words = name.split(|c: char| c.is_whitespace() || c == '_' || c == '-');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_").to_lowercase()
@@ -144,10 +145,9 @@ impl Header {
         SEPARATORS.into_iter().flat_map(with).collect()
     }
 
-    /// The candidate that has the most of the columns that `probes` read. Ties go to the one with
+    /// The candidate that has the most of the `wanted` columns. Ties go to the one with
     /// the most names, and then to the earliest.
-    pub(super) fn find(log: &LogFile, probes: &[Probe]) -> Result<Self> {
-        let wanted = wanted(probes);
+    pub(super) fn find(log: &LogFile, wanted: &[String]) -> Result<Self> {
         let found =
             |header: &Self| wanted.iter().filter(|it| !header.columns(it).is_empty()).count();
         let filled = |header: &Self| header.names.iter().filter(|name| !name.is_empty()).count();
@@ -156,6 +156,19 @@ impl Header {
             .sort_by_cached_key(|it| (Reverse((found(it), filled(it))), it.line, it.is_narrow));
         let mut candidates = candidates.into_iter();
         let best = candidates.next().unwrap_or_default();
+        // When a service adds a column, the rows under its old header are no titles.
+        let is_older = |other: &&Self| {
+            let shared = other.names.iter().filter(|it| !best.columns(it).is_empty());
+            let shared = shared.filter(|it| !it.is_empty()).count();
+            other.separator == best.separator
+                && other.records + 1 < best.records
+                && shared >= filled(other).min(2)
+        };
+        if let Some(older) = candidates.as_slice().iter().find(is_older) {
+            let fault =
+                format!("this is the header of line {} again, with other columns", older.line);
+            return Err(log.error(best.line, &fault).note("put each table in a file of its own"));
+        }
         // A second candidate that fits the probes as well, and has as many cells, makes the header
         // ambiguous, even if fewer of its cells are filled.
         let is_rival = |other: &Self| {
@@ -206,7 +219,7 @@ impl Header {
 
 /// The names that the atoms may use as columns: each whole atom, and its variables. The `idle` of
 /// `state == idle` is left out, since it may be a text.
-fn wanted(probes: &[Probe]) -> Vec<&str> {
+pub(super) fn wanted(probes: &[Probe]) -> Vec<String> {
     let mut names = Vec::new();
     for probe in probes {
         if let Probe::Atom { atom, .. } = probe {
@@ -215,5 +228,5 @@ fn wanted(probes: &[Probe]) -> Vec<&str> {
     }
     names.sort_unstable();
     names.dedup();
-    names
+    names.into_iter().map(str::to_owned).collect()
 }

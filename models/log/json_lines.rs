@@ -2,29 +2,36 @@
 //! end of the log.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use serde_json::error::Category;
 
-use super::{BUFFER_BYTES, LONGEST_ROW, LogFile, RING_ROWS, Stream, ring_position};
+use super::file::{LogFile, Stream};
+use super::history::History;
+use super::{BUFFER_BYTES, Files, LONGEST_ROW, RING_ROWS, ring_position};
 use crate::base::{Error, Result};
 use crate::ltl::atom::{Arithmetic, Role, Scalar, Slot, Values};
 use crate::models::json;
 use crate::models::json::{Picked, Picker};
 use crate::models::predicate::{KnownNames, Predicates};
-use crate::product::model::log::{Columns, Rows};
-use crate::product::model::{JsonValue, Observability, Probe};
+use crate::product::model::log::{Columns, KeptCells, Pass, Rows};
+use crate::product::model::{JsonValue, Observability};
+
+/// An `f64` tells all whole numbers below this apart.
+const EXACT_WHOLES: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 pub(super) struct JsonRows<'l> {
-    log: &'l LogFile,
-    reader: BufReader<Stream<'l>>,
+    files: Files<'l>,
+    reader: BufReader<Stream>,
     line_end: u8,
     picker: Picker,
     picked: Picked,
-    /// The values of the rows that `prev` can read.
-    earlier: Vec<Vec<Scalar<'static>>>,
+    history: History<Vec<Scalar<'static>>>,
+    by: Option<Slot>,
+    /// That of the latest row, as text.
+    key: Vec<u8>,
     predicates: Predicates,
-    /// The names that atoms use as variables. Each must be a key in some row.
+    /// The names that atoms use as variables. Each must be a key in some row of each file.
     variables: Vec<Slot>,
     /// The words that were read as texts, like `idle` in `state == idle`, because the head of the
     /// log has no such key. It is an error if a later row has one.
@@ -44,18 +51,19 @@ fn members(line: &[u8]) -> Vec<(String, JsonValue)> {
 /// The keys of the rows in the head of the log.
 pub(super) fn early_keys(log: &LogFile) -> BTreeSet<String> {
     let line_end = log.line_end();
-    log.head.split(|&byte| byte == line_end).flat_map(members).map(|(name, _)| name).collect()
+    log.whole_lines()
+        .split(|&byte| byte == line_end)
+        .flat_map(members)
+        .map(|(name, _)| name)
+        .collect()
 }
 
 impl<'l> JsonRows<'l> {
     pub(super) fn new(
-        log: &'l LogFile,
-        stream: Stream<'l>,
-        probes: &[Probe],
-        columns: Columns,
+        files: Files<'l>,
+        Pass { probes, columns, by, limits }: Pass,
     ) -> Result<Self> {
-        let line_end = log.line_end();
-        let early = log.early_names();
+        let (line_end, early) = (files.current.line_end(), files.log.early_names());
         let names =
             KnownNames { lacks: "the log has no key", known: early.iter().cloned().collect() };
         let (mut picker, mut variables, mut symbols) = (Picker::default(), Vec::new(), Vec::new());
@@ -66,28 +74,33 @@ impl<'l> JsonRows<'l> {
             symbols.extend(matches!(role, Role::Word(_)).then(|| picker.slot(name)));
             None
         })?;
-        let (reader, (picked, ring)) =
-            (BufReader::with_capacity(BUFFER_BYTES, stream), Default::default());
+        let by = by.map(|name| *variables.push_mut(picker.slot(name)));
         Ok(Self {
-            log,
-            reader,
+            reader: BufReader::with_capacity(BUFFER_BYTES, files.current.stream(limits)?),
+            files,
             line_end,
             picker,
-            picked,
-            earlier: Vec::new(),
+            picked: Picked::default(),
+            history: History::new(predicates.lookback()),
+            by,
+            key: Vec::new(),
             predicates,
             variables,
             symbols,
             columns,
-            ring,
+            ring: Default::default(),
             rows: 0,
             line: 0,
         })
     }
 
+    fn unseen(variables: &[Slot], picked: &Picked) -> Option<Slot> {
+        variables.iter().copied().find(|slot| picked.was_seen.get(slot.0) == Some(&false))
+    }
+
     #[cold]
     fn malformed(&self, text: &str, cause: &serde_json::Error) -> Error {
-        let error = self.log.error(self.line, &json::cause(cause));
+        let error = self.files.current.error(self.line, &json::cause(cause));
         if cause.classify() == Category::Data && text.trim_start().starts_with('{') {
             return error;
         }
@@ -95,7 +108,11 @@ impl<'l> JsonRows<'l> {
         if ["NaN", "Infinity"].iter().any(|word| rest.starts_with(word)) {
             return error.note("JSON has no `NaN` or `Infinity`; write `null` for no value");
         }
-        error.note("each line of the log must be one whole JSON object")
+        let error = error.note("each line of the log must be one whole JSON object");
+        match text.trim_start().starts_with('[') {
+            true => error.note("`jq -c '.[]'` writes the items of a list in that way"),
+            false => error,
+        }
     }
 }
 
@@ -108,12 +125,28 @@ impl Rows for JsonRows<'_> {
             bytes.clear();
             self.line += 1;
             let read = (&mut self.reader).take(LONGEST_ROW).read_until(self.line_end, bytes);
-            match read.map_err(|cause| self.log.unreadable(&cause))? as u64 {
-                0 => return Ok(None),
+            match read.map_err(|cause| self.files.current.unreadable(&cause))? as u64 {
+                0 => {
+                    let ended = self.files.current.clone();
+                    let goes_on = self.files.advance(self.rows)?;
+                    // A key that a service has renamed must not pass for one that has no value.
+                    let unseen = Self::unseen(&self.variables, &self.picked);
+                    if let Some(slot) = unseen.filter(|_| self.files.starts.len() > 1) {
+                        let (file, name) = (&ended.name, &self.picker.names[slot.0]);
+                        return Err(Error::new(format!("{file} has no key `{name}`"))
+                            .note("if that is as it should be, join the files into one"));
+                    } else if !goes_on {
+                        return Ok(None);
+                    }
+                    self.variables.iter().for_each(|it| self.picked.was_seen[it.0] = false);
+                    let stream = self.files.current.stream(&self.files.limits)?;
+                    self.reader = BufReader::with_capacity(BUFFER_BYTES, stream);
+                    (self.line, self.line_end) = (0, self.files.current.line_end());
+                }
                 LONGEST_ROW => {
                     let fault =
                         format!("this is longer than the limit of {} MiB", LONGEST_ROW >> 20);
-                    return Err(self.log.error(self.line, &fault));
+                    return Err(self.files.current.error(self.line, &fault));
                 }
                 _ => {}
             }
@@ -126,29 +159,59 @@ impl Rows for JsonRows<'_> {
                 format!("`{name}` is a key here, but was taken as a text in the rows before");
             let advice =
                 format!("write \"{name}\" for the text; for the key, put it in backquotes");
-            return Err(self.log.error(self.line, &fault).note(advice));
+            return Err(self.files.current.error(self.line, &fault).note(advice));
+        }
+        self.key.clear();
+        match self.by.map(|it| &self.picked.values[it.0]) {
+            None | Some(Scalar::Missing) => {}
+            Some(Scalar::Text(text)) => self.key.extend_from_slice(text.as_bytes()),
+            // pandas writes 50 as `50.0` if some row has no value.
+            Some(&Scalar::Real(real)) if real.fract() == 0.0 && real.abs() < EXACT_WHOLES => {
+                _ = write!(self.key, "{}", real as i64);
+            }
+            Some(Scalar::Real(_)) => {
+                let fault = "this key has a fraction or too many digits to be told from others";
+                return Err(self.files.current.error(self.line, fault).note("write it in quotes"));
+            }
+            Some(other) => _ = write!(self.key, "{other}"),
         }
         let row = |values| Values(values, Arithmetic::Fractional);
-        let earlier: Vec<_> = self.earlier.iter().map(|it| row(it)).collect();
+        let earlier: Vec<_> = self.history.of(&self.key).iter().map(|it| row(it)).collect();
         let decided = self.predicates.evaluate_row(&earlier, &row(&self.picked.values), out);
-        decided.map_err(|error| self.log.in_row(error, self.rows, self.line))?;
-        if self.predicates.lookback() > 0 {
-            self.earlier.push(self.picked.values.clone());
-            self.earlier.drain(..self.earlier.len().saturating_sub(self.predicates.lookback()));
-        }
+        decided.map_err(|error| self.files.current.in_row(error, self.rows, self.line))?;
+        self.history.push(&self.key, |spare| spare.clone_from(&self.picked.values));
         self.rows += 1;
         Ok(Some(self.line))
     }
 
-    fn repeats(&mut self) -> Result<Vec<Vec<bool>>> {
-        let row = |values| Values(values, Arithmetic::Fractional);
-        let latest = self.earlier.iter().map(|it| row(it)).collect();
-        self.predicates.repeats(latest, || row(&self.picked.values))
+    fn key(&self) -> &[u8] {
+        &self.key
     }
 
-    fn variables(&self, index: u64) -> Vec<(String, JsonValue)> {
-        let line = &self.ring[ring_position(index)];
-        if self.columns == Columns::All {
+    fn columns(&self) -> Vec<String> {
+        self.files.log.early_names().iter().cloned().collect()
+    }
+
+    fn file(&self, index: u64) -> &str {
+        self.files.name(index)
+    }
+
+    fn looks_back(&self) -> bool {
+        self.predicates.lookback() > 0
+    }
+
+    fn repeats(&mut self, key: &[u8]) -> Result<Vec<Vec<bool>>> {
+        let (row, latest) = (|values| Values(values, Arithmetic::Fractional), self.history.of(key));
+        let earlier = latest.iter().map(|it| row(it)).collect();
+        self.predicates.repeats(earlier, || row(&latest[latest.len() - 1]))
+    }
+
+    fn keep(&self, index: u64, out: &mut KeptCells) {
+        out.extend_from_slice(&self.ring[ring_position(index)]);
+    }
+
+    fn variables(&self, line: &[u8]) -> Vec<(String, JsonValue)> {
+        if self.columns != Columns::InUse {
             return members(line);
         }
         let mut picked = Picked::default();
@@ -163,8 +226,8 @@ impl Rows for JsonRows<'_> {
     }
 
     fn confirm(&self) -> Result<()> {
-        let is_unseen = |slot: &&Slot| self.picked.was_seen.get(slot.0) == Some(&false);
-        let unseen = self.variables.iter().find(is_unseen);
+        let unseen = Self::unseen(&self.variables, &self.picked);
+        let unseen = unseen.filter(|_| self.files.starts.len() == 1);
         unseen.map_or(Ok(()), |slot| Err(self.predicates.unknown(&self.picker.names[slot.0])))
     }
 }

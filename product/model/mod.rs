@@ -17,7 +17,7 @@ pub(crate) mod successors;
 pub(crate) mod symmetry;
 
 use self::component::{Component, ComponentKind};
-use self::successors::{FairStatement, Successors};
+use self::successors::{FairStatement, Outcome, Successors};
 use self::symmetry::{Lifter, Symmetry};
 use crate::base::{Diagnostic, Excerpt, Place, Result};
 use crate::ltl::atom::Atom;
@@ -151,6 +151,9 @@ pub(crate) enum Probe {
     /// The label or the name of steps to which fairness is owed. Its value in a state means nothing:
     /// the model lists its [statements](BoundModel::fair_statements) among each step's participants.
     Fair(Excerpt),
+    /// A name that [`Stepper::variables`] must give if the model has it. Its value as a probe means
+    /// nothing.
+    Variable(String),
 }
 
 /// How far a model may differ from what was written. Every level keeps the failed assertions,
@@ -244,6 +247,11 @@ pub(crate) trait BoundModel: Send + Sync {
         Vec::new()
     }
 
+    /// All its statements, if it has such. [`Stepper::executed`] gives positions among these.
+    fn statements(&self) -> Option<Vec<Statement>> {
+        None
+    }
+
     /// What the user should know about how the probe with this index is read.
     fn warnings(&self, _probe: usize) -> Vec<Diagnostic> {
         Vec::new()
@@ -270,7 +278,7 @@ pub(crate) enum Observability {
 }
 
 /// One thread's means of walking a model. An `Err` ends the whole command, as when an external
-/// program crashes; an error in the model's own logic is an [`Outcome`](self::successors::Outcome).
+/// program crashes; an error in the model's own logic is an [`Outcome`].
 pub(crate) trait Stepper: Send {
     /// Appends the initial states to `out`.
     fn initial_states(&mut self, out: &mut Successors) -> Result<()>;
@@ -342,6 +350,31 @@ pub(crate) trait Stepper: Send {
     /// The parts of a step to which fairness could be owed, in the order of their execution.
     fn options(&mut self, _from: &[u64], _choice: Choice) -> Result<Vec<StepOption>> {
         Ok(Vec::new())
+    }
+
+    /// For each step from `state`, the [statements](BoundModel::statements) that it executes. It may be
+    /// called at [`Reduction::Data`] too.
+    fn executed(&mut self, _state: &[u64]) -> Result<Vec<Vec<u32>>> {
+        Ok(Vec::new())
+    }
+
+    /// Each failed assertion and run-time error in the `steps` from a state, with the first step that
+    /// has it. Steps that begin alike share what fails before they part.
+    fn failures(
+        &mut self,
+        from: Option<&[u64]>,
+        steps: &Successors,
+    ) -> Result<Vec<(Choice, Statement)>> {
+        let failing =
+            (0..).map(Choice).zip(&steps.steps).filter(|it| it.1.outcome != Outcome::Done);
+        let described = failing.map(|(choice, _)| {
+            let Description { statement, problem, .. } = self.describe(from, choice)?;
+            Ok((
+                choice,
+                problem.unwrap_or(Statement { text: "the step fails".into(), ..statement }),
+            ))
+        });
+        described.collect()
     }
 
     /// Where each process that is not at a valid end state waits in `state`.

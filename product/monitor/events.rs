@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::machine::{Position, ProbeMonitor};
+use super::machine::{ProbeMonitor, StateNumber};
 use crate::automata::{Effort, Translator};
 use crate::base::{Error, Excerpt, Limit, Limits, on_large_stack};
 use crate::ltl::Formula;
@@ -33,6 +33,7 @@ use crate::product::model::probes::Probes;
 /// rests on their relation comes later than it could, or not at all, but none is wrong.
 pub struct Monitor {
     machine: ProbeMonitor,
+    state: StateNumber,
     atoms: Vec<String>,
     /// The values of `atoms` in the last event, if there has been one.
     last: Option<Vec<bool>>,
@@ -66,7 +67,7 @@ impl Monitor {
             let translator = Translator::new().effort(Effort::Low).limits(limits.clone());
             let machine = ProbeMonitor::new(formula, &[], &probes, &translator)?;
             let atoms = probes.names().map(str::to_owned).collect();
-            Ok(Self { machine, atoms, last: None, next: Vec::new() })
+            Ok(Self { machine, state: StateNumber::START, atoms, last: None, next: Vec::new() })
         })
     }
 
@@ -100,8 +101,8 @@ impl Monitor {
             let missing = || Error::new(format!("the event has no value for the atom `{atom}`"));
             self.next.push(value(atom).ok_or_else(missing)?);
         }
-        if self.machine.verdict().is_none() {
-            self.machine.step(&self.next, Position::default());
+        if self.machine.verdict(self.state).is_none() {
+            self.state = self.machine.step(&mut self.state, &self.next).target;
         }
         std::mem::swap(self.last.get_or_insert_default(), &mut self.next);
         Ok(self.verdict())
@@ -109,7 +110,7 @@ impl Monitor {
 
     /// The verdict on the events so far. Once it is not `Undecided`, it never changes.
     pub fn verdict(&self) -> MonitorVerdict {
-        MonitorVerdict::of(self.machine.verdict())
+        MonitorVerdict::of(self.machine.verdict(self.state))
     }
 
     /// The verdict if the last event repeats for ever, which is one way to judge a stream that has
@@ -124,8 +125,9 @@ impl Monitor {
     /// # Ok::<(), lariat::Error>(())
     /// ```
     pub fn verdict_if_last_repeats(&self) -> MonitorVerdict {
-        let on_repeating = || Some(self.machine.verdict_on_repeating(&[], self.last.as_ref()?));
-        MonitorVerdict::of(self.machine.verdict().or_else(on_repeating))
+        let on_repeating =
+            || Some(self.machine.verdict_on_repeating(self.state, &[], self.last.as_ref()?));
+        MonitorVerdict::of(self.machine.verdict(self.state).or_else(on_repeating))
     }
 }
 

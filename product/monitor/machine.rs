@@ -3,7 +3,10 @@
 //!
 //! A prefix violates a formula when the formula's automaton has no state left, and satisfies it
 //! when the negation's has none. A state of the machine is that pair of sets of states. The machine
-//! is built as the rows ask for it, and is thrown away and begun again when it grows large.
+//! is built as the rows ask for it. If it follows only one run, it is thrown away and begun again when
+//! it grows large.
+
+use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
@@ -25,13 +28,6 @@ const MOST_GOAL_ATOMS: usize = 10;
 /// In `Machine::array`, a move that has not been computed.
 const UNKNOWN: u32 = u32::MAX;
 
-/// A row of a log, counted from 1, and its line in the file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position {
-    pub row: u64,
-    pub line: u64,
-}
-
 /// A *goal*, which is a condition on one row, and what is known about it. It is *pending* while the
 /// formula cannot hold unless a later row meets it.
 struct Obligation {
@@ -40,8 +36,6 @@ struct Obligation {
     probes: HashMap<String, ProbeId>,
     /// The states of the formula's automaton that accept some run which never meets it.
     optional: FixedBitSet,
-    /// The latest row after which it became pending, among the moves that were thrown away.
-    since: Position,
 }
 
 /// The states that the automata of the formula and of its negation can be in.
@@ -51,21 +45,40 @@ struct State {
     falsity: Subset,
 }
 
-struct Move {
-    target: u32,
-    /// Whether the target has a verdict.
-    decides: bool,
-    /// The latest row that took it. Since when a goal is pending is worked out from this on demand,
-    /// so goals cost nothing for each row.
-    last_taken: Position,
-    /// The goals that become pending by it, or that it meets and leaves pending again.
-    renews: FixedBitSet,
+/// Where a run is in the machine.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct StateNumber(u32);
+
+impl StateNumber {
+    pub(super) const START: Self = Self(0);
+    /// No state has this number.
+    pub(super) const NONE: Self = Self(u32::MAX);
+}
+
+/// How many runs share a machine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Runs {
+    One,
+    Many,
+    /// Many, each of which will repeat its last row for ever.
+    ManyRepeating,
+}
+
+pub(super) struct Move {
+    pub target: StateNumber,
+    /// The target's.
+    pub verdict: Option<bool>,
+    /// Whether the run can then be forgotten: it is as good as one that has not started, and owes
+    /// nothing.
+    pub rests: bool,
+    /// The obligations that begin with it, or that it meets and leaves pending again.
+    pub renews: Vec<usize>,
 }
 
 #[derive(Default)]
 struct Machine {
     states: Vec<State>,
-    numbers: HashMap<State, u32>,
+    numbers: HashMap<State, StateNumber>,
     moves: Vec<Move>,
     /// The number of each move, by its state and the values of the atoms, if those are few.
     array: Vec<u32>,
@@ -81,9 +94,9 @@ pub(crate) struct ProbeMonitor {
     falsity: Side,
     goals: Vec<Obligation>,
     machine: Machine,
-    current: u32,
-    /// The state before the move that gave a verdict.
-    undecided: Option<State>,
+    runs: Runs,
+    /// The states of the formula's automaton that accept only runs of the formula.
+    subsumed: OnceLock<FixedBitSet>,
     /// The current state and the row's values, as a key of `Machine::map`.
     key: Vec<u64>,
     tuning: Tuning,
@@ -110,10 +123,10 @@ impl ProbeMonitor {
         let truth = Side::new(by.generalised(formula)?, probes);
         let falsity = Side::new(by.generalised(&formula.negated())?, probes);
         let goal = |condition: &Formula| {
-            let (optional, since) = (optional(condition, &truth, probes), Position::default());
+            let optional = optional(condition, &truth, probes);
             let probe = |atom: &str| Some((atom.to_owned(), probes.id(atom)?));
             let probes = condition.atoms().into_iter().filter_map(probe).collect();
-            Obligation { condition: condition.clone(), probes, optional, since }
+            Obligation { condition: condition.clone(), probes, optional }
         };
         let mut monitor = Self {
             reads: formula.atoms().into_iter().filter_map(|atom| probes.id(atom)).collect(),
@@ -121,8 +134,8 @@ impl ProbeMonitor {
             truth,
             falsity,
             machine: Machine::default(),
-            current: 0,
-            undecided: None,
+            runs: Runs::One,
+            subsumed: OnceLock::new(),
             key: Vec::new(),
             tuning,
         };
@@ -130,73 +143,115 @@ impl ProbeMonitor {
         Ok(monitor)
     }
 
+    /// Call it before the first row.
+    pub(super) fn share(&mut self, runs: Runs) {
+        self.runs = runs;
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.machine.bytes
+    }
+
+    /// Whether every run satisfies the formula. Ask before the first row.
+    pub(crate) fn is_tautology(&self) -> bool {
+        self.verdict(StateNumber::START) == Some(true)
+    }
+
     /// Whether the formula holds, if no later row can change that.
-    pub(crate) fn verdict(&self) -> Option<bool> {
-        self.state().verdict()
+    pub(super) fn verdict(&self, at: StateNumber) -> Option<bool> {
+        self.state(at).verdict()
     }
 
     /// Whether the formula holds if the rows `before` follow, and then `row` for ever.
-    pub(crate) fn verdict_on_repeating(&self, before: &[Vec<bool>], row: &[bool]) -> bool {
+    pub(super) fn verdict_on_repeating(
+        &self,
+        at: StateNumber,
+        before: &[Vec<bool>],
+        row: &[bool],
+    ) -> bool {
         let after = |states, row: &Vec<bool>| self.truth.after(&states, row);
-        let states = before.iter().fold(self.state().truth.clone(), after);
+        let states = before.iter().fold(self.state(at).truth.clone(), after);
         let allowed = |guard| self.truth.admits(guard, |probe| Some(row[probe.0]));
         meets(&states, &self.truth.accepting_with(allowed))
     }
 
-    /// For each goal that is pending, or was when the formula was violated, since which row.
-    pub(crate) fn pending(&self) -> Vec<Option<Position>> {
-        let state = self.undecided.as_ref().unwrap_or(self.state());
-        let since =
-            |(at, goal): (usize, &Obligation)| goal.is_pending(state).then(|| self.since(at));
-        self.goals.iter().enumerate().map(since).collect()
+    /// How many *obligations* a run can have: one for each goal. A formula without goals has one, which
+    /// is pending while more is demanded than at the start, as after `shut` in `G(shut -> G !write)`.
+    pub(super) fn obligations(&self) -> usize {
+        self.goals.len().max(1)
     }
 
-    /// Reads a row, and returns whether there is a verdict.
+    pub(super) fn pending(&self, at: StateNumber) -> impl Iterator<Item = usize> {
+        (0..self.obligations()).filter(move |&it| self.is_pending(it, self.state(at)))
+    }
+
+    fn is_pending(&self, obligation: usize, state: &State) -> bool {
+        self.goals
+            .get(obligation)
+            .map_or_else(|| !self.is_like_start(state), |it| it.is_pending(state))
+    }
+
+    /// Whether the state is known to accept just the runs of the formula.
+    fn is_like_start(&self, State { truth, .. }: &State) -> bool {
+        let subsumed = || self.subsumed.get_or_init(|| self.truth.disjoint_from(&self.falsity));
+        match truth.split_first() {
+            Some((first, others)) => {
+                first.index() == 0 && others.iter().all(|it| subsumed().contains(it.index()))
+            }
+            None => false,
+        }
+    }
+
+    /// The move that a run makes with `row`. If it is the only run, its state may get a new number.
     #[inline]
-    pub(super) fn step(&mut self, row: &[bool], at: Position) -> bool {
-        let known = self.entry(row).map_or(UNKNOWN, |known| *known);
-        let taken = if known == UNKNOWN { self.add_move(row) } else { known };
-        let taken = &mut self.machine.moves[taken as usize];
-        (self.current, taken.last_taken) = (taken.target, at);
-        taken.decides
+    pub(super) fn step(&mut self, from: &mut StateNumber, row: &[bool]) -> &Move {
+        let known = self.entry(*from, row).map_or(UNKNOWN, |known| *known);
+        let taken = if known == UNKNOWN { self.add_move(from, row) } else { known };
+        &self.machine.moves[taken as usize]
     }
 
     /// Where the number of the move for `row` is kept. `None` if the map lacks it; `key` is then
     /// set.
     #[inline]
-    fn entry(&mut self, row: &[bool]) -> Option<&mut u32> {
+    fn entry(&mut self, from: StateNumber, row: &[bool]) -> Option<&mut u32> {
         let packed = |first: u64, reads: &[ProbeId]| {
             reads.iter().fold(first, |word, probe| word << 1 | u64::from(row[probe.0]))
         };
         if self.reads.len() <= self.tuning.monitor_array_atoms {
-            return self.machine.array.get_mut(packed(self.current.into(), &self.reads) as usize);
+            return self.machine.array.get_mut(packed(from.0.into(), &self.reads) as usize);
         }
         self.key.clear();
-        self.key.push(self.current.into());
+        self.key.push(from.0.into());
         self.key.extend(self.reads.chunks(u64::BITS as usize).map(|reads| packed(0, reads)));
         self.machine.map.get_mut(&self.key[..])
     }
 
     #[cold]
-    fn add_move(&mut self, row: &[bool]) -> u32 {
-        let from = self.state().clone();
-        if self.machine.bytes > self.tuning.monitor_bytes {
-            (0..self.goals.len()).for_each(|at| self.goals[at].since = self.since(at));
+    fn add_move(&mut self, at: &mut StateNumber, row: &[bool]) -> u32 {
+        let from = self.state(*at).clone();
+        if self.runs == Runs::One && self.machine.bytes > self.tuning.monitor_bytes {
             self.machine = Machine::default();
-            self.current = self.number(from.clone());
+            *at = self.number(from.clone());
         }
         let falsity = self.falsity.thinned(self.falsity.after(&from.falsity, row));
         let to = State { truth: self.truth.after(&from.truth, row), falsity };
-        let decides = to.verdict().is_some();
-        let is_renewed = |goal: &Obligation| {
-            !decides && goal.is_pending(&to) && (!goal.is_pending(&from) || goal.is_met(row))
+        let verdict = to.verdict();
+        let is_renewed = |&it: &usize| {
+            let is_met = || self.goals.get(it).is_some_and(|goal| goal.is_met(row));
+            verdict.is_none()
+                && self.is_pending(it, &to)
+                && (!self.is_pending(it, &from) || is_met())
         };
-        let renews = (0..self.goals.len()).filter(|&at| is_renewed(&self.goals[at])).collect();
-        self.undecided = decides.then_some(from);
+        let renews = (0..self.obligations()).filter(is_renewed).collect();
         let (target, number) = (self.number(to), self.machine.moves.len() as u32);
-        self.machine.moves.push(Move { target, decides, last_taken: Position::default(), renews });
+        let rests = self.runs != Runs::One
+            && verdict.is_none()
+            && self.is_like_start(self.state(target))
+            && self.pending(target).next().is_none()
+            && (self.runs == Runs::Many || self.verdict_on_repeating(target, &[], row));
+        self.machine.moves.push(Move { target, verdict, rests, renews });
         self.machine.bytes += OVERHEAD + size_of_val(&self.key[..]);
-        match self.entry(row) {
+        match self.entry(*at, row) {
             Some(entry) => *entry = number,
             None => drop(self.machine.map.insert(self.key.as_slice().into(), number)),
         }
@@ -204,7 +259,7 @@ impl ProbeMonitor {
     }
 
     /// The number of `state`, which is added if it is new.
-    fn number(&mut self, state: State) -> u32 {
+    fn number(&mut self, state: State) -> StateNumber {
         let Machine { states, numbers, array, bytes, .. } = &mut self.machine;
         let letters = if self.reads.len() <= self.tuning.monitor_array_atoms {
             1 << self.reads.len()
@@ -217,18 +272,12 @@ impl ProbeMonitor {
             *bytes += OVERHEAD + (members + letters) * size_of::<u32>();
             array.resize(array.len() + letters, UNKNOWN);
             states.push(state.clone());
-            states.len() as u32 - 1
+            StateNumber(states.len() as u32 - 1)
         })
     }
 
-    fn state(&self) -> &State {
-        &self.machine.states[self.current as usize]
-    }
-
-    /// The row since which a pending goal has been pending. Row 0 stands for the start.
-    fn since(&self, goal: usize) -> Position {
-        let renewals = self.machine.moves.iter().filter(|it| it.renews.contains(goal));
-        renewals.map(|it| it.last_taken).fold(self.goals[goal].since, Position::max)
+    fn state(&self, at: StateNumber) -> &State {
+        &self.machine.states[at.0 as usize]
     }
 }
 
@@ -280,9 +329,10 @@ mod tests {
         let most_moves = |tuning| {
             let by = Translator::new();
             let mut monitor = ProbeMonitor::tuned(&formula, &[], &probes, &by, tuning).unwrap();
-            let mut random = fastrand::Rng::with_seed(1);
+            let (mut random, mut at) = (fastrand::Rng::with_seed(1), StateNumber::START);
             let moves = (0..5000).map(|_| {
-                assert!(!monitor.step(&[random.bool(), random.bool()], Position::default()));
+                at = monitor.step(&mut at, &[random.bool(), random.bool()]).target;
+                assert_eq!(monitor.verdict(at), None);
                 monitor.machine.moves.len()
             });
             moves.max().unwrap()

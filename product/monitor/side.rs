@@ -29,6 +29,11 @@ impl Side {
         Vec::from_iter(Some(self.automaton.initial()).filter(|it| self.alive[it.index()]))
     }
 
+    /// The states that are known to accept no run that `other` accepts.
+    pub(super) fn disjoint_from(&self, other: &Self) -> FixedBitSet {
+        self.automaton.states_disjoint_from(&other.automaton)
+    }
+
     /// Whether `guard` can hold, if a probe with no `value` may have either.
     pub(super) fn admits(&self, guard: Guard, value: impl Fn(ProbeId) -> Option<bool>) -> bool {
         self.automaton.admits(guard, |atom| value(self.probes[atom.index()]?))

@@ -5,6 +5,7 @@
 pub(super) mod acceptance;
 mod columns;
 pub(crate) mod deadlock;
+pub(crate) mod executed;
 mod fair_loop;
 pub(super) mod lasso;
 pub(super) mod loops;
@@ -18,5 +19,6 @@ pub(super) mod simulation;
 pub(crate) mod statements;
 mod table;
 pub(super) mod thinning;
+pub(crate) mod tour;
 mod turn;
 pub(crate) mod walk;

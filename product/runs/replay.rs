@@ -29,6 +29,8 @@ pub(crate) struct Replay {
     truths: Vec<Truth>,
     /// What went wrong in the last step, if it failed.
     pub problem: Option<Statement>,
+    /// The first of the described steps that failed, and what went wrong in it.
+    pub first_problem: Option<(usize, Statement)>,
     /// Where the processes wait, if the run ends in a deadlock.
     pub deadlock: Option<Vec<Statement>>,
     pub neglect: Neglect,
@@ -69,10 +71,13 @@ pub(crate) fn replay(
         walker.probe(&mut truths[at * probes..][..probes])?;
     }
     let (deadlock, neglect) = (walker.deadlock()?, schedule.neglect());
-    let (mut run, problem) =
+    let (mut run, problems) =
         described(model, &path.choices, prefix, first_described(&changed_bytes, budget))?;
     run.cycle.extend((path.end == End::Stops).then(RunStep::default));
-    Ok(Replay { run, path, len, truths, problem, deadlock, neglect, closes })
+    let problem =
+        problems.last().filter(|it| it.0 + 1 == path.choices.len()).map(|it| it.1.clone());
+    let first_problem = problems.into_iter().next();
+    Ok(Replay { run, path, len, truths, problem, first_problem, deadlock, neglect, closes })
 }
 
 /// The first step from which on the run fits in the budget, given how much each step changes. The
@@ -86,25 +91,25 @@ fn first_described(changed_bytes: &[u32], budget: &Budget) -> usize {
     changed_bytes.len() - fitting.count().max(1)
 }
 
-/// Describes the first step, the last of the prefix, and all from `first` on. Also returns what
-/// went wrong in the last step.
+/// Describes the first step, the last of the prefix, and all from `first` on. Also returns those
+/// of them that failed.
 fn described(
     model: &dyn BoundModel,
     choices: &[Choice],
     prefix: usize,
     first: usize,
-) -> Result<(Run, Option<Statement>)> {
-    let (mut walker, mut run, mut problem) = (Walker::new(model)?, Run::default(), None);
+) -> Result<(Run, Vec<(usize, Statement)>)> {
+    let (mut walker, mut run, mut problems) = (Walker::new(model)?, Run::default(), Vec::new());
     for (at, &choice) in choices.iter().enumerate() {
         if at == 0 || at + 1 == prefix || at >= first {
             let taken = walker.take(choice)?;
             push_step(if at < prefix { &mut run.prefix } else { &mut run.cycle }, taken.step);
-            problem = taken.problem;
+            problems.extend(taken.problem.map(|it| (at, it)));
         } else {
             walker.advance(choice)?;
         }
     }
-    Ok((run, problem))
+    Ok((run, problems))
 }
 
 /// The path with as many turns of its loop as make the whole state repeat, if few do.

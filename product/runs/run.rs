@@ -68,6 +68,8 @@ impl Run {
 pub struct RunStep {
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) skipped: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) row: Option<u64>,
     pub(crate) process: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<usize>,
@@ -92,6 +94,11 @@ impl RunStep {
     /// [`changes`](Self::changes) cover those too.
     pub fn skipped(&self) -> usize {
         self.skipped
+    }
+
+    /// In a log, the number of its row, from 1. A run shows only some of the rows.
+    pub fn log_row(&self) -> Option<u64> {
+        self.row
     }
 
     /// The process that moves, such as `client[1]`.

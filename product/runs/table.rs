@@ -26,6 +26,17 @@ const LONGEST_ATOM: usize = 160;
 const LONGEST_TEXT: usize = 4000;
 const MOST_CHANGES: usize = 40;
 
+/// The steps that stay when only the end of a run is of interest.
+const END: usize = 3;
+
+/// Which steps of a run are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    All,
+    Events,
+    End,
+}
+
 impl Run {
     /// Displays as the run does, but with ANSI colours.
     pub fn styled(&self) -> impl fmt::Display {
@@ -35,17 +46,30 @@ impl Run {
     /// Displays the table alone, with ANSI colours and a row for every step. `{:#}` also folds no
     /// step's statements or changes.
     pub fn styled_steps(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| f.write_str(&table(self, Length::Full, Length::of(f), columns(f))))
+        fmt::from_fn(|f| f.write_str(&table(self, Extent::All, Length::of(f), columns(f))))
     }
 
     /// The summary, and under it the table, with colours.
     pub(crate) fn text(&self, length: Length, width: usize) -> String {
+        self.text_of(
+            if length == Length::Full { Extent::All } else { Extent::Events },
+            length,
+            width,
+        )
+    }
+
+    /// The same with only its last steps, unless all are asked for.
+    pub(crate) fn end_text(&self, length: Length, width: usize) -> String {
+        self.text_of(if length == Length::Full { Extent::All } else { Extent::End }, length, width)
+    }
+
+    fn text_of(&self, extent: Extent, length: Length, width: usize) -> String {
         let mut out = String::new();
         if !self.summary.is_empty() {
             let summary = abridged(&self.summary, LONGEST_TEXT);
             let _ = writeln!(out, "  {BOLD}{}{BOLD:#}", plain(&summary));
         }
-        out + &table(self, length, length, width)
+        out + &table(self, extent, length, width)
     }
 }
 
@@ -69,8 +93,8 @@ impl RunStep {
     }
 }
 
-/// `extent` says whether every step is shown, and `length` whether each is shown whole.
-fn table(run: &Run, extent: Length, length: Length, width: usize) -> String {
+/// `length` says whether each step is shown whole.
+fn table(run: &Run, extent: Extent, length: Length, width: usize) -> String {
     let (numbers, steps): (Vec<_>, Vec<_>) = run.numbered().unzip();
     let Some(first) = steps.first() else { return String::new() };
     let mut out = String::new();
@@ -89,9 +113,19 @@ fn table(run: &Run, extent: Length, length: Length, width: usize) -> String {
     let shown = shown_steps(&steps, run.prefix.len(), extent);
     let statements = vec!["statement".into()];
     let rows = vec![Row { process: "process".into(), line: "line".into(), statements }];
-    let headings =
-        Cells { number: "step".into(), rows, atoms: headings, changes: vec!["changes".into()] };
-    let cells_of = |&at: &usize| cells(numbers[at], steps[at], &atoms, names_files, length);
+    let headings = Cells {
+        number: if first.row.is_some() { " row" } else { "step" }.into(),
+        rows,
+        atoms: headings,
+        changes: vec!["changes".into()],
+    };
+    let cells_of = |&at: &usize| match cells(numbers[at], steps[at], &atoms, names_files, length) {
+        // A repetition of a log's last row has no number.
+        cells if first.row.is_some() && steps[at].row.is_none() => {
+            Cells { number: String::new(), ..cells }
+        }
+        cells => cells,
+    };
     let all_cells: Vec<_> = shown.iter().map(cells_of).collect();
     let columns = Columns::fit(&headings, &all_cells, width);
     let _ = writeln!(out, "{DIM}{}{DIM:#}", columns.heading(&headings));
@@ -105,10 +139,17 @@ fn table(run: &Run, extent: Length, length: Length, width: usize) -> String {
             };
             let _ = writeln!(out, "  {DIM}   ⋮  {hidden} steps; {why}{DIM:#}");
         }
+        let rows = at.checked_sub(1).and_then(|before| steps[at].row.zip(steps[before].row));
+        if let Some(between @ 1..) = rows.map(|(own, before)| own.saturating_sub(before + 1)) {
+            let _ = writeln!(out, "  {DIM}   ⋮  {}{DIM:#}", counted(between, "row"));
+        }
         next = at + 1;
         if at == run.prefix.len() && is_stutter(run) {
-            let _ =
-                writeln!(out, "  {BOLD}the run stops here, and this state lasts for ever{BOLD:#}");
+            let ending = match first.row {
+                Some(_) => "the rows end here, and the last repeats for ever",
+                None => "the run stops here, and this state lasts for ever",
+            };
+            let _ = writeln!(out, "  {BOLD}{ending}{BOLD:#}");
             continue;
         } else if at == run.prefix.len() {
             let _ = writeln!(out, "  {BOLD}loop, repeated for ever:{BOLD:#}");
@@ -129,9 +170,11 @@ fn is_stutter(run: &Run) -> bool {
     matches!(&run.cycle[..], [only] if only.process.is_none() && only.text.is_none() && only.changes.is_empty())
 }
 
-fn shown_steps(steps: &[&RunStep], loop_start: usize, length: Length) -> Vec<usize> {
+fn shown_steps(steps: &[&RunStep], loop_start: usize, extent: Extent) -> Vec<usize> {
     let count = steps.len();
-    if length == Length::Full || count <= SHORT {
+    if extent == Extent::End && count > END + 1 {
+        return (count - END..count).collect();
+    } else if extent != Extent::Events || count <= SHORT {
         return (0..count).collect();
     }
     let mut events: Vec<_> =
@@ -154,7 +197,8 @@ fn shown_steps(steps: &[&RunStep], loop_start: usize, length: Length) -> Vec<usi
 fn cells(at: usize, step: &RunStep, atoms: &[&String], names_files: bool, length: Length) -> Cells {
     let mut rows = statement_rows(step, names_files, length);
     if rows.is_empty() {
-        let text = step.text.as_deref().or((at == 0).then_some("(start)"));
+        let text =
+            step.text.as_deref().or((at == 0).then_some("(start)")).filter(|_| step.row.is_none());
         let line = step.line.map(|line| place(step.file().filter(|_| names_files), line));
         rows.push(Row {
             process: cut(step.process().unwrap_or_default(), LONGEST_NAME, length),
@@ -168,7 +212,12 @@ fn cells(at: usize, step: &RunStep, atoms: &[&String], names_files: bool, length
         None => "?".to_owned(),
     });
     let changes = changes(at, step, length);
-    Cells { number: format!("{at:4}"), rows, atoms: atoms.collect(), changes }
+    Cells {
+        number: format!("{:4}", step.row.unwrap_or(at as u64)),
+        rows,
+        atoms: atoms.collect(),
+        changes,
+    }
 }
 
 /// A row for each source line that the step passes, and one for each stretch that is left out.
@@ -206,7 +255,7 @@ fn changes(at: usize, step: &RunStep, length: Length) -> Vec<String> {
     // Most variables start as zero, and a process that ends takes its variables along.
     let is_news = |value: &Value| {
         let is_blank = *value == 0 || *value == false || *value == "[]" || *value == "";
-        !value.is_null() && (at > 0 || length == Length::Full || !is_blank)
+        !value.is_null() && (at > 0 || step.row.is_some() || length == Length::Full || !is_blank)
     };
     let mut news = step.changes.iter().filter(|(_, value)| is_news(value));
     let most = if length == Length::Full { usize::MAX } else { MOST_CHANGES };

@@ -139,6 +139,7 @@ impl<'m> Walker<'m> {
         let notes = problem.iter().flat_map(|it| &it.place).flat_map(|it| it.macro_notes());
         let step = RunStep {
             skipped: self.undescribed,
+            row: None,
             process: statement.process,
             file: statement.place.as_ref().map(|place| place.source().name().to_owned()),
             line: statement.place.as_ref().map(|place| place.line()),

@@ -5,6 +5,7 @@
 mod count;
 mod growth;
 mod job;
+mod known;
 mod rounds;
 mod showing;
 mod task;
@@ -13,6 +14,7 @@ mod tests;
 
 pub(crate) use self::count::count_states;
 use self::job::{Attempt, Job, Outcome};
+pub(crate) use self::known::KnownRuns;
 use self::rounds::{Carried, Round};
 use self::task::OPTIONAL_STATES;
 pub(crate) use self::task::{Answer, Detail, Goal, Solution, Task};
@@ -43,6 +45,7 @@ pub(crate) struct Searcher<'m, 's> {
     budget: &'m Budget,
     /// Called before each stretch of work that may take long.
     before_long_work: &'m dyn Fn(),
+    known: Option<&'m KnownRuns>,
     /// One for each level of [`Reduction`].
     graphs: [Option<Graph<'m>>; Reduction::LEVELS],
     /// A level whose graph has been explored to its end.
@@ -54,6 +57,8 @@ pub(crate) struct Agenda<'t, 'm> {
     jobs: Vec<Job<'t>>,
     /// One for each level.
     carried: [Carried<'m>; Reduction::LEVELS],
+    /// Whether the known runs have been tried.
+    has_begun: bool,
 }
 
 /// What becomes of the other graphs when one is about to grow and memory is short.
@@ -89,11 +94,23 @@ impl Agenda<'_, '_> {
 impl<'m, 's> Searcher<'m, 's> {
     pub(crate) fn new(bindings: &'m Bindings<'s>, strategy: Strategy, budget: &'m Budget) -> Self {
         let graphs = Default::default();
-        Self { bindings, strategy, budget, before_long_work: &|| {}, graphs, exhausted: None }
+        Self {
+            bindings,
+            strategy,
+            budget,
+            before_long_work: &|| {},
+            known: None,
+            graphs,
+            exhausted: None,
+        }
     }
 
     pub(crate) fn before_long_work(self, before_long_work: &'m dyn Fn()) -> Self {
         Self { before_long_work, ..self }
+    }
+
+    pub(crate) fn trying_first(self, known: Option<&'m KnownRuns>) -> Self {
+        Self { known, ..self }
     }
 
     /// A solution for each task, in order.
@@ -112,7 +129,7 @@ impl<'m, 's> Searcher<'m, 's> {
             Ok(Job::new(task, position, attempt, self.strategy.tuning.first_round))
         };
         let jobs = tasks.iter().enumerate().map(job).collect::<Result<_>>()?;
-        Ok(Agenda { jobs, carried: Default::default() })
+        Ok(Agenda { jobs, carried: Default::default(), has_begun: false })
     }
 
     /// Whether all that is left of `agenda` has been searched for at length.
@@ -126,6 +143,15 @@ impl<'m, 's> Searcher<'m, 's> {
         &mut self,
         agenda: &mut Agenda<'_, 'm>,
     ) -> Result<Vec<(usize, Solution)>> {
+        if !std::mem::replace(&mut agenda.has_begun, true) {
+            for (at, job) in agenda.jobs.iter().enumerate() {
+                if job.task.detail == Detail::Remembered && self.has_known_run(&job.task.goal)? {
+                    let (answer, level) = (Answer::Found(None), Reduction::Data);
+                    let solution = Solution { answer, states: 0, notes: Vec::new(), level };
+                    return Ok(vec![(agenda.jobs.remove(at).position, solution)]);
+                }
+            }
+        }
         let tuning = self.strategy.tuning;
         let turn = |job: &Job| {
             (job.round.min(tuning.long_round), std::cmp::Reverse(job.attempt.level()), job.round)
@@ -392,7 +418,9 @@ impl<'m, 's> Searcher<'m, 's> {
     ) -> Result<Review, Stop> {
         let is_shown = job.task.purpose() == Purpose::Showing;
         let is_proved = !self.bindings.model(job.attempt.level())?.symmetry().is_supplied();
-        if !is_shown && to_confirm.is_none() && is_proved {
+        let took_long = job.states > self.strategy.tuning.even_round;
+        let known = self.known.filter(|_| job.task.detail == Detail::Remembered && took_long);
+        if !is_shown && to_confirm.is_none() && is_proved && known.is_none() {
             return Ok(Review::Answers(Answer::Found(None)));
         }
         self.budget.announce(&job.task.name);
@@ -400,6 +428,7 @@ impl<'m, 's> Searcher<'m, 's> {
         if to_confirm.map(|query| self.confirms(query, &path)).transpose()? == Some(false) {
             return Ok(Review::IsRefuted);
         }
+        known.into_iter().for_each(|known| known.add(path.clone()));
         let shown = is_shown.then(|| self.shortened(job.attempt.level(), &job.task.goal, path));
         Ok(Review::Answers(Answer::Found(shown.transpose()?)))
     }

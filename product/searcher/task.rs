@@ -33,6 +33,8 @@ pub(crate) enum Detail {
     Answer,
     /// The same, but unknown if that takes more than [`OPTIONAL_STATES`].
     Hint,
+    /// As `Answer`, but the known runs are tried first, and one that took long to find is added.
+    Remembered,
     /// Also a short path to the goal.
     Path,
     /// The same, but unknown if that takes more than [`OPTIONAL_STATES`].
@@ -81,7 +83,7 @@ impl Task {
     pub(super) fn most_states(&self) -> usize {
         match self.detail {
             Detail::Hint | Detail::Illustration => OPTIONAL_STATES,
-            Detail::Answer | Detail::Path => usize::MAX,
+            Detail::Answer | Detail::Remembered | Detail::Path => usize::MAX,
         }
     }
 
@@ -89,7 +91,7 @@ impl Task {
     pub(super) fn purpose(&self) -> Purpose {
         match self.detail {
             Detail::Path | Detail::Illustration => Purpose::Showing,
-            Detail::Answer | Detail::Hint => Purpose::Confirming,
+            Detail::Answer | Detail::Remembered | Detail::Hint => Purpose::Confirming,
         }
     }
 }

@@ -3,3 +3,4 @@
 pub(crate) mod graph;
 pub(super) mod lists;
 pub(crate) mod store;
+pub(crate) mod traversal;

@@ -9,7 +9,9 @@ use crate::base::{Limit, Severity};
 use crate::ltl::parse::IndexValues;
 use crate::product::{Fairness, Run};
 use crate::properties::report::instances::{add_written_parts, for_instance, joined_findings};
-use crate::properties::report::{CheckResult, Expect, Finding, Location, Pending, Status, Verdict};
+use crate::properties::report::{
+    CheckResult, Expect, Finding, KeyResult, Location, Pending, Status, Verdict,
+};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::{Reading, Waiver};
 use crate::properties::vacuity::{self, Case, Extent, Judgement};
@@ -25,6 +27,7 @@ pub(super) struct Decision {
     pub symmetry: Vec<String>,
     pub notes: Vec<String>,
     pub counterexample: Option<Run>,
+    pub more_counterexamples: Vec<Run>,
     /// For a property that is expected to be possible.
     pub witness: Option<Run>,
     /// The statement that fails or waits, for `assert` and `deadlock`.
@@ -35,6 +38,7 @@ pub(super) struct Decision {
     pub row: Option<u64>,
     /// For a log: what the property still waits for.
     pub pending: Vec<Pending>,
+    pub keys: Vec<KeyResult>,
 }
 
 /// What a stage has returned for a check.
@@ -69,6 +73,8 @@ pub(super) struct CheckRecord {
     fairness: Option<Fairness>,
     assumptions: Vec<String>,
     fair: Vec<String>,
+    is_of_log: bool,
+    by: Option<String>,
     /// The warnings that are about no one instance.
     warnings: Vec<Finding>,
     /// One for each instance of an outer `forall`, or else just one.
@@ -144,7 +150,11 @@ impl CheckRecord {
             check.reading().into_iter().flat_map(|it| &it.warnings).filter(|_| !parts.is_empty());
         let has_states = subject.system.states().is_ok();
         let Subject { entry, origin, system, .. } = subject;
-        let file = origin.path.clone().or_else(|| system.files(origin).into_iter().next());
+        let file = origin
+            .path
+            .clone()
+            .filter(|it| *it != *"-")
+            .or_else(|| system.files(origin).into_iter().next());
         let suite_file = || entry.place.as_ref().map(|place| place.source().name().to_owned());
         Self {
             name: check.name.clone(),
@@ -154,6 +164,8 @@ impl CheckRecord {
             description: check.description.clone(),
             formula: check.reading().map(Reading::text),
             location: check.place.as_ref().map(Into::into),
+            is_of_log: !has_states,
+            by: entry.by.clone(),
             fairness: has_states.then(|| check.scope.fairness()),
             assumptions: check
                 .scope
@@ -237,21 +249,38 @@ impl CheckRecord {
     /// A copy of the record. Counterexamples and witnesses can be large, so they are moved into it.
     pub(super) fn take(&mut self) -> Self {
         let without_runs = |part: &mut Part| {
-            let runs =
-                part.decision.as_mut().map(|it| (it.counterexample.take(), it.witness.take()));
-            let (counterexample, witness) = runs.unwrap_or_default();
+            let decision = part.decision.as_mut().map(|it| Decision {
+                counterexample: it.counterexample.take(),
+                more_counterexamples: std::mem::take(&mut it.more_counterexamples),
+                witness: it.witness.take(),
+                keys: std::mem::take(&mut it.keys),
+                ..it.clone()
+            });
             let witnesses = std::mem::take(&mut part.witnesses);
-            let decision =
-                part.decision.clone().map(|it| Decision { counterexample, witness, ..it });
             Part { decision, witnesses, ..part.clone() }
         };
         let parts = self.parts.iter_mut().map(without_runs).collect();
         Self { parts, ..self.clone() }
     }
 
+    /// The keys of all instances, each with the worst that has become of it.
+    fn take_keys(&mut self) -> Vec<KeyResult> {
+        let decisions = self.parts.iter_mut().filter_map(|it| it.decision.as_mut());
+        let mut keys: Vec<_> = decisions.flat_map(|it| std::mem::take(&mut it.keys)).collect();
+        if self.parts.len() > 1 {
+            keys.sort_by_key(|it| {
+                (it.verdict != Verdict::Violated, it.row, it.pending.first().map(|it| it.row))
+            });
+            let mut seen = HashSet::new();
+            keys.retain(|it| seen.insert(it.key.clone()));
+        }
+        keys
+    }
+
     /// Applies the waivers and the policy, and gives the status. A missing stage never counts as
     /// passed.
     pub(super) fn conclude(mut self, policy: Vacuity, waivers: &[Waiver]) -> Concluded {
+        let keys = self.take_keys();
         if let Some(violated) = self.violated {
             self.parts = vec![self.parts.swap_remove(violated)];
         }
@@ -309,12 +338,18 @@ impl CheckRecord {
             instance: values.filter(|_| self.violated.is_some()).map(|it| it.to_string()),
             location: decision.error_place.or(self.location),
             counterexample: decision.counterexample,
+            more_counterexamples: decision.more_counterexamples,
             witness: witnesses.next(),
             more_witnesses: witnesses.collect(),
             dropped_prefix,
             findings,
             row: decision.row,
             pending: decision.pending,
+            rows: self.is_of_log.then_some(decision.states),
+            by: self.by,
+            keys,
+            allowed: Vec::new(),
+            statements: Vec::new(),
             announced: if let Stage::Announced(turn) = self.stage { Some(turn) } else { None },
         };
         Concluded { result, is_complete, used_waivers }

@@ -10,7 +10,7 @@ use crate::product::Run;
 use crate::product::model::path::Path;
 use crate::product::model::probes::ProbeId;
 use crate::product::query::{Assumptions, QueryScope};
-use crate::product::searcher::{Answer, Detail, Goal};
+use crate::product::searcher::{Answer, Goal};
 use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary};
 use crate::properties::report::{DROPPED, Expect, Finding, Verdict};
 use crate::properties::vacuity::{Case, Judgement, NO_RUN};
@@ -36,7 +36,7 @@ pub(super) fn judge(
             _ => continue,
         };
         if let Some(goal) = query.map(|query| query.map(Goal::Run)).transpose() {
-            questions.push(Question { name: check.name.clone(), goal, detail: Detail::Path });
+            questions.push(Question { name: check.name.clone(), goal, detail: inquiry.detail() });
             asked.push(at);
         }
     }

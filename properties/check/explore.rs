@@ -58,7 +58,7 @@ impl Exploration {
     }
 }
 
-fn only_subject<'a>(request: &Request<'a>) -> Result<&'a Subject<'a>> {
+pub(super) fn only_subject<'a>(request: &Request<'a>) -> Result<&'a Subject<'a>> {
     match request.subjects {
         [only] => Ok(only),
         _ => Err(Error::new("this takes one model, and the suite has several")
@@ -115,10 +115,7 @@ pub(crate) fn state_graph(request: &Request, format: GraphFormat) -> Result<Stri
         format,
         &subject.budget(request.progress.budget()),
     );
-    graph.map_err(|stop| match stop {
-        Stop::Limit(limit) => limit.into(),
-        Stop::Error(error) => error,
-    })
+    graph.map_err(Stop::into_error)
 }
 
 /// The atoms that the graph's states are labelled with. Each is there twice: in the model's terms,

@@ -8,7 +8,9 @@
 //! 3. `vacuity`, `dropped` and `unobservable` each give a `Judgement` of a check that passed.
 //! 4. `conclusion` alone makes a result of those, and so decides the exit status.
 
+mod all_runs;
 mod conclusion;
+mod conform;
 mod definition;
 mod dropped;
 mod explore;
@@ -17,35 +19,46 @@ mod needless;
 mod plan;
 mod probes;
 mod progress;
+mod scenarios;
 mod scope;
 mod search;
 mod selection;
 mod shard;
 mod subject;
 mod symmetry;
+mod trial;
 mod trivial;
 mod turns;
 mod unobservable;
 mod unreached;
 mod waivers;
 
-use self::definition::Check;
+use self::conclusion::CheckRecord;
+pub(crate) use self::conform::conform;
+pub use self::conform::{Conforming, EmptyCell};
 pub use self::explore::Exploration;
 pub(crate) use self::explore::{explore, product, state_graph};
 use self::needless::Needs;
 use self::plan::Plan;
+pub(crate) use self::progress::Listeners;
 pub use self::progress::Progress;
 use self::progress::Recorder;
+pub use self::scenarios::Scenarios;
+pub(crate) use self::scenarios::scenarios;
+use self::search::Context;
 pub(crate) use self::selection::{Defaults, Selection};
 pub(crate) use self::subject::Subject;
-use super::lints;
-use super::report::{EarlyResults, Finding, Report};
+pub(crate) use self::trial::{Trial, Verdicts};
+use super::report::{Finding, Report, Status};
 use super::suite::Suite;
+use crate::automata::Translator;
 use crate::base::{Diagnostic, Error, Result};
 use crate::models::System;
 use crate::product::budget::Budget;
+use crate::product::model::Statement;
 
 /// What is to be checked, and within which limits.
+#[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub suite: &'a Suite,
     pub subjects: &'a [Subject<'a>],
@@ -53,38 +66,43 @@ pub(crate) struct Request<'a> {
     pub progress: &'a Progress,
     /// Whether to stop at the first check that fails or is vacuous.
     pub fails_fast: bool,
-    pub on_results: Option<&'a (dyn Fn(&EarlyResults) + Sync)>,
+    pub listeners: Listeners<'a>,
 }
 
 /// Runs the selected checks. A formula that cannot be read is an error before any search starts.
 pub(crate) fn check(request: &Request) -> Result<Report> {
-    let &Request { suite, subjects, selection, progress, fails_fast, on_results } = request;
+    Ok(check_with_unreached(request)?.0)
+}
+
+/// The statements that no run executes, by the name of the model.
+pub(crate) type Unreached = Vec<(String, Vec<Statement>)>;
+
+pub(crate) fn check_with_unreached(request: &Request) -> Result<(Report, Unreached)> {
+    let &Request { suite, subjects, selection, progress, fails_fast, listeners } = request;
     if selection.takes_properties() {
         subjects.iter().try_for_each(|it| refuse_if_no_property_applies(suite, it))?;
     }
     let mut plans = plan::plans(suite, subjects, selection)?;
     let (names, warnings) = (plan::names(&plans), warnings(suite, &plans, selection));
+    all_runs::refuse_if_idle(&suite.settings, &plans)?;
     let keep = |(index, count)| shard::keep(suite, &mut plans, index, count);
     let shard = selection.shard.map(keep).transpose()?;
-    progress.begin(suite, shard.clone(), &plans);
+    let records = plans.iter().flat_map(|plan| CheckRecord::all(plan.subject, &plan.checks));
+    progress.begin(suite, shard.clone(), records.collect());
     let mut results = 0..;
-    for plan in &mut plans {
-        let checks = std::mem::take(&mut plan.checks).into_iter().zip(&mut results);
-        plan.checks = checks.flat_map(|(check, result)| check.split(result)).collect();
-    }
+    plans.iter_mut().for_each(|plan| plan.split(&mut results));
     let needs = &if shard.is_some() { Needs::default() } else { Needs::new(suite, &plans) };
     let due: Vec<_> = plans.iter().filter(|plan| !plan.checks.is_empty()).collect();
     let work = |at: usize, budget: &Budget| {
-        let (plan, recorder) = (due[at], Recorder { progress, budget, fails_fast, on_results });
+        let stops_at = fails_fast.then_some(Status::Vacuous);
+        let (plan, recorder) = (due[at], Recorder { progress, budget, stops_at, listeners });
         recorder.announce();
-        let lints = |check: &Check| {
-            let names = Some(plan.subject.system.names());
-            check.reading().map(|it| lints::of_formula(it, names, &budget.limits))
-        };
-        let lints: Vec<_> = plan.checks.iter().map(lints).map(Option::unwrap_or_default).collect();
+        let lints = plan.lints(&budget.limits);
         let run = |()| match plan.subject.system {
             System::States(model) => {
-                search::run(plan, &lints, model, &suite.settings, needs, recorder)
+                let (settings, translator) = (&suite.settings, &Translator::new());
+                let context = Context { settings, needs, translator, known: None, recorder };
+                search::run(plan.checks.iter().zip(&lints), model, context)
             }
             System::Log(log) => {
                 log::run(plan, &lints, log, &suite.settings, recorder).map(|()| Vec::new())
@@ -104,15 +122,17 @@ pub(crate) fn check(request: &Request) -> Result<Report> {
     let unreached: Vec<_> = searched.into_iter().flatten().collect();
     let concluded = progress.conclude();
     let stale = waivers::stale(suite, &names, &concluded);
-    let unreached = unreached::findings(&suite.models, &unreached);
     let findings = warnings
         .into_iter()
-        .chain(unreached)
+        .chain(unreached::findings(&suite.models, &unreached))
         .chain(stale)
         .chain(needs.findings(&plans))
         .chain(progress.findings())
         .collect();
-    Ok(Report::new(concluded.into_iter().map(|it| it.result).collect(), findings).of_shard(shard))
+    let report = Report::new(concluded.into_iter().map(|it| it.result).collect(), findings);
+    let unreached =
+        unreached.into_iter().map(|(entry, statements)| (entry.name.clone(), statements));
+    Ok((report.of_shard(shard), unreached.collect()))
 }
 
 /// Each model's name with the name of each check that it has, whether or not that is selected.

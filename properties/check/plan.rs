@@ -7,10 +7,12 @@ use super::probes::probes;
 use super::scope::Scope;
 use super::selection::{self, Available, Definition, Selection};
 use super::subject::Subject;
-use crate::base::{Error, Excerpt, Result, gathered};
+use crate::base::{Error, Excerpt, Limits, Result, gathered};
 use crate::models::System;
 use crate::product::model::Reduction;
-use crate::product::model::log::Columns;
+use crate::product::model::log::{Columns, Pass};
+use crate::properties::lints;
+use crate::properties::report::Finding;
 use crate::properties::suite::{Reading, Suite};
 
 pub(super) struct Plan<'a> {
@@ -117,10 +119,29 @@ fn plan<'a>(
         let error = Error::at(label.whole(), "a state graph has no statements to be fair to");
         errors.push(error.note("assume `GF p -> GF q` of its atoms instead"));
     }
+    if let (System::States(_), Some(by)) = (subject.system, &subject.entry.by) {
+        let name = &subject.entry.name;
+        errors
+            .push(Error::new(format!("`{name}` is no log, so it has no rows to follow by `{by}`")));
+    }
     (plan, errors)
 }
 
 impl Plan<'_> {
+    /// Makes each instance of an outer `forall` a check of its own. Each check gets the next of
+    /// `results` as the position of its result.
+    pub(super) fn split(&mut self, results: &mut impl Iterator<Item = usize>) {
+        let checks = std::mem::take(&mut self.checks).into_iter().zip(results);
+        self.checks = checks.flat_map(|(check, result)| check.split(result)).collect();
+    }
+
+    /// Those of each check.
+    pub(super) fn lints(&self, limits: &Limits) -> Vec<Vec<Finding>> {
+        let names = Some(self.subject.system.names());
+        let lints = |check: &Check| check.reading().map(|it| lints::of_formula(it, names, limits));
+        self.checks.iter().map(lints).map(Option::unwrap_or_default).collect()
+    }
+
     /// `error`, with the model's name if it is one of several.
     pub(super) fn located(&self, error: Error, models: usize) -> Error {
         match models {
@@ -135,7 +156,10 @@ impl Plan<'_> {
         match self.subject.system {
             _ if probes.all().is_empty() => Ok(()),
             System::States(model) => model.bind(probes.all(), Reduction::None).map(drop),
-            System::Log(log) => log.rows(probes.all(), Columns::InUse).map(drop),
+            System::Log(log) => {
+                let (probes, columns) = (probes.all(), Columns::InUse);
+                log.rows(Pass { probes, columns, by: None, limits: &Limits::new() }).map(drop)
+            }
         }
     }
 }

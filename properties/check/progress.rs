@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::conclusion::{CheckRecord, Concluded, Stage, Update};
 use super::definition::Slot;
-use super::plan::Plan;
 use crate::base::{Diagnostic, Limit};
 use crate::product::budget::Budget;
 use crate::properties::report::{EarlyResults, Finding, Report, Shard, Status};
@@ -61,8 +60,16 @@ pub(super) struct Recorder<'a> {
     pub progress: &'a Progress,
     /// That of the plan's model.
     pub budget: &'a Budget,
-    pub fails_fast: bool,
+    /// The work stops once a check has this status or a worse one.
+    pub stops_at: Option<Status>,
+    pub listeners: Listeners<'a>,
+}
+
+/// Who is told of results before the report is complete.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Listeners<'a> {
     pub on_results: Option<&'a (dyn Fn(&EarlyResults) + Sync)>,
+    pub on_violation: Option<&'a (dyn Fn(&str) + Sync)>,
 }
 
 impl Progress {
@@ -98,15 +105,13 @@ impl Progress {
         Report::new(results, recorded.findings()).of_shard(recorded.shard.clone())
     }
 
-    pub(super) fn budget(&self) -> &Budget {
+    pub(crate) fn budget(&self) -> &Budget {
         &self.budget
     }
 
-    pub(super) fn begin(&self, suite: &Suite, shard: Option<Shard>, plans: &[Plan]) {
-        let records = plans.iter().flat_map(|plan| CheckRecord::all(plan.subject, &plan.checks));
+    pub(super) fn begin(&self, suite: &Suite, shard: Option<Shard>, records: Vec<CheckRecord>) {
         let (policy, waivers) = (suite.settings.vacuity.unwrap_or_default(), suite.waivers.clone());
-        *self.recorded() =
-            Recorded { policy, waivers, shard, records: records.collect(), ..Recorded::default() };
+        *self.recorded() = Recorded { policy, waivers, shard, records, ..Recorded::default() };
     }
 
     pub(super) fn cut_short(&self, slot: Slot, limit: Limit) {
@@ -158,15 +163,15 @@ impl Recorder<'_> {
         let mut recorded = self.progress.recorded();
         let record = &mut recorded.records[slot.result];
         record.update(slot.instance, update);
-        if self.fails_fast && record.stage == Stage::Finished {
+        if let Some(bad) = self.stops_at.filter(|_| record.stage == Stage::Finished) {
             let status = record.clone().conclude(recorded.policy, &recorded.waivers).result.status;
-            recorded.has_failed |= matches!(status, Status::Failed | Status::Vacuous);
+            recorded.has_failed |= status <= bad;
         }
     }
 
     /// Hands out the results that are finished and have not been yet.
     pub(super) fn announce(self) {
-        let Some(on_results) = self.on_results else { return };
+        let Some(on_results) = self.listeners.on_results else { return };
         let _turn = self.progress.announcing.lock().unwrap_or_else(PoisonError::into_inner);
         // The callback runs without the lock, since it may ask for a report.
         let Some((positions, results)) = self.progress.recorded().early_results() else { return };

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use super::conclusion::{Decision, Update};
 use super::definition::{Check, CheckKind};
 use super::needless::Needs;
-use super::plan::Plan;
 use super::probes::{probes, read_by, sought};
 use super::progress::Recorder;
 use super::trivial::{blocked_at_start, nothing_to_check};
-use super::{dropped, symmetry, unobservable};
+use super::{all_runs, dropped, symmetry, unobservable};
 use crate::automata::{Effort, Translator};
 use crate::base::{Diagnostic, Excerpt, Result};
 use crate::product::Run;
@@ -21,12 +20,23 @@ use crate::product::model::probes::{ProbeId, Probes};
 use crate::product::model::successors::FairStatement;
 use crate::product::model::{BoundModel, ModelSource, Reduction, Statement};
 use crate::product::query::{Assumptions, QueryScope};
-use crate::product::searcher::{Answer, Detail, Goal, Searcher, Solution};
+use crate::product::searcher::{Answer, Detail, Goal, KnownRuns, Searcher, Solution};
 use crate::properties::inquiry::{Inquiry, Question, Replayer, claim_summary, tasks};
 use crate::properties::report::{Expect, Finding, Location, Verdict};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
 use crate::properties::vacuity::{self, Case, Judgement};
+
+/// What all the checks of a model are run with.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub settings: &'a Settings,
+    pub needs: &'a Needs,
+    pub translator: &'a Translator,
+    /// The violations of similar models, to be tried first. With them, no run is shown.
+    pub known: Option<&'a KnownRuns>,
+    pub recorder: Recorder<'a>,
+}
 
 /// Checks that share a graph.
 struct Group<'a> {
@@ -36,6 +46,8 @@ struct Group<'a> {
     intrusive: &'a [String],
     settings: &'a Settings,
     needs: &'a Needs,
+    translator: &'a Translator,
+    known: Option<&'a KnownRuns>,
     recorder: Recorder<'a>,
 }
 
@@ -57,17 +69,14 @@ const TURNS_IN_STATES: [usize; 3] = [1 << 16, 1 << 21, usize::MAX];
 const LARGE_SEARCH: usize = 100_000;
 
 /// Hands what each stage returns to `recorder`. Returns the statements that no run reaches.
-pub(super) fn run(
-    plan: &Plan,
-    lints: &[Vec<Finding>],
+pub(super) fn run<'a>(
+    checks: impl Iterator<Item = (&'a Check, &'a Vec<Finding>)>,
     source: &dyn ModelSource,
-    settings: &Settings,
-    needs: &Needs,
-    recorder: Recorder,
+    Context { settings, needs, translator, known, recorder }: Context,
 ) -> Result<Vec<Statement>> {
     // An atom that adds a step to the model must not do so for the checks that do not read it.
     let mut by_steps = BTreeMap::<_, Vec<_>>::new();
-    for (check, lints) in plan.checks.iter().zip(lints) {
+    for (check, lints) in checks {
         by_steps
             .entry(source.intrusive_atoms(probes(&[check]).0.all()))
             .or_default()
@@ -75,7 +84,8 @@ pub(super) fn run(
     }
     let mut unreached = None;
     for (intrusive, checks) in by_steps {
-        let group = Group { checks, intrusive: &intrusive, settings, needs, recorder };
+        let group =
+            Group { checks, intrusive: &intrusive, settings, needs, translator, known, recorder };
         let (leading, mut following) = group.split_by_representatives(source);
         let own = leading.run_in_turns(source)?;
         following.leave_out_mirrored();
@@ -170,9 +180,11 @@ impl Group<'_> {
         let mut inquiry = Inquiry {
             source,
             searcher: Searcher::new(&bindings, settings.strategy(), budget)
-                .before_long_work(&announce),
+                .before_long_work(&announce)
+                .trying_first(self.known),
             scope: bound[0].replayer.scope,
-            translator: Translator::new().limits(budget.limits.clone()),
+            shows_runs: self.known.is_none(),
+            translator: self.translator.clone().limits(budget.limits.clone()),
             limits: &budget.limits,
         };
         let held = self.decide_all(&bound, &mut inquiry, most)?;
@@ -191,8 +203,9 @@ impl Group<'_> {
     ) -> Result<Vec<Bound<'m>>> {
         let (settings, progress) = (self.settings, self.recorder.progress);
         let is_wanted = |it: &Bound| progress.is_wanted(it.check.slot);
+        let detail = if inquiry.shows_runs { Detail::Path } else { Detail::Remembered };
         let questions =
-            bound.iter().map(|it| violation(it, it.replayer.scope, &inquiry.translator));
+            bound.iter().map(|it| violation(it, it.replayer.scope, &inquiry.translator, detail));
         let (tasks, limits) = tasks(questions.collect());
         let asked: Vec<_> = (0..bound.len()).filter(|&it| limits[it].is_none()).collect();
         let unbuilt = limits.iter().enumerate();
@@ -267,7 +280,14 @@ impl Group<'_> {
             findings.extend(nothing_to_check(check, &decision.case(check)));
             findings.extend(blocked_at_start(check, own, inquiry)?);
         }
-        let decision = Decision { findings, symmetry: symmetry.described(), ..decision };
+        let mut decision = Decision { findings, symmetry: symmetry.described(), ..decision };
+        if let (&CheckKind::Flaw(flaw), Verdict::Violated, Some(most)) =
+            (&check.kind, decision.verdict, self.settings.all_runs)
+        {
+            // The verdict stands even if the command is ended while the runs are gathered.
+            self.recorder.record(check.slot, Update::Decided(decision.clone().into()));
+            all_runs::add(&mut decision, flaw, most, replayer)?;
+        }
         // The later stages have nothing to add to a violation that was not expected.
         let is_refuted = decision.verdict == Verdict::Violated && check.expect == Expect::Holds;
         let goes_on = !matches!(check.kind, CheckKind::Flaw(_)) && !is_refuted;
@@ -322,9 +342,13 @@ impl Group<'_> {
             let (assumptions, fair) =
                 (&Assumptions::new(meanings), &fair_statements(&fair, whole.probes, model));
             let translator = inquiry.translator.clone().effort(Effort::Low);
-            let question = violation(bound, QueryScope { assumptions, fair, ..whole }, &translator);
-            let answer =
-                inquiry.ask(vec![Question { detail: Detail::Hint, ..question }])?.remove(0).answer;
+            let question = violation(
+                bound,
+                QueryScope { assumptions, fair, ..whole },
+                &translator,
+                Detail::Hint,
+            );
+            let answer = inquiry.ask(vec![question])?.remove(0).answer;
             self.needs.record(text, matches!(answer, Answer::Absent(_)));
         }
         Ok(())
@@ -362,6 +386,7 @@ fn violation(
     &Bound { check, own, .. }: &Bound,
     scope: QueryScope,
     translator: &Translator,
+    detail: Detail,
 ) -> Question {
     let goal = match &check.kind {
         CheckKind::Flaw(flaw) => Ok(Goal::Flaw(*flaw)),
@@ -373,7 +398,7 @@ fn violation(
             scope.formula(&sought(check), translator).map(Goal::Run)
         }
     };
-    Question { name: check.name.clone(), goal, detail: Detail::Path }
+    Question { name: check.name.clone(), goal, detail }
 }
 
 fn decide(

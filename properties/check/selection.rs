@@ -58,7 +58,7 @@ pub(super) enum Definition<'a> {
 }
 
 impl Selection {
-    pub(super) fn is_everything(&self) -> bool {
+    pub(crate) fn is_everything(&self) -> bool {
         self.only.is_empty() && self.skip.is_empty() && self.formulas.is_empty()
     }
 

@@ -2,16 +2,14 @@
 
 use super::plan::Plan;
 use super::subject::Subject;
-use crate::base::{Digest, Error, Excerpt, Result};
+use crate::base::{Digest, Excerpt, Result};
 use crate::properties::report::Shard;
 use crate::properties::suite::{Reading, Suite, Waiver};
 
 /// Leaves in `plans` the checks of one shard. A shard is a range of consecutive checks, so that few
 /// shards explore any one model.
 pub(super) fn keep(suite: &Suite, plans: &mut [Plan], index: usize, count: usize) -> Result<Shard> {
-    if !(1..=count).contains(&index) {
-        return Err(Error::new(format!("there is no shard {index}/{count}; they count from 1")));
-    }
+    Shard::refuse_if_none(index, count)?;
     let identity = identity(suite, plans)?;
     let total: usize = plans.iter().map(|plan| plan.checks.len()).sum();
     let mut positions = 0..;
@@ -24,7 +22,7 @@ pub(super) fn keep(suite: &Suite, plans: &mut [Plan], index: usize, count: usize
 
 /// A digest of all that a verdict depends on. Limits and search options are left out: they can only
 /// make a verdict unknown, and such a shard may then be run again with other ones.
-fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
+pub(super) fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
     let vacuity = suite.settings.vacuity.unwrap_or_default();
     let mut facts = vec![env!("CARGO_PKG_VERSION").to_owned(), format!("{vacuity:?}")];
     for Waiver { property, subformula, code, models, .. } in &suite.waivers {
@@ -36,6 +34,7 @@ fn identity(suite: &Suite, plans: &[Plan]) -> Result<String> {
         let mut defines = origin.defines.clone();
         defines.sort();
         facts.push(format!("{:?}", (&entry.name, origin.kind(), defines, command, at_end)));
+        facts.extend(entry.by.clone());
         facts.push(origin.digest(&system.files(origin))?);
         for check in &plan.checks {
             facts.push(format!("{:?}", (&check.name, check.expect, check.reading().map(meaning))));

@@ -1,17 +1,21 @@
 //! A model or a log that is to be checked.
 
 use crate::base::Limits;
+use crate::models::promela::Promela;
 use crate::models::{LoadedModel, Origin, System};
 use crate::product::budget::Budget;
 use crate::product::model::{ModelSource, OwnChecks};
 use crate::properties::suite::{ModelEntry, Reader, Suite};
 
 /// A model or a log, with its entry in the suite.
+#[derive(Clone)]
 pub(crate) struct Subject<'a> {
     pub entry: ModelEntry,
     /// The path, defines and kind that it was read with. Flags may have overridden the entry's.
     pub origin: Origin,
     pub system: System<'a>,
+    /// The same as `system`, if that can be mutated.
+    pub promela: Option<&'a Promela>,
     /// Whether its never claims came from a separate file. They are then checked unless skipped.
     pub has_given_claims: bool,
 }
@@ -19,7 +23,7 @@ pub(crate) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub(crate) fn of(model: &'a LoadedModel, entry: ModelEntry) -> Self {
         let (origin, has_given_claims) = (model.origin.clone(), model.has_given_claims);
-        Self { entry, origin, system: model.system(), has_given_claims }
+        Self { entry, origin, system: model.system(), promela: model.promela(), has_given_claims }
     }
 
     pub(super) fn own_checks(&self) -> OwnChecks {

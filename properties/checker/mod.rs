@@ -12,17 +12,18 @@ use std::time::Duration;
 
 pub use self::checkable::Checkable;
 use self::setup::Setup;
-use super::check::{self, Defaults, Exploration, Progress};
+use super::check::{self, Conforming, Defaults, Exploration, Progress, Scenarios};
+use super::coverage;
 use super::report::{EarlyResults, Report};
 use super::settings::Vacuity;
 use super::suite::{Given, Specification, Suite};
 use crate::base::{Error, Excerpt, Limits, Result, Source};
 use crate::ltl::Dialect;
-use crate::models::GraphFormat;
+use crate::models::{GraphFormat, LoadedModel};
 use crate::product::model::log::Columns;
 use crate::product::{AtEnd, Cycles, Fairness, Order};
 
-/// Checks a [Rust model](crate::product::Model), a [`LoadedModel`](crate::models::LoadedModel) or
+/// Checks a [Rust model](crate::product::Model), a [`LoadedModel`] or
 /// a [`LoadedSuite`](super::LoadedSuite). The methods that return `Self` are settings, as the
 /// flags of `lariat check` are, and each overrides a suite's.
 ///
@@ -149,6 +150,19 @@ impl<'m, M: Checkable> Checker<'m, M> {
         self
     }
 
+    /// Follows the rows of a log that have one value in this column as a run of their own.
+    pub fn by(mut self, column: impl Into<String>) -> Self {
+        self.setup.by = Some(column.into());
+        self
+    }
+
+    /// Gives a run to each failing step and each deadlock of the unreduced model, up to `most` for
+    /// `assert` and as many for `deadlock`. With 0, each has its one counterexample.
+    pub fn all_runs(mut self, most: usize) -> Self {
+        self.setup.settings.all_runs = NonZeroUsize::new(most);
+        self
+    }
+
     /// Whether a log's runs show every column, and not only those that the formulas read.
     pub fn all_columns(mut self, yes: bool) -> Self {
         self.setup.settings.columns = if yes { Columns::All } else { Columns::InUse };
@@ -237,6 +251,12 @@ impl<'m, M: Checkable> Checker<'m, M> {
         self
     }
 
+    /// Calls `report` with a sentence at each violation in a log that comes through a pipe.
+    pub fn on_violation(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.setup.on_violation = Some(Arc::new(AssertUnwindSafe(Box::new(report))));
+        self
+    }
+
     /// Whether to stop once a check has failed or is vacuous. Those that are left are unknown.
     pub fn fail_fast(mut self, yes: bool) -> Self {
         self.setup.fails_fast = yes;
@@ -286,6 +306,46 @@ impl<'m, M: Checkable> Checker<'m, M> {
         let mut setup = self.setup.clone();
         setup.selection.defaults = Defaults::UnlessNamed;
         setup.check(self.model, Some(Suite::read(path)?))
+    }
+
+    /// Does what [`run`](Self::run) does. If all checks pass, it changes the Promela models one slip at
+    /// a time and checks them again. A [shard](Self::shard) is a part of those [mutants](Report::mutants).
+    ///
+    /// ```
+    /// use lariat::models::Loader;
+    /// use lariat::properties::Checker;
+    ///
+    /// let text = "byte n; init { do :: n < 3 -> n++ :: else -> n = 0 od } ltl low { [] (n <= 3) }";
+    /// let report = Checker::new(&Loader::new().parse("count.pml", text)?).cover()?;
+    /// let survivors: Vec<_> = report.mutants().iter().filter(|it| it.is_unprotected()).collect();
+    /// assert!(survivors.iter().any(|it| it.original() == "n++"));
+    /// assert!(survivors.iter().all(|it| it.mutated() != "n <= 3"));
+    /// # Ok::<(), lariat::Error>(())
+    /// ```
+    pub fn cover(&self) -> Result<Report> {
+        self.setup.perform(self.model, None, coverage::cover)
+    }
+
+    /// Asks whether `log` is a run of the one model. The report has one result, `conformance`.
+    ///
+    /// ```
+    /// use lariat::models::Loader;
+    /// use lariat::properties::{Checker, Conforming};
+    ///
+    /// let model = Loader::new().parse("count.pml", "byte n; init { do :: n = (n + 1) % 3 od }")?;
+    /// let log = Loader::new().parse("count.csv", "n\n0\n1\n0\n")?;
+    /// let report = Checker::new(&model).conform(&log, &Conforming::new())?;
+    /// assert_eq!(report.results()[0].row(), Some(3));
+    /// assert_eq!(report.results()[0].allowed()[0]["n"], 2);
+    /// # Ok::<(), lariat::Error>(())
+    /// ```
+    pub fn conform(&self, log: &LoadedModel, how: &Conforming) -> Result<Report> {
+        self.setup.perform(self.model, None, |request| check::conform(request, log, how))
+    }
+
+    /// A few runs of the one model that between them execute every statement that any run does.
+    pub fn scenarios(&self) -> Result<Scenarios> {
+        self.setup.perform(self.model, None, check::scenarios)
     }
 
     /// Every check that there is, selected or not, as the name of its model and its own.

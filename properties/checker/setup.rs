@@ -13,7 +13,7 @@ use crate::ltl::Dialect;
 use crate::models::{Kind, LoadedModel, System};
 use crate::product::AtEnd;
 use crate::product::budget::Budget;
-use crate::properties::check::{Progress, Request, Selection, Subject, check};
+use crate::properties::check::{Listeners, Progress, Request, Selection, Subject, check};
 use crate::properties::report::{EarlyResults, Report};
 use crate::properties::settings::Settings;
 use crate::properties::suite::{ModelEntry, Restrictions, Suite};
@@ -32,11 +32,13 @@ pub(super) struct Setup {
     pub available_memory: Option<usize>,
     pub dialect: Option<Dialect>,
     pub at_end: Option<AtEnd>,
+    pub by: Option<String>,
     pub selection: Selection,
     pub limits: Limits,
     pub fails_fast: bool,
     pub on_progress: Option<Arc<Callback<Progress>>>,
     pub on_results: Option<Arc<Callback<EarlyResults>>>,
+    pub on_violation: Option<Arc<Callback<str>>>,
 }
 
 impl Setup {
@@ -68,7 +70,9 @@ impl Setup {
         let (selection, fails_fast) = (&self.selection, self.fails_fast);
         let on_results =
             self.on_results.as_ref().map(|it| &*it.0 as &(dyn Fn(&EarlyResults) + Sync));
-        let request = Request { suite, subjects, selection, progress, fails_fast, on_results };
+        let on_violation = self.on_violation.as_ref().map(|it| &*it.0 as &(dyn Fn(&str) + Sync));
+        let listeners = Listeners { on_results, on_violation };
+        let request = Request { suite, subjects, selection, progress, fails_fast, listeners };
         self.reporting(progress, || on_large_stack(|| work(&request)))
     }
 
@@ -91,7 +95,7 @@ impl Setup {
             Checked::Rust(source, type_name) => {
                 let entry = self.rust_entry(suite, type_name)?;
                 let (origin, system) = (suite.origin(&entry), System::States(&**source));
-                vec![Subject { entry, origin, system, has_given_claims: false }]
+                vec![Subject { entry, origin, system, promela: None, has_given_claims: false }]
             }
             Checked::Model(model) => vec![Subject::of(model, self.entry(suite, model)?)],
             Checked::Suite(_) if self.name.is_some() => {
@@ -106,6 +110,11 @@ impl Setup {
             }
         };
         subjects.iter_mut().for_each(|it| it.entry.at_end = self.at_end.or(it.entry.at_end));
+        // If none is a log, each refuses the column.
+        let has_log = subjects.iter().any(|it| it.system.states().is_err());
+        for subject in subjects.iter_mut().filter(|it| !has_log || it.system.states().is_err()) {
+            subject.entry.by = self.by.clone().or(subject.entry.by.take());
+        }
         Ok(subjects)
     }
 

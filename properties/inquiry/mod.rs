@@ -19,6 +19,8 @@ pub(crate) struct Inquiry<'m, 's> {
     pub source: &'s dyn ModelSource,
     pub searcher: Searcher<'m, 's>,
     pub scope: QueryScope<'m>,
+    /// Otherwise only the verdicts are wanted.
+    pub shows_runs: bool,
     pub translator: Translator,
     pub limits: &'m Limits,
 }
@@ -48,6 +50,11 @@ impl Inquiry<'_, '_> {
         let effort = if detail == Detail::Path { Effort::High } else { Effort::Low };
         let goal = self.scope.formula(sought, &self.translator.clone().effort(effort));
         Question { name: name.to_owned(), goal: goal.map(Goal::Run), detail }
+    }
+
+    /// That of a question whose run belongs in the result.
+    pub(crate) fn detail(&self) -> Detail {
+        if self.shows_runs { Detail::Path } else { Detail::Answer }
     }
 
     /// A solution for each question, in order. One without an automaton is unknown.
@@ -84,7 +91,7 @@ impl Inquiry<'_, '_> {
     /// A run of `sought` to show as a witness: a lasso if one is found quickly, or else a prefix
     /// all of whose continuations satisfy `sought`.
     pub(crate) fn example(&mut self, name: &str, sought: &Formula) -> Result<Answer> {
-        let found = self.ask(vec![self.about(name, sought, Detail::Path)])?.remove(0).answer;
+        let found = self.ask(vec![self.about(name, sought, self.detail())])?.remove(0).answer;
         if !matches!(&found, Answer::Found(Some(path)) if path.end == End::Open) {
             return Ok(found);
         }

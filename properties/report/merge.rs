@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::mutant::Counts;
 use super::{Report, Shard};
 use crate::base::{Error, Result, Source};
 
@@ -69,7 +70,10 @@ fn check_complete(reports: &[(&str, Report)]) -> Result<()> {
             (Some(a), Some(b)) => Error::new(format!("{a} and {b} do not belong together"))
                 .note("a model's text, the properties, the settings or the split differ")
                 .note("run all shards again"),
-            _ => error,
+            _ => match reports.iter().find(|(_, it)| it.shard.is_none() && !it.passed()) {
+                Some((path, _)) => error.note(format!("{path} is no shard, and has not passed")),
+                None => error,
+            },
         });
     }
     Ok(())
@@ -77,8 +81,23 @@ fn check_complete(reports: &[(&str, Report)]) -> Result<()> {
 
 fn joined(reports: impl Iterator<Item = Report>) -> Report {
     let mut whole = Report::new(Vec::new(), Vec::new());
-    let mut seen = BTreeSet::new();
+    let (mut seen, mut useful, mut least) = (BTreeSet::new(), BTreeSet::new(), None::<f64>);
     for mut report in reports {
+        if let Some(mut mutants) = report.mutants.take() {
+            whole.mutants.get_or_insert_default().append(&mut mutants);
+            let redundant = report.redundant.take().unwrap_or_default();
+            useful.extend(
+                report
+                    .results
+                    .iter()
+                    .map(|it| it.name.clone())
+                    .filter(|it| !redundant.contains(it)),
+            );
+            whole.redundant.get_or_insert_default().extend(redundant);
+            least = least.into_iter().chain(report.min_score).reduce(f64::max);
+            // Each shard of a cover has checked the whole of the models as they are.
+            report.results.retain(|_| report.shard.as_ref().is_none_or(|it| it.index == 1));
+        }
         whole.results.append(&mut report.results);
         // Every shard repeats what it finds about the suite itself.
         report.findings.retain(|finding| seen.insert(serde_json::json!(finding).to_string()));
@@ -87,5 +106,10 @@ fn joined(reports: impl Iterator<Item = Report>) -> Report {
             whole.sources.entry(file).or_default().extend(lines);
         }
     }
-    whole
+    if let Some((mutants, redundant)) = whole.mutants.as_mut().zip(whole.redundant.as_mut()) {
+        mutants.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
+        redundant.retain(|name| useful.insert(name.clone()));
+        whole.score = Counts::of(mutants).score();
+    }
+    least.into_iter().fold(whole, Report::with_min_score)
 }

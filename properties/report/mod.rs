@@ -4,7 +4,9 @@
 mod finding;
 pub(super) mod instances;
 mod merge;
+mod mutant;
 mod result;
+mod statement;
 mod text;
 
 use std::collections::BTreeMap;
@@ -12,12 +14,16 @@ use std::fmt;
 
 pub(crate) use finding::{DROPPED, UNREACHED};
 pub use finding::{Finding, Location};
-pub use result::{CheckResult, Expect, Pending, Status, Verdict};
+pub(crate) use mutant::UNTRIED;
+pub use mutant::{Catch, Mutant, MutantStatus};
+use mutant::{Counts, LOW_SCORE};
+pub use result::{CheckResult, Expect, KeyResult, Pending, Status, Verdict};
 pub(crate) use result::{bare_name, check_name};
 use serde::{Deserialize, Serialize};
+pub use statement::{Exercised, StatementUse};
 pub use text::EarlyResults;
 
-use crate::base::abridged;
+use crate::base::{Error, Result, Source, abridged};
 use crate::product::Run;
 
 /// How many source lines a report quotes before and after the line of each step.
@@ -55,6 +61,14 @@ pub struct Report {
     shard: Option<Shard>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     sources: BTreeMap<String, BTreeMap<usize, String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mutants: Option<Vec<Mutant>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    score: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    min_score: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    redundant: Option<Vec<String>>,
 }
 
 /// Which part of a suite a report covers.
@@ -76,6 +90,10 @@ impl Report {
             results,
             findings,
             shard: None,
+            mutants: None,
+            score: None,
+            min_score: None,
+            redundant: None,
         }
     }
 
@@ -83,10 +101,47 @@ impl Report {
         Self { shard, ..self }
     }
 
+    /// With the mutants of a cover, all the lines of the files that they change, and the checks that
+    /// catch nothing of their own.
+    pub(crate) fn with_mutants<'s>(
+        mut self,
+        mutants: Vec<Mutant>,
+        files: impl Iterator<Item = &'s Source>,
+        redundant: Vec<String>,
+    ) -> Self {
+        for file in files {
+            let lines = (1..).map_while(|number| {
+                Some((number, abridged(file.line(number)?, LONGEST_LINE).into()))
+            });
+            self.sources.insert(file.name().to_owned(), lines.collect());
+        }
+        Self {
+            score: Counts::of(&mutants).score(),
+            mutants: Some(mutants),
+            redundant: Some(redundant),
+            ..self
+        }
+    }
+
+    /// Makes a report of [`cover`](super::Checker::cover) fail if its [`score`](Self::score) is below
+    /// `least`, which is from 0 to 1. A shard leaves that to the [merge](Self::merge).
+    pub fn with_min_score(mut self, least: f64) -> Self {
+        let earlier =
+            self.min_score.replace(least).and_then(|it| Counts::of(self.mutants()).against(it));
+        let is_earlier =
+            |it: &Finding| earlier.as_ref().is_some_and(|own| own.message == it.message);
+        self.findings.retain(|it| it.code != LOW_SCORE && !is_earlier(it));
+        let finding = Counts::of(self.mutants()).against(least).filter(|_| self.shard.is_none());
+        self.findings.extend(finding);
+        self
+    }
+
     /// The worst status of any result. An error among the report's own findings is a failure.
     pub fn status(&self) -> Status {
         // `Status` is ordered from worst to best.
         let own = self.findings.iter().any(Finding::is_error).then_some(Status::Failed);
+        let own =
+            own.or(self.findings.iter().any(|it| it.code == UNTRIED).then_some(Status::Unknown));
         self.results.iter().map(|result| result.status).chain(own).min().unwrap_or(Status::Passed)
     }
 
@@ -131,13 +186,43 @@ impl Report {
         self.shard.as_ref()
     }
 
-    /// The lines at and around the steps of the results' runs, by file and line number.
+    /// The mutants that [`cover`](super::Checker::cover) has tried, by file and line.
+    pub fn mutants(&self) -> &[Mutant] {
+        self.mutants.as_deref().unwrap_or_default()
+    }
+
+    /// The share of the mutants that are caught, among those that are neither equivalent nor waived.
+    pub fn score(&self) -> Option<f64> {
+        self.score
+    }
+
+    /// The properties that catch no mutant which the other checks would miss.
+    pub fn redundant(&self) -> &[String] {
+        self.redundant.as_deref().unwrap_or_default()
+    }
+
+    /// How many mutants have each status, and the score, in one sentence.
+    pub fn mutant_summary(&self) -> Option<String> {
+        self.mutants.as_deref().map(text::mutant_summary)
+    }
+
+    /// The lines at and around the steps of the results' runs, and those of the files that have
+    /// mutants, by file and line number.
     pub fn sources(&self) -> &BTreeMap<String, BTreeMap<usize, String>> {
         &self.sources
     }
 }
 
 impl Shard {
+    pub(crate) fn refuse_if_none(index: usize, count: usize) -> Result<()> {
+        match (1..=count).contains(&index) {
+            true => Ok(()),
+            false => {
+                Err(Error::new(format!("there is no shard {index}/{count}; they count from 1")))
+            }
+        }
+    }
+
     /// Which part it is, from 1.
     pub fn index(&self) -> usize {
         self.index
@@ -164,7 +249,7 @@ impl fmt::Display for Shard {
 /// The source lines at and around every step of the results' runs, by file and line number.
 fn quoted_lines(results: &[CheckResult]) -> BTreeMap<String, BTreeMap<usize, String>> {
     let runs = results.iter().flat_map(|result| {
-        let violating = result.counterexample.iter().chain(&result.dropped_prefix);
+        let violating = result.counterexamples().chain(&result.dropped_prefix);
         violating.chain(&result.witness).chain(&result.more_witnesses)
     });
     let mut sources = BTreeMap::<_, BTreeMap<_, _>>::new();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Location};
+use super::statement::StatementUse;
 use crate::product::{Fairness, Run};
 
 /// What sets the check of a property apart from the built-in checks, such as `deadlock`.
@@ -48,6 +49,8 @@ pub struct CheckResult {
     pub(crate) instance: Option<String>,
     pub(crate) location: Option<Location>,
     pub(crate) counterexample: Option<Run>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) more_counterexamples: Vec<Run>,
     pub(crate) witness: Option<Run>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) more_witnesses: Vec<Run>,
@@ -58,6 +61,16 @@ pub struct CheckResult {
     pub(crate) row: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) pending: Vec<Pending>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rows: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) keys: Vec<KeyResult>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) allowed: Vec<serde_json::Map<String, serde_json::Value>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) statements: Vec<StatementUse>,
     /// If it was handed out ahead of the report, how many were before it.
     #[serde(skip)]
     pub(crate) announced: Option<usize>,
@@ -68,6 +81,15 @@ pub struct CheckResult {
 pub struct Pending {
     pub(crate) formula: String,
     pub(crate) row: u64,
+}
+
+/// A key of a log whose rows violate a property, or leave it waiting.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeyResult {
+    pub(crate) key: String,
+    pub(crate) verdict: Verdict,
+    pub(crate) row: Option<u64>,
+    pub(crate) pending: Vec<Pending>,
 }
 
 /// Whether every fair, assumed run satisfies a property.
@@ -148,6 +170,12 @@ impl CheckResult {
     /// A run that violates the property.
     pub fn counterexample(&self) -> Option<&Run> {
         self.counterexample.as_ref()
+    }
+
+    /// The [`counterexample`](Self::counterexample), and the others if
+    /// [all](crate::properties::Checker::all_runs) were asked for.
+    pub fn counterexamples(&self) -> impl Iterator<Item = &Run> {
+        self.counterexample.iter().chain(&self.more_counterexamples)
     }
 
     /// A run that satisfies the property, where the suite asks for one.
@@ -243,7 +271,7 @@ impl CheckResult {
         &self.fair
     }
 
-    /// Those three in words, unless every run counts.
+    /// Those three and a log's column of keys in words, unless every run counts.
     pub fn restrictions(&self) -> Option<String> {
         let fairness = match self.fairness {
             Some(Fairness::Weak) => Some("under weak fairness".to_owned()),
@@ -253,8 +281,9 @@ impl CheckResult {
         let listed = |verb, items: &[String]| {
             (!items.is_empty()).then(|| format!("{verb} `{}`", items.join("`, `")))
         };
+        let by = self.by.as_ref().map(|column| format!("for each `{column}`"));
         let parts =
-            [fairness, listed("fair to", &self.fair), listed("assuming", &self.assumptions)];
+            [by, fairness, listed("fair to", &self.fair), listed("assuming", &self.assumptions)];
         parts.into_iter().flatten().reduce(|all, part| all + "; " + &part)
     }
 
@@ -274,6 +303,50 @@ impl CheckResult {
     }
 
     /// What a log had still to meet at its end, or at the violation.
+    pub fn pending(&self) -> &[Pending] {
+        &self.pending
+    }
+
+    /// How many rows were read, if it is about a log.
+    pub fn rows(&self) -> Option<u64> {
+        self.rows
+    }
+
+    /// If a log was followed [by key](crate::properties::Checker::by): those that violate the property,
+    /// and then those that leave it waiting.
+    pub fn keys(&self) -> &[KeyResult] {
+        &self.keys
+    }
+
+    /// If a log does not [conform](crate::properties::Checker::conform): some of the rows that the
+    /// model allows in place of the first that does not fit.
+    pub fn allowed(&self) -> &[serde_json::Map<String, serde_json::Value>] {
+        &self.allowed
+    }
+
+    /// If a log conforms: the model's statements, with whether the log exercises each.
+    pub fn statements(&self) -> &[StatementUse] {
+        &self.statements
+    }
+}
+
+impl KeyResult {
+    /// The key as the log has it. It is empty for the rows that have none.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// Violated, or unknown.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The row that violates the property, or that does so if it repeats for ever.
+    pub fn row(&self) -> Option<u64> {
+        self.row
+    }
+
+    /// What its rows had still to meet.
     pub fn pending(&self) -> &[Pending] {
         &self.pending
     }

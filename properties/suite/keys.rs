@@ -23,7 +23,7 @@ pub(super) const SUITE_KEYS: [&str; 21] = [
     "max_memory",
     "timeout",
 ];
-pub(super) const MODEL_KEYS: [&str; 20] = [
+pub(super) const MODEL_KEYS: [&str; 21] = [
     "name",
     "path",
     "defines",
@@ -33,6 +33,7 @@ pub(super) const MODEL_KEYS: [&str; 20] = [
     "patience",
     "never",
     "at_end",
+    "by",
     "atoms",
     "prelude",
     "fairness",
@@ -60,6 +61,7 @@ pub(super) const PROPERTY_KEYS: [&str; 12] = [
     "fair",
 ];
 pub(super) const WAIVER_KEYS: [&str; 5] = ["property", "subformula", "code", "model", "reason"];
+pub(super) const MUTANT_WAIVER_KEYS: [&str; 5] = ["original", "mutated", "file", "line", "reason"];
 
 /// Whether `key` is a plain value at the top of a suite, which TOML gives to the last table if
 /// it is written below one.

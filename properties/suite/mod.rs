@@ -3,6 +3,7 @@
 mod keys;
 mod load;
 mod model;
+mod mutant_waiver;
 mod read;
 mod reading;
 mod restrictions;
@@ -21,11 +22,12 @@ use super::report::{CheckResult, Expect, Finding, bare_name};
 use super::settings::Settings;
 use crate::base::{Diagnostic, Excerpt, Place, Result, Source};
 use crate::ltl::{Dialect, Formula};
-use crate::models::{Kind, Launch, Origin};
+use crate::models::{Kind, Launch, Origin, name_of_files};
 
 pub use load::LoadedSuite;
 pub use model::ModelEntry;
 use model::NamedAtom;
+pub(crate) use mutant_waiver::MutantWaiver;
 pub(crate) use reading::{Reader, Reading};
 pub(crate) use restrictions::Restrictions;
 pub(crate) use sizes::Sizes;
@@ -50,6 +52,7 @@ pub struct Suite {
     pub(crate) given: Restrictions,
     pub(crate) properties: Vec<Property>,
     pub(crate) waivers: Vec<Waiver>,
+    pub(crate) mutant_waivers: Vec<MutantWaiver>,
 }
 
 /// A `[[property]]` of a suite.
@@ -106,9 +109,21 @@ impl Suite {
     /// checked on it. If that leaves none of the properties, checking them is an error.
     #[must_use]
     pub fn with_model(self, path: impl AsRef<Path>) -> Self {
-        let path = path.as_ref();
-        let (name, path) = (path.display().to_string(), Some(path.to_owned()));
-        Self { models: vec![ModelEntry { name, path, ..ModelEntry::default() }], ..self }
+        self.with_files([path])
+    }
+
+    /// The same for a log that goes on from each file to the next.
+    #[must_use]
+    pub fn with_files(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let paths: Vec<_> = paths.into_iter().map(|it| it.as_ref().to_owned()).collect();
+        let (path, later) = (paths.first().cloned(), paths.iter().skip(1).cloned().collect());
+        let mut entry =
+            ModelEntry { name: name_of_files(&paths), path, later, ..ModelEntry::default() };
+        // Its properties are written for one key's rows. On the whole log they could pass wrongly.
+        if self.kind(&entry).is_log() {
+            entry.by = self.models.iter().find_map(|it| it.by.clone());
+        }
+        Self { models: vec![entry], ..self }
     }
 
     /// Its models, in order.
@@ -145,7 +160,8 @@ impl Suite {
             entry.clone();
         let launch = Launch { command, folder: self.folder.clone(), patience, ..Launch::default() };
         let kind = kind.or((!launch.command.is_empty()).then_some(Kind::Program));
-        Origin { path, kind, defines, include, prelude, never, launch, ..Origin::default() }
+        let later = entry.later.clone();
+        Origin { path, later, kind, defines, include, prelude, never, launch, ..Origin::default() }
     }
 
     /// The text of every atom, assumption and property that applies to this model.

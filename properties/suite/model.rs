@@ -19,6 +19,8 @@ pub struct ModelEntry {
     pub(crate) place: Option<Place>,
     /// Missing only where there is a command, or the model is in Rust.
     pub(crate) path: Option<PathBuf>,
+    /// The files in which a log goes on.
+    pub(crate) later: Vec<PathBuf>,
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) include: Vec<PathBuf>,
     pub(crate) prelude: Vec<PathBuf>,
@@ -29,6 +31,8 @@ pub struct ModelEntry {
     pub(crate) patience: Option<Duration>,
     pub(crate) never: Option<PathBuf>,
     pub(crate) at_end: Option<AtEnd>,
+    /// The column of a log's keys.
+    pub(crate) by: Option<String>,
     /// These win over the suite's atoms of the same name.
     pub(crate) atoms: Vec<NamedAtom>,
     pub(crate) restrictions: Restrictions,
@@ -70,6 +74,11 @@ impl ModelEntry {
         self.path.as_deref()
     }
 
+    /// The files in which a log goes on after that.
+    pub fn later_paths(&self) -> &[PathBuf] {
+        &self.later
+    }
+
     /// The files that are read before it.
     pub fn prelude(&self) -> &[PathBuf] {
         &self.prelude
@@ -85,7 +94,10 @@ impl ModelEntry {
         let Self { atoms, defines, prelude, never, restrictions, only, skip, expect, .. } = self;
         let lists =
             [atoms.len(), defines.len(), prelude.len(), only.len(), skip.len(), expect.len()];
-        lists.iter().any(|&length| length > 0) || never.is_some() || !restrictions.is_empty()
+        lists.iter().any(|&length| length > 0)
+            || never.is_some()
+            || self.by.is_some()
+            || !restrictions.is_empty()
     }
 
     /// Whether its `only` and `skip` leave it the property of this name.

@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 use super::keys::{MODEL_KEYS, PROPERTY_KEYS, SUITE_KEYS, WAIVER_KEYS};
 use super::restrictions::Restrictions;
 use super::table::{self, Field, Table};
-use super::{Body, ModelEntry, NamedAtom, Property, Suite, Waiver, variables};
+use super::{Body, ModelEntry, MutantWaiver, NamedAtom, Property, Suite, Waiver, variables};
 use crate::base::{Error, Excerpt, Place, Result, Source, gathered};
 use crate::ltl::Dialect;
 use crate::models::Kind;
@@ -45,7 +45,8 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
     let name_places = tables.iter().filter_map(|table| Some(table.get("name")?.place()));
     refuse_duplicates("property", properties.iter().map(|found| &found.name).zip(name_places))?;
 
-    let waivers = top.tables("waiver")?;
+    let (of_mutants, waivers): (Vec<_>, Vec<_>) =
+        top.tables("waiver")?.into_iter().partition(MutantWaiver::is_meant_by);
     let settings = Settings::deserialize(Spanned::new(0..0, document.clone()).into_deserializer());
     Ok(Suite {
         folder: folder.to_owned(),
@@ -57,6 +58,7 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
         restrictions: Restrictions::read(&top)?,
         given: Restrictions::default(),
         waivers: waivers.iter().map(|table| waiver(table, &models)).collect::<Result<_>>()?,
+        mutant_waivers: of_mutants.iter().map(MutantWaiver::read).collect::<Result<_>>()?,
         models,
         properties,
     })
@@ -149,7 +151,11 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
             "a model with a `command` is of the kind `program`",
         ));
     }
-    let path = if kind == Some(Kind::Rust) {
+    let paths = table.texts("path")?;
+    let path = if table.get("path").is_some_and(Field::is_list) {
+        let empty = || Error::at(table.place.clone(), "a model needs a `path`");
+        Some(paths.first().cloned().ok_or_else(empty)?)
+    } else if kind == Some(Kind::Rust) {
         table.required("a Rust model", "name")?;
         table.text("path")?
     } else if command.is_empty() {
@@ -166,6 +172,7 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
         place: Some(name.as_ref().map_or(table.place.clone(), Excerpt::whole)),
         name: name.map_or_else(|| command.join(" "), owned),
         path: path.as_ref().map(resolved),
+        later: paths.iter().skip(1).map(resolved).collect(),
         varies: None,
         defines: Vec::new(),
         prelude: table.texts("prelude")?.iter().map(resolved).collect(),
@@ -175,6 +182,7 @@ fn model(table: &Table, folder: &Path) -> Result<ModelEntry> {
         patience: table.quantity("patience", quantity::duration)?,
         never: table.text("never")?.as_ref().map(resolved),
         at_end: table.parsed("at_end")?,
+        by: table.text("by")?.map(owned),
         atoms: atoms(table)?,
         restrictions: Restrictions::read(table)?,
         only: table.texts("only")?,

@@ -8,6 +8,7 @@ use crate::ltl::atom::{Arithmetic, Numbers};
 use crate::ltl::grammar::{MAX_DEPTH, is_promela_function, leading_word};
 use crate::ltl::parse::{self, IndexValues, Indices, Instance, Parsed, Quantified};
 use crate::ltl::{Dialect, Formula};
+use crate::models::folded;
 use crate::product::model::Namespace;
 use crate::properties::catalogue::{PatternCall, PatternInstance};
 
@@ -157,6 +158,21 @@ impl Suite {
 }
 
 impl Reader<'_> {
+    /// The names of its atoms, each with its parameters.
+    pub(crate) fn atom_names(&self) -> impl Iterator<Item = &str> {
+        self.atoms.keys().copied()
+    }
+
+    /// `text` as the use of a named atom, if it is one but for the spelling of a column's name.
+    pub(crate) fn atom_called(&self, text: &str) -> Option<String> {
+        let (name, arguments) = text.split_at(text.find('(').unwrap_or(text.len()));
+        let mut names = self.atom_names().map(|it| it.split('(').next().unwrap_or(it));
+        let own = self.atom_names().any(|it| it == name).then_some(name);
+        let is_free = || self.model.is_none_or(|model| !model.declares(name));
+        let alike = || names.find(|it| *it == name || (folded(it) == folded(name) && is_free()));
+        own.or_else(alike).map(|name| [name, arguments].concat())
+    }
+
     pub(crate) fn property(&self, property: &Property) -> Result<Reading> {
         match &property.body {
             Body::Formula(text) => self.formula(text),

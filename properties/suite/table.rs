@@ -81,7 +81,8 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn required(&self, what: &str, key: &str) -> Result<Excerpt> {
-        let missing = |place| Error::at(place, format!("{what} needs a `{key}`"));
+        let article = if key.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
+        let missing = |place| Error::at(place, format!("{what} needs {article} `{key}`"));
         let text = self.text(key)?.ok_or_else(|| missing(self.place.clone()))?;
         if text.text().trim().is_empty() { Err(missing(text.whole())) } else { Ok(text) }
     }

@@ -124,12 +124,13 @@ fn checked(toy: &Toy, assumed: &Formula, property: &Formula) -> CheckResult {
         ..Suite::default()
     };
     let (entry, origin, has_given_claims) = Default::default();
-    let subjects = &[Subject { entry, origin, system: System::States(toy), has_given_claims }];
+    let subjects =
+        &[Subject { entry, origin, system: System::States(toy), promela: None, has_given_claims }];
     let formulas = vec![Specification::from(property).0];
     let selection = Selection { formulas, ..Selection::default() };
     check(&Request {
         fails_fast: false,
-        on_results: None,
+        listeners: Default::default(),
         suite: &suite,
         subjects,
         selection: &selection,

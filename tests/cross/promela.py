@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Hold Lariat against Spin on random Promela programs: state counts, assertions, deadlocks, LTL."""
+"""Hold Lariat against Spin on random Promela programs: counts of states and of errors, verdicts."""
 
 import argparse
 import hashlib
@@ -14,6 +14,7 @@ from pathlib import Path
 from programs import Generator
 
 MOST_STATES = 100_000
+MOST_RUNS = 200
 PAN = ["./pan", "-n", "-w18", f"-m{4 * MOST_STATES}"]
 GCC = ["gcc", "-O0", "-w", "-DNOREDUCE", "-o", "pan", "pan.c"]
 
@@ -38,11 +39,15 @@ def ask_lariat(lariat: str, folder: Path, program: str, formula: str) -> Answers
     graph = json.loads(explored.stdout)
     if not graph["complete"]:
         return None
+    listing = ["--only", "assert,deadlock", "--all", "--max-runs", str(MOST_RUNS)]
+    verdicts = {}
+    for result in json.loads(run([lariat, "check", *flags, *listing], folder).stdout)["results"]:
+        runs = bool(result["counterexample"]) + len(result.get("more_counterexamples", []))
+        verdicts[f"{result['name']} runs"] = str(runs)
     (folder / "model.pml").write_text(program + formula)
     checked = run([lariat, "check", *flags, "--vacuity", "off"], folder)
     if not checked.stdout:
         return {"error": checked.stderr}
-    verdicts = {}
     for result in json.loads(checked.stdout)["results"]:
         verdicts[result["name"]] = result["verdict"]
         if any(finding["code"] == "differs-from-spin" for finding in result["findings"]):
@@ -52,6 +57,11 @@ def ask_lariat(lariat: str, folder: Path, program: str, formula: str) -> Answers
 
 def verdict(report: str) -> str:
     return "holds" if "errors: 0" in report else "violated"
+
+
+def errors(report: str) -> str:
+    found = re.search(r"errors: (\d+)", report)
+    return str(min(int(found[1]), MOST_RUNS)) if found else report
 
 
 def compile_pan(folder: Path, text: str, flags: list[str]) -> bool:
@@ -77,6 +87,10 @@ def ask_spin(folder: Path, program: str, formula: str) -> Answers | None:
         "assert": verdict(run([*PAN, "-E"], folder).stdout),
         "deadlock": verdict(run([*PAN, "-A"], folder).stdout),
     }
+    # pan does not go on after the errors of a D_proctype or a trace as it does after others.
+    if not re.search("D_proctype|trace", program):
+        for name, other in ("assert", "-E"), ("deadlock", "-A"):
+            answers[f"{name} runs"] = errors(run([*PAN, "-e", "-c0", other], folder).stdout)
     if has_accept:
         answers["accept"] = verdict(run([*PAN, "-a", "-A", "-E"], folder).stdout)
     if "progress" in program and compile_pan(folder, program, ["-DNP"]):

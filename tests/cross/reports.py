@@ -139,6 +139,17 @@ def check_shards(folder: Path, lariat: Path) -> int:
     return len(merged)
 
 
+def check_cover(folder: Path, lariat: Path, schema: dict[str, Any]) -> int:
+    """Each survivor has a result, at its own text."""
+    model = "byte n, spare;\ninit { n++; spare = 2; assert(n == 1) }\n"
+    (folder / "covered.pml").write_text(model, encoding="utf-8")
+    command = [str(lariat), "cover", "covered.pml", "--format", "json", "--sarif", "out.sarif"]
+    report = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+    results = check_sarif(folder, schema, report)
+    assert results == sum(mutant["status"] == "survived" for mutant in report["mutants"]) > 0
+    return results
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lariat", type=Path, default="target/release/lariat")
@@ -159,6 +170,7 @@ def main() -> int:
             report = json.loads(done.stdout)
             results, cases = check_sarif(folder, schema, report), check_junit(folder, report)
             print(f"{' '.join(words)}: {results} SARIF results, {cases} JUnit cases")
+        print(f"cover: {check_cover(folder, arguments.lariat.resolve(), schema)} SARIF results")
         results = check_shards(folder / "failover", arguments.lariat.resolve())
         print(f"GNU parallel: {results} results in four shards, as in one run")
     return 0

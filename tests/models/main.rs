@@ -3,11 +3,14 @@
 mod cells;
 #[path = "../common/mod.rs"]
 mod common;
+mod conform;
 #[path = "../../examples/courier/courier.rs"]
 mod courier;
 mod drawings;
 mod export;
 mod graphs;
+mod keys;
+mod log_files;
 mod logs;
 #[cfg(unix)]
 mod programs;

@@ -1,9 +1,12 @@
 //! Promela's rules, its reductions and its limits, on small models that are written out or generated.
 
+mod all_runs;
 mod assertions;
 mod branches;
 #[path = "../common/mod.rs"]
 mod common;
+mod conform;
+mod cover;
 mod defines;
 mod differences;
 mod generator;
@@ -16,6 +19,7 @@ mod reductions;
 mod refusals;
 mod reports;
 mod rules;
+mod scenarios;
 mod structures;
 mod symmetry;
 mod syntax;

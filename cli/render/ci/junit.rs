@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString
 use super::{failure_summary, last_steps, shown_run};
 use lariat::Severity;
 use lariat::product::Run;
-use lariat::properties::{CheckResult, Finding, Report, Status};
+use lariat::properties::{CheckResult, Finding, Report, Status, Verdict};
 
 /// The suite of the results and findings that belong to no model.
 const NO_MODEL: &str = "suite";
@@ -59,9 +59,11 @@ fn result_case(result: &CheckResult) -> TestCase {
 }
 
 fn finding_case(finding: &Finding) -> TestCase {
-    let problem = (NonSuccessKind::Failure, finding.code(), finding.message().to_owned());
+    let is_unanswered = finding.code() == "undecided-mutants";
+    let kind = if is_unanswered { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+    let problem = (kind, finding.code(), finding.message().to_owned());
     let name = format!("{}: {}", finding.code(), finding.message());
-    case(&name, finding.is_error().then_some(problem), &finding.to_string())
+    case(&name, (finding.is_error() || is_unanswered).then_some(problem), &finding.to_string())
 }
 
 fn case(name: &str, problem: Option<(NonSuccessKind, &str, String)>, details: &str) -> TestCase {
@@ -83,6 +85,8 @@ fn details(result: &CheckResult) -> String {
         result.description().into_iter().chain(result.formula()).map(str::to_owned).collect();
     parts.extend(result.restrictions());
     parts.extend_from_slice(result.notes());
+    let keys = result.keys().iter().filter(|it| it.verdict() == Verdict::Violated).take(MOST_STEPS);
+    parts.extend(keys.map(|it| format!("violated for {}", it.key())));
     parts.extend(result.findings().iter().map(Finding::to_string));
     parts.extend(shown_run(result).filter(|_| result.model().is_some()).map(steps));
     parts.join("\n")
@@ -97,7 +101,8 @@ fn steps(run: &Run) -> String {
         if number > end && next <= end + 1 {
             lines.push("-- then for ever:".to_owned());
         }
-        lines.push(format!("{number}: {}", super::step_text(step)));
+        let label = if step.log_row().is_some() { String::new() } else { format!("{number}: ") };
+        lines.push(label + &super::step_text(step));
         next = number + 1;
     }
     lines.join("\n")

@@ -98,6 +98,21 @@ const RULES: &[(&str, &str, &str)] = &[
         "If they are meant to be alike, rewrite the line. docs/symmetry.md says how.",
     ),
     (
+        "surviving-mutant",
+        "Every check still passes with this slip in the model, so no property speaks of it.",
+        "Add a property that tells the run shown from the model's. If none is needed, waive the mutant.",
+    ),
+    (
+        "low-score",
+        "Fewer mutants are caught than `--min-score` asks for.",
+        "Add the properties that the surviving mutants call for.",
+    ),
+    (
+        "undecided-mutants",
+        "A limit left the checks of a mutant without an answer.",
+        "Raise the limit, or waive the mutant.",
+    ),
+    (
         "unreached-statement",
         "No run of the model executes the statement.",
         "Look for a guard that is never true, or remove the statement.",

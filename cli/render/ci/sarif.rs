@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{failure_summary, last_steps, rules, shown_run, step_text, title, unwaived_findings};
 use lariat::Severity;
 use lariat::product::{Run, RunStep};
-use lariat::properties::{CheckResult, Finding, Location, Report, Status};
+use lariat::properties::{CheckResult, Finding, Location, Mutant, MutantStatus, Report, Status};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -30,6 +30,7 @@ pub(crate) fn sarif(report: &Report) -> String {
         );
     }
     results.extend(report.findings().iter().map(|found| finding(found, None, any.as_ref())));
+    results.extend(report.mutants().iter().filter_map(survivor));
     let codes: BTreeSet<_> = results.iter().filter_map(|found| found["ruleId"].as_str()).collect();
     let rules: Vec<_> = codes.into_iter().map(rule).collect();
     let driver = json!({"name": "lariat", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
@@ -89,6 +90,41 @@ fn finding(
         add_flow(&mut entry, result, default_place);
     }
     entry
+}
+
+fn survivor(mutant: &Mutant) -> Option<Value> {
+    let mut place = line_place(mutant.file(), mutant.line());
+    let lines = mutant.original().matches('\n').count();
+    let last = mutant.original().rsplit('\n').next().unwrap_or_default().chars().count();
+    if let Some(region) = place.as_mut().map(|it| &mut it["region"]) {
+        region["startColumn"] = mutant.column().into();
+        region["endLine"] = (mutant.line() + lines).into();
+        region["endColumn"] = (last + if lines == 0 { mutant.column() } else { 1 }).into();
+    }
+    let (code, outcome) = match mutant.status() {
+        MutantStatus::Survived => ("surviving-mutant", "Every check still passes"),
+        MutantStatus::Unknown => ("undecided-mutants", "The checks have no answer"),
+        _ => return None,
+    };
+    let mut text = format!("{outcome} if {}", mutant.description());
+    let notes =
+        mutant.run().map(Run::summary).into_iter().chain(mutant.note()).chain(mutant.waived());
+    notes.for_each(|note| text.extend(["\n", note]));
+    let is_open = mutant.is_unprotected();
+    let mut entry = entry(
+        code,
+        if is_open { Severity::Warning } else { Severity::Note },
+        &text,
+        place.as_ref(),
+        None,
+    );
+    if mutant.waived().is_some() {
+        entry["suppressions"] = json!([{"kind": "external", "status": "accepted"}]);
+    }
+    if let Some((run, start)) = mutant.run().zip(line_place(mutant.file(), 1)) {
+        entry["codeFlows"] = json!([{"threadFlows": [{"locations": flow(run, &start)}]}]);
+    }
+    Some(entry)
 }
 
 fn entry(

@@ -4,6 +4,7 @@
 //! and steps through runs.
 
 mod automata;
+mod listing;
 mod markup;
 mod page;
 mod playback;

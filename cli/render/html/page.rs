@@ -7,16 +7,21 @@ use super::automata::{Drawing, Drawings, Side};
 use super::markup::{Piece, label, marked, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
-use super::{sequence, timing};
+use super::{listing, sequence, timing};
 use crate::render::refutation;
 use crate::render::text::counted;
 use lariat::product::Run;
-use lariat::properties::{CheckResult, Expect, Finding, Report, Status};
+use lariat::properties::{
+    CheckResult, Exercised, Expect, Finding, KeyResult, Mutant, Report, Status, Verdict,
+};
 use lariat::{Limits, Severity};
 
 /// The most steps that a page draws in all, unless that leaves a run fewer than `FEWEST_STEPS`.
 const MOST_STEPS_IN_ALL: usize = 100_000;
 const FEWEST_STEPS: usize = 100;
+
+/// The most items of a list that a page shows.
+const MOST_ITEMS: usize = 1000;
 
 /// How many results that did not pass are open when the page loads.
 const MOST_OPEN: usize = 3;
@@ -104,7 +109,12 @@ impl<'a> Page<'a> {
         let all = self.report.results().len();
         let troubled =
             self.report.results().iter().filter(|it| it.status() != Status::Passed).count();
+        let unprotected = self.report.mutants().iter().filter(|it| it.is_unprotected()).count();
         match (troubled, all) {
+            (0, _) if unprotected > 0 => {
+                format!("{} survived", counted(unprotected as u64, "mutant"))
+            }
+            (0, _) if self.tone() == Tone::Unknown => "Some mutants have no answer".to_owned(),
             (0, _) if self.tone() == Tone::Failed => "The suite has an error".to_owned(),
             (0, 0) => "Nothing was checked".to_owned(),
             (0, 1) => "The check passed".to_owned(),
@@ -135,6 +145,10 @@ impl<'a> Page<'a> {
         self.drawings.get(form.text, Side::Satisfying)
     }
 
+    fn mutant_playback(&self, mutant: &'a Mutant) -> Option<Playback<'a>> {
+        Some(Playback::new("The difference", mutant.run()?, FEWEST_STEPS, Side::Violating, None))
+    }
+
     fn playbacks(&self, entry: &Entry<'a>) -> Vec<Playback<'_>> {
         let playback = |(title, run, side)| {
             let automaton = entry.result.formula().and_then(|it| self.drawings.get(it, side));
@@ -146,8 +160,10 @@ impl<'a> Page<'a> {
 }
 
 fn runs(result: &CheckResult) -> impl Iterator<Item = (&'static str, &Run, Side)> {
-    let against =
-        refutation(result).into_iter().map(|run| ("Counterexample", run, Side::Violating));
+    let against = refutation(result)
+        .into_iter()
+        .chain(result.counterexamples().skip(1))
+        .map(|run| ("Counterexample", run, Side::Violating));
     let witnesses = result.witnesses();
     let dropped =
         result.dropped_prefix().into_iter().map(|run| ("Dropped prefix", run, Side::Violating));
@@ -266,7 +282,39 @@ impl Entry<'_> {
     }
 
     fn states(&self) -> String {
-        counted(self.result.states(), "state")
+        counted(self.result.states(), if self.result.rows().is_some() { "row" } else { "state" })
+    }
+
+    /// The keys of a log, and what `conform` has found, each list under its heading.
+    fn lists(&self) -> Vec<(&'static str, Vec<String>)> {
+        let result = self.result;
+        let key = |it: &KeyResult| {
+            let row = it.row().map(|row| format!(", at row {row}"));
+            let since = it.pending().first().map(|it| format!(", waiting since row {}", it.row()));
+            it.key().to_owned() + &row.unwrap_or_default() + &since.unwrap_or_default()
+        };
+        let keys =
+            |verdict| result.keys().iter().filter(|it| it.verdict() == verdict).map(key).collect();
+        let statements = |exercised| {
+            result
+                .statements()
+                .iter()
+                .filter(|it| it.exercised() == exercised)
+                .map(ToString::to_string)
+                .collect()
+        };
+        let allowed =
+            result.allowed().iter().map(|row| serde_json::Value::from(row.clone()).to_string());
+        let mut lists = vec![
+            ("Keys that violate it", keys(Verdict::Violated)),
+            ("Keys that are still open", keys(Verdict::Unknown)),
+            ("Rows that the model allows", allowed.collect()),
+            ("Statements exercised", statements(Exercised::Yes)),
+            ("Statements exercised by some of the runs that fit", statements(Exercised::Perhaps)),
+            ("Statements not exercised", statements(Exercised::No)),
+        ];
+        lists.retain(|(_, items): &(_, Vec<_>)| !items.is_empty());
+        lists
     }
 }
 

@@ -46,6 +46,15 @@ pub(crate) fn slice_and_reset(
     for (id, variable) in program.variables.iter_mut().enumerate() {
         variable.sliced = !relevant[id];
     }
+    reset_dead(program, &relevant, scratch)
+}
+
+/// The second half of that, for the variables that are `relevant`.
+pub(crate) fn reset_dead(
+    program: &mut PromelaProgram,
+    relevant: &FixedBitSet,
+    scratch: &[VariableId],
+) -> Vec<Liveness> {
     let mut remote = HashSet::default();
     program.walk(&mut |expr| {
         if let Expr::Remote(_, lvalue) = expr {
@@ -72,7 +81,7 @@ pub(crate) fn slice_and_reset(
             matches!(action, Action::Declare(..)) || is_scalar(variable)
         };
         let own = all.push_mut(Liveness::default());
-        let Some(live) = liveness(graph, &tracked, &relevant, replaces) else { continue };
+        let Some(live) = liveness(graph, &tracked, relevant, replaces) else { continue };
 
         // A local dies at a transition if it is live before it or written by it, and not live after
         // it.
@@ -139,7 +148,7 @@ fn liveness(
 }
 
 /// The variables that can affect a probe, a message, a run-time error, or which step is taken.
-pub(super) fn relevant(program: &PromelaProgram) -> FixedBitSet {
+pub(crate) fn relevant(program: &PromelaProgram) -> FixedBitSet {
     let (mut pending, mut sources) = (Vec::new(), HashMap::<_, Vec<_>>::default());
     let mut visit = |variable, target| match target {
         Some(target) => sources.entry(target).or_default().push(variable),

@@ -14,7 +14,7 @@ mod scratch;
 
 use fixedbitset::FixedBitSet;
 
-pub(super) use self::data::{Liveness, slice_and_reset};
+pub(super) use self::data::{Liveness, relevant, reset_dead, slice_and_reset};
 pub(super) use self::independence::{EndUse, Independence};
 pub(super) use self::scratch::{can_block, scratch_variables, step_starts};
 use super::program::{ControlGraph, LocationId, TransitionId};

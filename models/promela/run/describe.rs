@@ -169,7 +169,7 @@ impl BoundPromela {
         problem.place.into_iter().fold(error, Error::or_at)
     }
 
-    fn problem(&self, TakenNote(_, site, culprit): TakenNote) -> Statement {
+    pub(super) fn problem(&self, TakenNote(_, site, culprit): TakenNote) -> Statement {
         let site = &self.code.sites[site as usize];
         let text = match site.problem {
             Problem::Assertion => {

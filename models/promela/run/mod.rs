@@ -16,27 +16,29 @@ mod merge;
 mod observability;
 mod printf;
 mod records;
+mod statements;
 mod steps;
 mod symmetry;
+mod twins;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
-
-use foldhash::HashSet;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use self::machine::VirtualMachine;
 use self::merge::StepMerger;
+use self::statements::StatementTable;
 use self::steps::StepGenerator;
 use self::symmetry::PromelaLifter;
+pub(crate) use self::twins::Twins;
 use super::Jit;
 use super::code::interpreter::{self, Interpreter};
 use super::layout::{Layout, Placement};
 use super::lower::{self, Code, IndependenceTest};
 use super::program::{
-    Action, Builtin, EventTrace, Expr, LabelKinds, Location, LocationId, Proctype, ProctypeId,
-    PromelaProgram, statement_text,
+    Builtin, EventTrace, Expr, LabelKinds, Location, LocationId, Proctype, ProctypeId,
+    PromelaProgram,
 };
 use super::reduce::{self, Independence};
 use super::symmetry::{DeathSteps, Group, Permuter};
@@ -74,6 +76,7 @@ pub(super) struct BoundPromela {
     compiler: compiler::Compiler,
     /// The coverage bytes of all machines that have been dropped, joined.
     covered: Mutex<Vec<u8>>,
+    statement_table: OnceLock<StatementTable>,
     symmetry: Symmetry,
     group: Option<Group>,
     /// By probe.
@@ -123,6 +126,7 @@ impl BoundPromela {
             #[cfg(feature = "jit")]
             compiler: compiler::Compiler::new(jit),
             covered: Mutex::new(vec![0; layout.statements + program.referents.len()]),
+            statement_table: OnceLock::new(),
             symmetry: Symmetry::default(),
             group: None,
             probe_info,
@@ -223,24 +227,11 @@ impl BoundModel for BoundPromela {
 
     fn unreached(&self) -> Vec<Statement> {
         let executed = self.covered.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut statements = Vec::new();
-        for (proctype, area) in self.program.proctypes.iter().zip(&self.layout.frames) {
-            let steps = || proctype.graph.transitions.iter().zip(&executed[area.first_statement..]);
-            let key = |place: &Place| (Arc::as_ptr(place.source()), place.span());
-            // A statement in an inline is reached if any call reaches it.
-            let mut settled: HashSet<_> =
-                steps().filter(|pair| *pair.1 != 0).map(|pair| key(&pair.0.place)).collect();
-            let missed = steps().map(|pair| pair.0).filter(|step| {
-                !matches!(step.action, Action::Terminate | Action::Join)
-                    && settled.insert(key(&step.place))
-            });
-            statements.extend(missed.map(|step| Statement {
-                process: Some(proctype.name.to_string()),
-                place: Some(step.place.clone()),
-                text: statement_text(&step.place),
-            }));
-        }
-        statements
+        self.statement_table().unreached(&executed)
+    }
+
+    fn statements(&self) -> Option<Vec<Statement>> {
+        Some(self.statement_table().statements.clone())
     }
 
     fn warnings(&self, probe: usize) -> Vec<Diagnostic> {
@@ -353,6 +344,24 @@ impl Stepper for PromelaStepper<'_> {
 
     fn options(&mut self, from: &[u64], choice: Choice) -> Result<Vec<StepOption>> {
         Ok(self.model.options(&self.generator.log(from, choice)?))
+    }
+
+    fn executed(&mut self, state: &[u64]) -> Result<Vec<Vec<u32>>> {
+        Ok(self.model.executed(&self.generator.statements(state)?))
+    }
+
+    fn failures(
+        &mut self,
+        from: Option<&[u64]>,
+        _: &Successors,
+    ) -> Result<Vec<(Choice, Statement)>> {
+        let Some(state) = from else { return Ok(Vec::new()) };
+        let problems = self.generator.problems(state)?;
+        let described = |(choice, note)| match note {
+            Some(note) => Ok((choice, self.model.problem(note))),
+            None => Ok((choice, self.describe(from, choice)?.problem.unwrap_or_default())),
+        };
+        problems.into_iter().map(described).collect()
     }
 
     fn variables(&mut self, state: &[u64]) -> Result<Vec<(String, model::JsonValue)>> {

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::BoundPromela;
 use super::machine::{self, VirtualMachine};
 use super::records::{self, Record};
@@ -15,7 +17,7 @@ use crate::product::model::successors::{Outcome, ProcessId, ProcessSet, StepEntr
 
 /// From this depth on, a step is checked for an endless loop. It must be a power of two.
 const WATCHED_DEPTH: u32 = 8;
-/// Past this depth in a step, a log keeps only the problems, so that its size is bounded.
+/// How deep into a step a description goes, so that its size is bounded.
 const LOGGED_DEPTH: u32 = 2048;
 
 /// A step that has begun and may not be finished.
@@ -46,6 +48,8 @@ pub(super) struct StepLog {
 /// a tree.
 #[derive(Default)]
 struct StepLogger {
+    /// Past this depth in a step, it keeps only the problems.
+    depth: u32,
     notes: Vec<TakenNote>,
     /// For each link: the link before it, and the notes of one record.
     links: Vec<(Option<u32>, Range<usize>)>,
@@ -244,25 +248,48 @@ impl<'a> StepGenerator<'a> {
         false
     }
 
-    /// Takes one step again in the interpreter, with notes.
-    pub(super) fn log(&mut self, state: &[u64], choice: Choice) -> Result<StepLog> {
+    /// Takes the steps from `state` again in the interpreter, with notes.
+    fn logged(&mut self, state: &[u64], depth: u32) -> Result<(StepLogger, Successors)> {
         let mut out = Successors::default();
         (self.logger, self.machine.interpreter.notes) =
-            (Some(StepLogger::default()), Some(Vec::new()));
+            (Some(StepLogger { depth, ..StepLogger::default() }), Some(Vec::new()));
         let walked = self.successors(state, &mut out);
         self.machine.interpreter.notes = None;
         let logger = self.logger.take().unwrap_or_default();
-        walked?;
+        walked.map(|()| (logger, out))
+    }
+
+    /// For each step, the numbers of its transitions.
+    pub(super) fn statements(&mut self, state: &[u64]) -> Result<Vec<Vec<i32>>> {
+        let (logger, out) = self.logged(state, u32::MAX)?;
+        let numbers = |step| {
+            let notes = logger.notes_of(step).map(|at| logger.notes[at]);
+            notes.filter(|it| it.0 == Note::Statement).map(|it| it.1).collect()
+        };
+        Ok((0..out.steps.len()).map(numbers).collect())
+    }
+
+    /// The note of each problem, with the first step that has it. A step that never ends has no note.
+    pub(super) fn problems(&mut self, state: &[u64]) -> Result<Vec<(Choice, Option<TakenNote>)>> {
+        let (logger, out) = self.logged(state, 0)?;
+        let (mut problems, mut seen) = (Vec::new(), HashSet::default());
+        for (at, _) in out.steps.iter().enumerate().filter(|it| it.1.outcome != Outcome::Done) {
+            let own = logger
+                .notes_of(at)
+                .filter(|&note| seen.insert(note))
+                .map(|note| Some(logger.notes[note]));
+            let endless = logger.steps[at].1.then_some(None);
+            problems.extend(own.chain(endless).map(|note| (Choice(at as u32), note)));
+        }
+        Ok(problems)
+    }
+
+    pub(super) fn log(&mut self, state: &[u64], choice: Choice) -> Result<StepLog> {
+        let (logger, out) = self.logged(state, LOGGED_DEPTH)?;
         let step = out.steps.get(choice.0 as usize).ok_or_else(no_such_step)?;
-        let (last, is_endless) = logger.steps[choice.0 as usize];
-        let links: Vec<_> =
-            std::iter::successors(last, |&link| logger.links[link as usize].0).collect();
-        let notes = links
-            .iter()
-            .rev()
-            .flat_map(|&link| &logger.notes[logger.links[link as usize].1.clone()]);
+        let is_endless = logger.steps[choice.0 as usize].1;
         Ok(StepLog {
-            notes: notes.copied().collect(),
+            notes: logger.notes_of(choice.0 as usize).map(|at| logger.notes[at]).collect(),
             outcome: step.outcome,
             mover: step.mover,
             is_endless,
@@ -348,10 +375,18 @@ impl PartialStep {
 }
 
 impl StepLogger {
+    /// The positions of a step's notes, in order.
+    fn notes_of(&self, step: usize) -> impl Iterator<Item = usize> {
+        let links: Vec<_> =
+            std::iter::successors(self.steps[step].0, |&link| self.links[link as usize].0)
+                .collect();
+        links.into_iter().rev().flat_map(|link| self.links[link as usize].1.clone())
+    }
+
     fn link(&mut self, partial: &PartialStep, notes: &[TakenNote]) -> Option<u32> {
         let start = self.notes.len();
         self.notes.extend(
-            notes.iter().filter(|taken| partial.depth < LOGGED_DEPTH || taken.0 == Note::Problem),
+            notes.iter().filter(|taken| partial.depth < self.depth || taken.0 == Note::Problem),
         );
         if self.notes.len() == start {
             return partial.link;

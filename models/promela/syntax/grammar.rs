@@ -230,18 +230,24 @@ impl<'a> Grammar<'a> {
             let label = tokens.word(exactly(Lexeme::Name)).then_ignore(fixed(":"));
             let labels =
                 |least| label.clone().repeated().at_least(least).collect::<Vec<_>>().boxed();
-            let placed = kind
-                .labelled(symbol("a statement"))
-                .map_with(move |kind, extra| (kind, tokens.statement_place(extra.span())));
+            let placed = kind.labelled(symbol("a statement")).map_with(move |kind, extra| {
+                let span: SimpleSpan = extra.span();
+                (kind, tokens.statement_place(span), tokens.place((span.start..span.start).into()))
+            });
             let dangling = labels(1).then_ignore(closer).map(|labels| {
                 let place = labels[0].place.clone();
                 let kind =
                     StatementKind::Condition(ParsedExpr::new(ExprKind::Number(1), place.clone()));
-                ParsedStatement { labels, kind, place }
+                ParsedStatement { labels, kind, start: place.clone(), place }
             });
             let labelled = labels(0).then(placed);
             let statement = dangling
-                .or(labelled.map(|(labels, (kind, place))| ParsedStatement { labels, kind, place }))
+                .or(labelled.map(|(labels, (kind, place, start))| ParsedStatement {
+                    labels,
+                    kind,
+                    place,
+                    start,
+                }))
                 .boxed();
             let escape = fixed("unless").ignore_then(statement.clone());
             let step = statement.then(escape.or_not()).map(|(main, escape)| {
@@ -249,6 +255,7 @@ impl<'a> Grammar<'a> {
                 let (labels, place) = (Vec::new(), main.place.clone());
                 ParsedStatement {
                     labels,
+                    start: main.start.clone(),
                     kind: StatementKind::Unless(main.into(), escape.into()),
                     place,
                 }

@@ -114,6 +114,34 @@ impl ParsedExpr {
         }
     }
 
+    /// The expressions directly inside it, in the order of the text.
+    pub(crate) fn parts_mut(&mut self) -> Vec<&mut Self> {
+        fn indices(path: &mut [Segment]) -> impl Iterator<Item = &mut ParsedExpr> {
+            path.iter_mut().flat_map(|segment| &mut segment.index)
+        }
+        match &mut *self.kind {
+            ExprKind::Number(_) | ExprKind::TooDeep => Vec::new(),
+            ExprKind::Path(path) => indices(path).collect(),
+            ExprKind::Not(a)
+            | ExprKind::ChannelQuery(_, a)
+            | ExprKind::Process(_, a)
+            | ExprKind::Eval(a) => vec![a],
+            ExprKind::Binary(_, a, b) => vec![a, b],
+            ExprKind::All(operands) | ExprKind::Any(operands) => operands.iter_mut().collect(),
+            ExprKind::Conditional(a, b, c) => vec![a, b, c],
+            ExprKind::Poll(receive) => {
+                [&mut receive.channel].into_iter().chain(&mut receive.fields).collect()
+            }
+            ExprKind::At(process, _) => process.index.iter_mut().collect(),
+            ExprKind::Remote(process, path) => {
+                process.index.iter_mut().chain(indices(path)).collect()
+            }
+            ExprKind::Run { arguments, priority, .. } => {
+                arguments.iter_mut().chain(priority).collect()
+            }
+        }
+    }
+
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
         Error::at(self.place.clone(), message)
     }
@@ -180,6 +208,8 @@ pub(crate) struct ParsedStatement {
     pub labels: Vec<Name>,
     pub kind: StatementKind,
     pub place: Place,
+    /// That of its first token. The other is no guide to it if the statement calls an inline.
+    pub start: Place,
 }
 
 pub(crate) type Sequence = Vec<ParsedStatement>;
@@ -240,12 +270,14 @@ pub(crate) enum StatementKind {
     Call(Name),
 }
 
+#[derive(Clone)]
 pub(crate) struct Body {
     pub statements: Sequence,
     /// The closing brace.
     pub end: Place,
 }
 
+#[derive(Clone)]
 pub(crate) struct ParsedProctype {
     pub name: Name,
     /// How many instances start with the model.
@@ -258,6 +290,7 @@ pub(crate) struct ParsedProctype {
     pub body: Body,
 }
 
+#[derive(Clone)]
 pub(crate) struct NeverClaim {
     pub name: Option<Name>,
     pub place: Place,
@@ -265,12 +298,14 @@ pub(crate) struct NeverClaim {
 }
 
 /// A `trace` or a `notrace`, as its keyword says.
+#[derive(Clone)]
 pub(crate) struct TraceBlock {
     pub keyword: Name,
     pub body: Body,
 }
 
 /// A declaration at the top level of a model.
+#[derive(Clone)]
 pub(crate) enum Unit {
     Variables(Declaration),
     Mtype(Option<Name>, Vec<Name>),

@@ -188,6 +188,19 @@ impl<'m> Graph<'m> {
         Ok((&self.annotations, self.links.record_at(start)))
     }
 
+    /// The targets of the steps from `state`, which is expanded if need be. From [`StateId::NONE`] they
+    /// are the initial states. Edges must be kept.
+    pub(crate) fn targets(&mut self, state: StateId) -> Result<Vec<StateId>, Stop> {
+        let listed = |record: Record| (0..record.choices()).map(|it| record.target(it)).collect();
+        if state == StateId::NONE {
+            return Ok(self.initial.clone());
+        }
+        match self.links.record(state) {
+            Some(record) => Ok(listed(record)),
+            None => Ok(listed(self.expand(state)?.1)),
+        }
+    }
+
     /// Replaces the steppers. A model learns what a stepper has seen only when that is dropped.
     pub(crate) fn renew_steppers(&mut self) {
         self.workers = vec![self.new_worker()];
@@ -201,7 +214,11 @@ impl<'m> Graph<'m> {
 
     /// The path by which the graph first came to `flaw`, if it has.
     pub(crate) fn path_to(&mut self, flaw: Flaw) -> Result<Option<Path>, Error> {
-        let Some((mut state, last)) = self.annotations.flaw_site(flaw) else { return Ok(None) };
+        self.annotations.flaw_site(flaw).map(|(state, last)| self.path(state, last)).transpose()
+    }
+
+    /// The path by which the graph first came to `state`, and then the step `last`.
+    pub(crate) fn path(&mut self, mut state: StateId, last: Option<Choice>) -> Result<Path, Error> {
         let mut choices = Vec::from_iter(last);
         let mut successors = Successors::default();
         while state != StateId::NONE {
@@ -218,7 +235,7 @@ impl<'m> Graph<'m> {
             state = parent;
         }
         choices.reverse();
-        Ok(Some(Path { choices, end: End::Open }))
+        Ok(Path { choices, end: End::Open })
     }
 
     /// Expands `state` on this thread, and returns where its record starts. With `None`, adds the

@@ -1,11 +1,12 @@
 //! All the checks of one log, in one pass over it.
 
 mod parts;
+mod rows;
 
 use hashbrown::HashMap;
-use serde_json::Map;
 
 use self::parts::Trigger;
+pub(super) use self::rows::Wording;
 use super::conclusion::{Decision, Update};
 use super::definition::Check;
 use super::plan::Plan;
@@ -13,36 +14,44 @@ use super::probes::probes;
 use super::progress::Recorder;
 use super::unobservable;
 use crate::automata::{Effort, Translator};
+use crate::base::terminal::counted;
 use crate::base::{Diagnostic, Error, Limit, Result, Severity};
 use crate::ltl::Formula;
-use crate::ltl::evaluate::Lasso;
-use crate::product::model::log::{AtEnd, Log};
+use crate::product::model::Observability;
+use crate::product::model::log::{AtEnd, Log, Pass, Rows};
 use crate::product::model::probes::Probes;
-use crate::product::model::{JsonValue, Observability};
-use crate::product::monitor::{LogMonitor, Position, ProbeMonitor, ShownRow, watch};
-use crate::product::runs::run::{Run, RunStep};
-use crate::properties::report::{Expect, Finding, Pending, Verdict};
+use crate::product::monitor::{Ending, Follower, ProbeMonitor, Role, Tally, Watch};
+use crate::properties::report::{Expect, Finding, Verdict, bare_name};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
 use crate::properties::vacuity::{ALWAYS_TRUE, Case, DEAD_TRIGGER, Judgement, NO_RUN, as_assumed};
+
+/// The position of a formula's follower, or the limit that kept it from giving a verdict.
+type Followed = Result<usize, Limit>;
+
+/// The followers of a pass, as they are made.
+struct Followers<'a> {
+    all: Vec<Follower>,
+    probes: &'a Probes,
+    translator: Translator,
+}
 
 /// The monitors of one property.
 struct Monitored<'a> {
     check: &'a Check,
     reading: &'a Reading,
     goals: Vec<Formula>,
-    /// The monitor of the property itself, or the limit that kept it from giving a verdict.
-    watcher: Result<LogMonitor, Limit>,
-    /// Each trigger, with a monitor of whether it fires.
-    triggers: Vec<(Trigger, Result<LogMonitor, Limit>)>,
+    own: Followed,
+    /// Each trigger, with whether it fires.
+    triggers: Vec<(Trigger, Followed)>,
     lints: &'a [Finding],
     is_tautology: bool,
 }
 
 /// What is known once the log has been read. The assumptions are those of the check in hand.
 struct LogEnd<'a> {
-    log: &'a str,
-    probes: &'a Probes,
+    wording: Wording<'a>,
+    followers: &'a [Follower],
     /// For each probe, whether the log can show it.
     observability: Vec<Observability>,
     assumed: Formula,
@@ -50,9 +59,6 @@ struct LogEnd<'a> {
     /// The limit that stopped the reading before the last row.
     limit: Option<Limit>,
     at_end: AtEnd,
-    /// If the last row is to repeat for ever, the values of the probes as it does. The last of them
-    /// stay.
-    repeats: Vec<Vec<bool>>,
     vacuity: Vacuity,
     /// Says which assumption the log breaks, and where.
     broken_assumption: Option<String>,
@@ -68,41 +74,63 @@ pub(super) fn run(
 ) -> Result<()> {
     let budget = recorder.budget;
     let (probes, _) = &probes(&Vec::from_iter(&plan.checks));
-    let mut rows = log.rows(probes.all(), settings.columns)?;
-    let translator = Translator::new().effort(Effort::Low).limits(budget.limits.clone());
-    let watcher = |formula: &Formula, goals: &[Formula]| {
-        ProbeMonitor::new(formula, goals, probes, &translator).map(LogMonitor::from)
-    };
-    let vacuity = settings.vacuity.unwrap_or_default();
-    let properties = plan
-        .checks
-        .iter()
-        .zip(lints)
-        .map(|(check, lints)| Monitored::new(check, lints, vacuity, &watcher));
+    let (by, limits) = (plan.subject.entry.by.as_deref(), &budget.limits);
+    let mut rows =
+        log.rows(Pass { probes: probes.all(), columns: settings.columns, by, limits })?;
+    let translator = Translator::new().effort(Effort::Low).limits(limits.clone());
+    let mut followers = Followers { all: Vec::new(), probes, translator };
+    let (vacuity, at_end) =
+        (settings.vacuity.unwrap_or_default(), plan.subject.entry.at_end.unwrap_or_default());
+    let properties = plan.checks.iter().zip(lints);
+    let properties =
+        properties.map(|(check, lints)| Monitored::new(check, lints, vacuity, &mut followers));
     let mut properties = properties.collect::<Result<Vec<_>>>()?;
     let mut of_assumptions = HashMap::new();
     for assumption in plan.checks.iter().flat_map(|check| check.scope.meanings()) {
-        of_assumptions.entry(assumption).or_insert_with_key(|it| watcher(it, &[]));
+        of_assumptions
+            .entry(assumption)
+            .or_insert_with_key(|it| followers.add(it, &[], Role::Assumption));
     }
-    let all = properties.iter_mut().flat_map(|Monitored { watcher, triggers, .. }| {
-        watcher.iter_mut().chain(triggers.iter_mut().flat_map(|(_, watcher)| watcher))
-    });
+    let on_violation = |follower, ending: &Ending, rows: &dyn Rows| {
+        let property = properties.iter().find(|it| it.own == Ok(follower));
+        let Some(Monitored { check, .. }) = property.filter(|it| it.check.expect == Expect::Holds)
+        else {
+            return Ok(());
+        };
+        let is_final = check.scope.assumptions.is_empty();
+        if let Some(announce) = recorder.listeners.on_violation.filter(|_| log.is_live()) {
+            let moment = Wording { rows, probes, by }.moment(ending);
+            let proviso = if is_final { "" } else { ", unless the log breaks an assumption" };
+            announce(&format!("`{}` is {moment}{proviso}", bare_name(&check.name)));
+        }
+        let could_go_on = log.is_live() || by.is_some();
+        if is_final && could_go_on && recorder.stops_at.is_some() {
+            Err(Limit::Failure)
+        } else {
+            Ok(())
+        }
+    };
     budget.announce(log.name());
-    let (count, limit) = watch(
-        &mut *rows,
-        probes.all().len(),
-        all.chain(of_assumptions.values_mut().flatten()).collect(),
+    let watch = Watch {
+        probes: probes.all().len(),
+        has_keys: by.is_some(),
+        repeats_last_row: at_end == AtEnd::Stutter,
+        is_live: log.is_live(),
         budget,
-    )?;
+        on_violation: &on_violation,
+    };
+    let (count, limit) = watch.run(&mut *rows, &mut followers.all)?;
     if count == 0 {
-        return Err(Error::new(format!("{} has no rows", log.name())));
+        return Err(
+            limit.map_or_else(|| Error::new(format!("{} has no rows", log.name())), Error::from)
+        );
     }
-    let at_end = plan.subject.entry.at_end.unwrap_or_default();
-    let stutters = at_end == AtEnd::Stutter && limit.is_none();
+    if let Some(by) = by.filter(|_| followers.all.iter().any(|it| it.tally.keyless == count)) {
+        return Err(Error::new(format!("no row of {} has a value for `{by}`", log.name())));
+    }
     let mut end = LogEnd {
-        repeats: if stutters { rows.repeats()? } else { Vec::new() },
-        log: log.name(),
-        probes,
+        wording: Wording { rows: &*rows, probes, by },
+        followers: &followers.all,
         observability: (0..probes.all().len()).map(|probe| rows.observability(probe)).collect(),
         assumed: Formula::constant(true),
         rows: count,
@@ -117,13 +145,13 @@ pub(super) fn run(
         end.assumed = scope.assumed();
         end.broken_assumption =
             scope.assumptions.iter().zip(watchers()).find_map(|(reading, it)| {
-                let it = it.as_ref().ok().filter(|it| end.verdict(it) == Some(false))?;
-                Some(format!("`{}` is {}", reading.text(), end.moment(it, false)))
+                let breach = end.followers[it.ok()?].tally.violated.as_ref()?;
+                Some(format!("`{}` is {}", reading.text(), end.wording.moment(&breach.ending)))
             });
         // There is no verdict if an assumption has no monitor, or if an unread row might break one.
         let unbuilt = watchers().find_map(|it| it.as_ref().err().copied());
         if let Some(limit) = unbuilt.or(limit.filter(|_| !assumed.is_empty())) {
-            property.watcher = Err(limit);
+            property.own = Err(limit);
         }
         let is_judged = vacuity != Vacuity::Off && end.broken_assumption.is_none();
         let findings = property.lints.to_vec();
@@ -144,60 +172,47 @@ pub(super) fn run(
     Ok(())
 }
 
+impl Followers<'_> {
+    fn add(&mut self, formula: &Formula, goals: &[Formula], role: Role) -> Followed {
+        let monitor = ProbeMonitor::new(formula, goals, self.probes, &self.translator)?;
+        self.all.push(Follower::new(monitor, role));
+        Ok(self.all.len() - 1)
+    }
+}
+
 impl<'a> Monitored<'a> {
     fn new(
         check: &'a Check,
         lints: &'a [Finding],
         vacuity: Vacuity,
-        watcher: &impl Fn(&Formula, &[Formula]) -> Result<LogMonitor, Limit>,
+        followers: &mut Followers,
     ) -> Result<Self> {
         let reading = check.reading().ok_or_else(|| {
             Error::new(format!("a log has only formulas to check, and no `{}`", check.name))
         })?;
         let goals = parts::goals(&reading.formula);
         let expanded: Vec<_> = goals.iter().map(|goal| reading.expanded(goal)).collect();
-        let own = watcher(&reading.meaning(), &expanded);
+        let is_endless = parts::is_endless(&reading.formula) && check.expect != Expect::Possible;
+        let own = followers.add(&reading.meaning(), &expanded, Role::Property { is_endless });
         let is_judged = vacuity != Vacuity::Off && check.expect == Expect::Holds;
-        let watched = |trigger: Trigger| {
-            let watcher = watcher(&reading.expanded(&trigger.fires()), &[]);
-            (trigger, watcher)
-        };
         let triggers = if is_judged { parts::triggers(reading) } else { Vec::new() };
         // Either test may miss a tautology: the lint gives up on large formulas, and the monitor
         // does not know how comparisons are related.
         let is_tautology = is_judged
             && (lints.iter().any(|lint| lint.code == ALWAYS_TRUE)
-                || own.as_ref().is_ok_and(|it| it.monitor.verdict() == Some(true)));
+                || own.is_ok_and(|it| followers.all[it].monitor.is_tautology()));
+        let watched = |trigger: Trigger| {
+            let fires = reading.expanded(&trigger.fires());
+            (trigger, own.and_then(|of| followers.add(&fires, &[], Role::Trigger { of })))
+        };
         let triggers = triggers.into_iter().map(watched).collect();
-        Ok(Self { check, reading, goals, watcher: own, triggers, lints, is_tautology })
+        Ok(Self { check, reading, goals, own, triggers, lints, is_tautology })
     }
 }
 
 impl LogEnd<'_> {
-    /// The monitor's verdict. Under `AtEnd::Stutter`, an open one is decided by repeating the last
-    /// row.
-    fn verdict(&self, watcher: &LogMonitor) -> Option<bool> {
-        let on_repeating = || {
-            let (last, before) = self.repeats.split_last()?;
-            Some(watcher.monitor.verdict_on_repeating(before, last))
-        };
-        watcher.monitor.verdict().or_else(on_repeating)
-    }
-
-    /// Says in words at which row a monitor had its verdict.
-    fn moment(&self, watcher: &LogMonitor, holds: bool) -> String {
-        let Position { row, line } = watcher.rows.last().map(|it| it.position).unwrap_or_default();
-        let verdict = if holds { "satisfied" } else { "violated" };
-        match watcher.monitor.verdict() {
-            Some(_) => format!("{verdict} at row {row} (line {line}), whatever follows"),
-            None => {
-                format!("{verdict} when the last row, row {row} (line {line}), repeats for ever")
-            }
-        }
-    }
-
     fn decide(&self, property: &Monitored) -> Decision {
-        match (&self.broken_assumption, &property.watcher) {
+        match (&self.broken_assumption, property.own) {
             (Some(_), _) => {
                 let as_expected = Some(property.check.expect == Expect::Holds);
                 Decision { verdict: Verdict::Holds, as_expected, ..Decision::default() }
@@ -206,41 +221,61 @@ impl LogEnd<'_> {
                 let notes = vec![format!("no monitor could follow this: {limit}")];
                 Decision { notes, ..Decision::default() }
             }
-            (None, Ok(watcher)) => self.decide_by(watcher, property),
+            (None, Ok(own)) => self.decide_by(&self.followers[own].tally, property),
         }
     }
 
-    fn decide_by(&self, watcher: &LogMonitor, property: &Monitored) -> Decision {
-        let (verdict, expect) = (self.verdict(watcher), property.check.expect);
-        let pending = if verdict == Some(true) { Vec::new() } else { pending(property, watcher) };
-        let tense = if verdict.is_some() { "had been" } else { "has been" };
-        let wait = |Pending { formula, row }: &Pending| {
-            format!("`{formula}` {tense} pending since row {row}")
+    fn decide_by(&self, tally: &Tally, property: &Monitored) -> Decision {
+        let (Self { wording, rows, .. }, expect) = (self, property.check.expect);
+        // A key that has been forgotten would have held if its last row had been repeated.
+        let is_settled = tally.open.is_none()
+            && (!tally.has_forgotten || self.at_end == AtEnd::Stutter)
+            && (self.limit.is_none() || wording.by.is_none());
+        let verdict =
+            if tally.violated.is_some() { Some(false) } else { is_settled.then_some(true) };
+        let goals = wording.goals(&property.goals, property.reading);
+        let waiting = tally.violated.as_ref().or(tally.open.as_ref());
+        let pending = waiting.map(|it| goals.pending(&it.ending)).unwrap_or_default();
+        let mut notes = waiting.map(|it| goals.notes(it)).unwrap_or_default();
+        let is_witnessed = expect == Expect::Possible && tally.satisfied.is_some();
+        let as_expected = match (expect, verdict) {
+            _ if is_witnessed => Some(true),
+            (Expect::Possible, _) => is_settled.then_some(false),
+            (_, Some(holds)) => Some(holds == (expect == Expect::Holds)),
+            // `AtEnd::Pass` does not apply to a property that is expected to be violated.
+            (_, None) => {
+                (self.at_end == AtEnd::Pass && expect == Expect::Holds && self.limit.is_none())
+                    .then_some(true)
+            }
         };
-        let mut notes: Vec<_> = pending.iter().map(wait).collect();
-        let Some(holds) = verdict else {
-            let rows = self.rows;
-            let why = match self.limit {
-                Some(limit) => format!("nothing was decided by row {rows}, when {limit}"),
-                None if pending.is_empty() => {
-                    format!("no row up to the last, row {rows}, violates it, but a later one could")
-                }
-                None => format!("it is still open at the last row, row {rows}"),
-            };
-            notes.insert(0, why);
-            // `AtEnd::Pass` does not apply to a property that is expected to be violated or
-            // possible.
-            let may_pass = self.at_end == AtEnd::Pass && expect == Expect::Holds;
-            let as_expected = (may_pass && self.limit.is_none()).then_some(true);
-            return Decision { as_expected, notes, pending, ..Decision::default() };
+        let why = match self.limit {
+            Some(limit) if verdict.is_none() => {
+                Some(format!("nothing was decided by row {rows}, when {limit}"))
+            }
+            Some(limit) => {
+                wording.by.map(|_| format!("the reading ended at row {rows}, when {limit}"))
+            }
+            None if verdict.is_some() => None,
+            None if pending.is_empty() => Some(format!(
+                "no row up to the last, row {rows}, violates it, but a later one could"
+            )),
+            None => Some(format!("it is still open at the last row, row {rows}")),
         };
-        let run = || self.run(property.reading, watcher, holds);
+        notes.splice(0..0, why);
+        notes.extend(wording.by.filter(|_| tally.keyless > 0).map(|by| {
+            format!("`{by}` has no value in {}, which make one run", counted(tally.keyless, "row"))
+        }));
+        let run = |example| wording.run(property.reading, example);
+        let deciding =
+            tally.violated.as_ref().or(tally.satisfied.as_ref().filter(|_| wording.by.is_none()));
         Decision {
-            verdict: if holds { Verdict::Holds } else { Verdict::Violated },
-            as_expected: Some(holds != (expect == Expect::Violated)),
-            counterexample: (!holds).then(run),
-            witness: (holds && expect == Expect::Possible).then(run),
-            row: watcher.rows.last().map(|last| last.position.row),
+            verdict: verdict
+                .map_or(Verdict::Unknown, |it| if it { Verdict::Holds } else { Verdict::Violated }),
+            as_expected,
+            counterexample: tally.violated.as_ref().map(run),
+            witness: tally.satisfied.as_ref().filter(|_| is_witnessed).map(run),
+            row: deciding.and_then(|it| Some(it.ending.at?.row)),
+            keys: goals.keys(&tally.keys),
             notes,
             pending,
             ..Decision::default()
@@ -255,7 +290,7 @@ impl LogEnd<'_> {
                 let message = "the log breaks an assumption, so every property holds";
                 having(vec![Finding { notes: vec![breach.clone()], ..case.error(NO_RUN, message) }])
             }
-            None if property.watcher.is_err() => Judgement::default(),
+            None if property.own.is_err() => Judgement::default(),
             None => {
                 let can_pass = case.as_expected != Some(false);
                 let unobservable = if can_pass { self.unobservable(property) } else { Vec::new() };
@@ -298,7 +333,7 @@ impl LogEnd<'_> {
         };
         property.triggers.iter().fold(base, |mut judgement, (trigger, watcher)| match watcher {
             Ok(watcher) => {
-                let is_dead = self.verdict(watcher) != Some(true);
+                let is_dead = self.followers[*watcher].tally.satisfied.is_none();
                 judgement.after_lints.extend(is_dead.then(|| finding(trigger)));
                 judgement
             }
@@ -310,7 +345,8 @@ impl LogEnd<'_> {
     fn unobservable(&self, property: &Monitored) -> Vec<Finding> {
         let read = Formula::all([property.reading.meaning(), self.assumed.clone()]);
         let finding = |(atom, occurrence): (&str, &Formula)| {
-            let Observability::Unobservable(why) = &self.observability[self.probes.id(atom)?.0]
+            let Observability::Unobservable(why) =
+                &self.observability[self.wording.probes.id(atom)?.0]
             else {
                 return None;
             };
@@ -318,42 +354,6 @@ impl LogEnd<'_> {
             Some(unobservable::finding(&Diagnostic { place, ..why.clone() }, atom))
         };
         read.atom_occurrences().into_iter().filter_map(finding).collect()
-    }
-
-    /// The latest rows, up to the one that decided.
-    fn run(&self, reading: &Reading, watcher: &LogMonitor, holds: bool) -> Run {
-        let (mut prefix, mut before) = (Vec::new(), Map::new());
-        let atoms = |truths: &[bool]| {
-            let atom = |atom: &str, _| self.probes.id(atom).is_some_and(|probe| truths[probe.0]);
-            let value = |name: &str| {
-                let meaning = reading.expanded(&Formula::atom(name));
-                let truth = Lasso { prefix: 0, len: 1, atom: &atom }.satisfies(&meaning);
-                (name.to_owned(), truth.into())
-            };
-            reading.formula.atoms().into_iter().map(value).collect()
-        };
-        for ShownRow { position, truths, variables } in &watcher.rows {
-            let now: Map<_, _> = variables.iter().cloned().collect();
-            let mut changes = now.clone();
-            changes.retain(|name, value| before.get(name) != Some(value));
-            let gone = before.keys().filter(|name| !now.contains_key(*name));
-            changes.extend(gone.map(|name| (name.clone(), JsonValue::Null)));
-            prefix.push(RunStep {
-                file: Some(self.log.to_owned()),
-                line: usize::try_from(position.line).ok(),
-                text: Some(format!("row {}", position.row)),
-                changes,
-                atoms: atoms(truths),
-                ..RunStep::default()
-            });
-            before = now;
-        }
-        let repeats = self.repeats.iter().filter(|_| watcher.monitor.verdict().is_none());
-        let mut repeats: Vec<_> =
-            repeats.map(|it| RunStep { atoms: atoms(it), ..RunStep::default() }).collect();
-        let cycle = Vec::from_iter(repeats.pop());
-        prefix.append(&mut repeats);
-        Run { prefix, cycle, summary: self.moment(watcher, holds), ..Run::default() }
     }
 }
 
@@ -363,19 +363,4 @@ fn cut_short(case: &Case, limit: Limit) -> Judgement {
         Some(true) => Judgement::undecided(limit.to_string()),
         _ => Judgement::default(),
     }
-}
-
-/// The goals that the property still waits for, each with the row since which it has waited.
-fn pending(property: &Monitored, watcher: &LogMonitor) -> Vec<Pending> {
-    let as_pending = |(goal, since): (&Formula, Option<Position>)| {
-        let formula = goal.printed(property.reading.formula.notation());
-        since.map(|since| Pending { formula, row: since.row.max(1) })
-    };
-    let mut pending: Vec<_> =
-        property.goals.iter().zip(watcher.monitor.pending()).filter_map(as_pending).collect();
-    // The last goal is the disjunction of the others. It is shown only if none of them is pending.
-    if pending.len() > 1 && watcher.monitor.pending().last().is_some_and(Option::is_some) {
-        pending.pop();
-    }
-    pending
 }

@@ -31,6 +31,18 @@ impl Trigger {
     }
 }
 
+/// Whether the formula demands something of every row, so that no rows satisfy it for good.
+pub(super) fn is_endless(formula: &Formula) -> bool {
+    match formula.node() {
+        Node::Unary(Unary::Always, _) => true,
+        Node::Unary(Unary::Not, operand) => {
+            matches!(operand.node(), Node::Unary(Unary::Eventually, _))
+        }
+        Node::Junction(Junction::And, parts) => parts.iter().any(is_endless),
+        _ => false,
+    }
+}
+
 /// The goals of a formula. If there are several, their disjunction is added as the last.
 pub(super) fn goals(formula: &Formula) -> Vec<Formula> {
     let mut goals = Vec::new();

@@ -2,6 +2,8 @@
 
 mod early;
 mod groups;
+mod logs;
+mod mutants;
 mod snippet;
 
 use std::borrow::Cow;
@@ -11,8 +13,11 @@ use std::fmt::{self, Write};
 use annotate_snippets::renderer::AnsiColor;
 
 pub use self::early::EarlyResults;
+pub(super) use self::mutants::summary as mutant_summary;
 use super::{CheckResult, Expect, Finding, Report, Status, UNREACHED, Verdict, bare_name};
-use crate::base::terminal::{BOLD, DIM, Length, columns, counted, plain, write_unstyled};
+use crate::base::terminal::{
+    BOLD, DIM, Length, blank_line, columns, counted, plain, write_unstyled,
+};
 use crate::base::{Severity, abridged};
 
 /// How many unreached statements are listed, unless all are asked for.
@@ -61,12 +66,14 @@ fn report(
     let (unreached, others): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|it| it.code == UNREACHED);
     write_unreached(&mut out, &unreached, length);
+    mutants::write(&mut out, report, length, columns);
     for finding in grouped.iter().chain(others) {
         blank_line(&mut out);
         out.extend([&snippet::finding(finding), "\n"]);
     }
     blank_line(&mut out);
-    out.split_off(start) + &summary(report) + "\n"
+    let mutants = report.mutant_summary().map(|it| format!("{BOLD}{it}{BOLD:#}\n"));
+    out.split_off(start) + &summary(report) + "\n" + &mutants.unwrap_or_default()
 }
 
 /// For each model, the width of the column of its checks' names.
@@ -159,7 +166,7 @@ fn write_result(
     let is_wanted =
         (result.expect == Expect::Holds && result.model.is_some()) || length == Length::Full;
     let counterexample =
-        result.counterexample.iter().filter(|_| is_wanted && result.expect != Expect::Possible);
+        result.counterexamples().filter(|_| is_wanted && result.expect != Expect::Possible);
     let witnesses = result.witness.iter().chain(&result.more_witnesses).filter(|_| is_wanted);
     let dropped = result.dropped_prefix.iter();
     let dropped = dropped.filter(|_| result.vacuous == Some(true) || length == Length::Full);
@@ -169,6 +176,7 @@ fn write_result(
         .for_each(|run| out.push_str(&run.text(length, columns)));
     let is_undecided = result.findings.iter().any(|finding| finding.code == "undecided");
     result.notes.iter().filter(|_| !is_undecided).for_each(|note| write_note(out, note));
+    logs::write(out, result, length);
     for finding in result.findings.iter().filter(|it| !it.waived || length == Length::Full) {
         snippet::finding(finding).lines().for_each(|line| out.extend(["  ", line, "\n"]));
     }
@@ -216,7 +224,13 @@ fn summary(report: &Report) -> String {
     let states = report.results.iter().map(|result| result.states).max().filter(|&most| most > 0);
     let is_one_model = report.results.windows(2).all(|pair| pair[0].model == pair[1].model);
     let up_to = if is_one_model { "" } else { "up to " };
-    let states = states.map(|states| format!(" ({up_to}{})", counted(states, "state")));
+    let is_log = |it: &CheckResult| it.rows.is_some();
+    let noun = if report.results.iter().any(|it| is_log(it) && Some(it.states) == states) {
+        "row"
+    } else {
+        "state"
+    };
+    let states = states.map(|states| format!(" ({up_to}{})", counted(states, noun)));
     let largest = report
         .results
         .iter()
@@ -233,10 +247,4 @@ fn summary(report: &Report) -> String {
     let states = states.map(|it| it + &symmetry.unwrap_or_default());
     let total = counted(report.results.len() as u64, "check");
     format!("{BOLD}{total}: {}{BOLD:#}{}", parts.join(", "), states.unwrap_or_default())
-}
-
-fn blank_line(out: &mut String) {
-    if !out.is_empty() && !out.ends_with("\n\n") {
-        out.push('\n');
-    }
 }

@@ -193,7 +193,7 @@ function reveal(hash) {
 
 document.documentElement.classList.add("live");
 startFilters();
-for (const result of document.querySelectorAll("details.result")) {
+for (const result of document.querySelectorAll("details.result, .listing > details")) {
   result.addEventListener("toggle", () => wake(result));
   wake(result);
 }

@@ -11,7 +11,7 @@ use super::edge::{Alphabet, Edge, Marks, StateId};
 use super::graph::{Acceptance, Graph, Transition, overlap, unite};
 use super::guard::{AtomId, Guard, Guards, Label};
 use super::intersection::Intersection;
-use super::work::with_stack_for;
+use super::work::{Work, with_stack_for};
 use crate::base::Limit;
 use crate::ltl::Formula;
 
@@ -46,6 +46,12 @@ pub struct Automaton {
     sets: usize,
     pub(super) kind: AutomatonKind,
     pub(super) name: Option<String>,
+    /// The formula of each state, or none at all.
+    pub(super) state_formulas: Vec<Formula>,
+    /// Whether it is proved that no deterministic automaton accepts the same runs.
+    pub(super) needs_nondeterminism: bool,
+    /// Whether its runs are stutter-invariant, if the translation found that out.
+    pub(super) is_stutter_invariant: Option<bool>,
 }
 
 /// A Büchi automaton with accepting states: an [`Automaton`] with one set, which holds the edges
@@ -67,7 +73,7 @@ impl Automaton {
         debug_assert_eq!(source.initial, 0);
         let mut graph = DiGraph::with_capacity(source.len(), source.transition_count());
         let nodes: Vec<_> = source.rows.iter().map(|_| graph.add_node(())).collect();
-        let (mut guards, mut copied) = (Guards::default(), HashMap::new());
+        let (mut guards, mut copied) = (from.alike(Work::default()), HashMap::new());
         for (node, row) in nodes.iter().zip(&source.rows) {
             // petgraph lists the edge that was added last first.
             for transition in row.iter().rev() {
@@ -78,8 +84,16 @@ impl Automaton {
             }
         }
         from.work.check()?;
-        let (sets, kind) = (source.sets(), AutomatonKind::Generalised);
-        Ok(Self { graph, alphabet: Alphabet { atoms, guards }, sets, kind, name: None })
+        Ok(Self {
+            graph,
+            alphabet: Alphabet { atoms, guards },
+            sets: source.sets(),
+            kind: AutomatonKind::Generalised,
+            name: None,
+            state_formulas: vec![],
+            needs_nondeterminism: false,
+            is_stutter_invariant: None,
+        })
     }
 
     /// Gives it a name, which HOA and DOT show.
@@ -115,6 +129,18 @@ impl Automaton {
             |state| overlap(self.edges(state).map(|edge| edge.guard), guards) == Guard::FALSE;
         with_stack_for(self.atoms().len(), || self.states().all(is_deterministic))
             && guards.work.check().is_ok()
+    }
+
+    /// Whether it is proved that no deterministic Büchi automaton accepts the same runs, as for
+    /// `F G a`. [`Preference::Deterministic`](super::Preference) tries hardest to find that out.
+    pub fn needs_nondeterminism(&self) -> bool {
+        self.needs_nondeterminism
+    }
+
+    /// The formula that is true of just the runs that a state accepts, if the translator was asked
+    /// for [`state_formulas`](super::Translator::state_formulas).
+    pub fn state_formula(&self, state: StateId) -> Option<&Formula> {
+        self.state_formulas.get(state.index())
     }
 
     /// The state that reads the first step of a run. Its number is 0.
@@ -199,7 +225,7 @@ impl Automaton {
             row
         };
         let rows = self.states().map(row).collect();
-        Graph { initial: 0, rows, acceptance: Acceptance::OnEdges(self.sets) }
+        Graph::new(rows, Acceptance::OnEdges(self.sets))
     }
 
     /// Whether the state has a loop that accepts every run.
@@ -270,7 +296,7 @@ impl Buchi {
             Transition::uniform(edge.target.index(), edge.guard, 1, edge.marks.is_full())
         };
         let rows = self.states().map(|state| self.edges(state).map(transition).collect()).collect();
-        let before = Graph { initial: 0, rows, acceptance: Acceptance::OnStates };
+        let before = Graph::new(rows, Acceptance::OnStates);
         let (mut graph, mut guards) = (before.clone(), self.guards().clone());
         change(&mut graph, &mut guards);
         if graph == before {

@@ -104,7 +104,7 @@ impl<'a> Edge<'a> {
 
 /// Finding it adds to a store, so the guard is copied to one of its own.
 fn irredundant_cover(guard: Guard, from: &Guards) -> Option<Vec<Cube>> {
-    let mut guards = Guards::new(Work::until(Limits::new().allowing(COVER_STEPS)));
+    let mut guards = from.alike(Work::until(Limits::new().allowing(COVER_STEPS)));
     let guard = guards.import(from, guard, &mut HashMap::new());
     guards.cubes(guard, MOST_PRIME_CUBES).filter(|_| guards.work.check().is_ok())
 }

@@ -11,21 +11,36 @@ use smallvec::SmallVec;
 
 use super::emptiness::{Components, MarkedEdge};
 use super::guard::{Guard, Guards};
+use super::terms::Term;
+
+/// A transition with no more sets than these needs no allocation.
+const INLINE_SETS: usize = 4;
 
 /// All the edges from one state to another.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Transition {
     pub target: usize,
     pub guard: Guard,
     /// For each acceptance set, the part of the guard on which the transition is in it.
-    pub marks: SmallVec<[Guard; 4]>,
+    pub marks: SmallVec<[Guard; INLINE_SETS]>,
+}
+
+/// The derived one copies the marks one by one.
+impl Clone for Transition {
+    fn clone(&self) -> Self {
+        Self { marks: SmallVec::from_slice(&self.marks), ..*self }
+    }
 }
 
 impl Transition {
     /// A transition that is in all of `sets` sets, or in none.
     pub(super) fn uniform(target: usize, guard: Guard, sets: usize, is_marked: bool) -> Self {
         let mark = if is_marked { guard } else { Guard::FALSE };
-        Self { target, guard, marks: SmallVec::from_elem(mark, sets) }
+        let marks = match sets {
+            ..=INLINE_SETS => SmallVec::from_buf_and_len([mark; INLINE_SETS], sets),
+            _ => SmallVec::from_elem(mark, sets),
+        };
+        Self { target, guard, marks }
     }
 
     /// Keeps only the letters in `to`.
@@ -89,9 +104,17 @@ pub(super) struct Graph {
     /// The transitions that leave each state.
     pub rows: Vec<Vec<Transition>>,
     pub acceptance: Acceptance,
+    /// For each state, a term that holds of just the words that it accepts. It is empty unless
+    /// that was asked for, and is emptied by a pass that changes the words of some state.
+    pub terms: Vec<Term>,
 }
 
 impl Graph {
+    /// An automaton that starts in state 0.
+    pub(super) fn new(rows: Vec<Vec<Transition>>, acceptance: Acceptance) -> Self {
+        Self { initial: 0, rows, acceptance, terms: vec![] }
+    }
+
     pub(super) fn len(&self) -> usize {
         self.rows.len()
     }
@@ -151,13 +174,6 @@ impl Graph {
         self.acceptance == Acceptance::OnStates && self.transitions().all(is_uniform)
     }
 
-    pub(super) fn nondeterministic_states(&self, guards: &mut Guards) -> usize {
-        self.rows
-            .iter()
-            .filter(|row| overlap(row.iter().map(|to| to.guard), guards) != Guard::FALSE)
-            .count()
-    }
-
     /// The strongly connected components when only the transitions that `keep` passes count.
     pub(super) fn components_where(
         &self,
@@ -180,7 +196,9 @@ impl Graph {
     pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let mut numbers = vec![usize::MAX; self.len()];
         numbers[self.initial] = 0;
-        let (mut order, mut rows) = (vec![self.initial], vec![]);
+        let (mut order, mut rows) =
+            (Vec::with_capacity(self.len()), Vec::with_capacity(self.len()));
+        order.push(self.initial);
         while let Some(&state) = order.get(rows.len()) {
             let mut row = std::mem::take(&mut self.rows[state]);
             row.retain(|to| keep(to.target) && to.guard != Guard::FALSE);
@@ -195,6 +213,7 @@ impl Graph {
             rows.push(row);
         }
         (self.initial, self.rows) = (0, rows);
+        self.terms = order.iter().map_while(|state| self.terms.get(*state).copied()).collect();
     }
 
     /// Sends every transition to the representative of its target. A representative represents
@@ -217,6 +236,7 @@ impl Graph {
             let is_accepting = self.is_accepting(state) || self.is_accepting(representative);
             let mut row = std::mem::take(&mut self.rows[state]);
             self.rows[representative].append(&mut row);
+            self.terms.clear();
             if is_accepting {
                 self.set_accepting(representative, true);
             }
@@ -243,7 +263,9 @@ pub(super) struct Numbering<K> {
 
 impl<K: Clone + Eq + std::hash::Hash> Numbering<K> {
     pub(super) fn new() -> Self {
-        Self { keys: vec![], numbers: hashbrown::HashMap::new() }
+        /// Most automata are this small, and so never grow the tables.
+        const KEYS: usize = 14;
+        Self { keys: Vec::with_capacity(KEYS), numbers: hashbrown::HashMap::with_capacity(KEYS) }
     }
 
     pub(super) fn starting_with(first: K) -> Self {

@@ -46,7 +46,13 @@ pub(super) struct Intersection<'a> {
     statuses: Vec<Status>,
     all_sets: u128,
     quota: Quota,
+    /// The stacks of the last search, emptied. There can be a search for every pair.
+    stacks: (Vec<usize>, Vec<Root<'a>>, Vec<Frame<'a>>),
 }
+
+/// A pair on the search's path: its position among the open pairs, the transitions of the first
+/// state that are left, those of the second, and how many of these the foremost has been tried with.
+type Frame<'a> = (u32, &'a [Transition], &'a [Transition], usize);
 
 impl<'a> Intersection<'a> {
     /// An intersection of which nothing is explored yet, unless it is too large.
@@ -59,7 +65,8 @@ impl<'a> Intersection<'a> {
         let pairs = Some(a.len() * b.len()).filter(|pairs| *pairs <= MAX_PAIRS)?;
         let all_sets = u128::MAX >> MAX_SETS.checked_sub(a.sets() + b.sets())?;
         guards.work.spend(pairs / PAIRS_CLEARED_A_STEP);
-        Some(Self { graphs: [a, b], statuses: vec![Status::Unseen; pairs], all_sets, quota })
+        let statuses = vec![Status::Unseen; pairs];
+        Some(Self { graphs: [a, b], statuses, all_sets, quota, stacks: Default::default() })
     }
 
     /// Whether the automata share no word. `first` are reachable pairs at which to look first.
@@ -101,7 +108,7 @@ impl<'a> Intersection<'a> {
     /// Whether it stopped at an accepting cycle, which it does only if `STOPS`.
     fn search<const STOPS: bool>(&mut self, start: Pair, guards: &mut Guards) -> Option<bool> {
         let [a, b] = self.graphs;
-        let (mut open, mut roots, mut path) = (vec![], Vec::<Root<'a>>::new(), vec![]);
+        let (mut open, mut roots, mut path) = std::mem::take(&mut self.stacks);
         let mut entering = (!self.is_explored(start)).then_some((start, None));
         loop {
             if let Some(((p, q), entered_by)) = entering.take() {
@@ -114,6 +121,7 @@ impl<'a> Intersection<'a> {
                 path.push((position, &a.rows[p][..], &b.rows[q][..], 0));
             }
             let Some((position, firsts, seconds, next)) = path.last_mut() else {
+                self.stacks = (open, roots, path);
                 return Some(false);
             };
             'edges: while let Some(e) = firsts.first() {

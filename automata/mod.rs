@@ -17,8 +17,8 @@
 //! # Ok::<(), lariat::Error>(())
 //! ```
 //!
-//! Atoms are independent propositions here: an automaton does not know that `n > 5` implies
-//! `n > 3`.
+//! Atoms are independent propositions unless the translator is given their [`Relations`]. Without
+//! those an automaton does not know that `n > 5` implies `n > 3`.
 
 mod automaton;
 mod edge;
@@ -28,6 +28,7 @@ mod graph;
 mod guard;
 mod intersection;
 mod reduce;
+mod relations;
 mod stutter;
 mod terms;
 mod translate;
@@ -40,7 +41,8 @@ pub use automaton::{Automaton, Buchi};
 pub use edge::{Edge, Literal, StateId};
 pub use formats::Imported;
 pub(crate) use guard::{AtomId, Cube, Guard, Guards};
-pub use reduce::Effort;
+pub use reduce::{Effort, Preference};
+pub use relations::Relations;
 pub use terms::simplify;
 pub use translate::Algorithm;
 pub use translator::Translator;

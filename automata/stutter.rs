@@ -48,7 +48,7 @@ pub(super) fn is_invariant(
     quota: Quota,
 ) -> Option<bool> {
     let (graph, negation) = (closure(graph, guards, quota)?, closure(negation, guards, quota)?);
-    are_disjoint(&graph, &negation, guards, quota)
+    are_disjoint(&graph, &negation, guards, quota).filter(|_| guards.work.check().is_ok())
 }
 
 /// Adds a shortcut for every path whose transitions all read one letter.

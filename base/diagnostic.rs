@@ -71,7 +71,9 @@ impl Diagnostic {
         Self { code: Some(code), ..Self::new(Severity::Warning, message) }
     }
 
-    pub(crate) fn at(mut self, place: Place) -> Self {
+    /// The same, about this place.
+    #[must_use]
+    pub fn at(mut self, place: Place) -> Self {
         self.place = Some(place);
         self
     }
@@ -91,7 +93,9 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+    /// Adds an explanation, or advice.
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }

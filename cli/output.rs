@@ -3,7 +3,8 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use lariat::properties::Finding;
+use lariat::ltl::Formula;
+use lariat::properties::{Analyser, Finding};
 use lariat::{Diagnostic, Error};
 use serde::Serialize;
 
@@ -59,6 +60,14 @@ pub(super) fn print_diagnostic(diagnostic: &Diagnostic) {
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub(super) fn remark(line: &str) {
     let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+/// Names the words in `formulas` that `analyser` only guesses to be constants.
+pub(super) fn remark_on_constants(analyser: &Analyser, formulas: &[&Formula]) {
+    for names in analyser.assumed_distinct(formulas) {
+        let names = Vec::from_iter(names).join("`, `");
+        remark(&format!("note: `{names}` are taken to be different constants"));
+    }
 }
 
 fn to_stdout(mut stdout: impl Write, text: &str) -> Result<()> {

@@ -1,7 +1,9 @@
-//! Automata as text: Spin's never claims, HOA and DOT.
+//! Automata as text: Spin's never claims, HOA, DOT and JSON.
 
+mod captions;
 pub(crate) mod dot;
 pub(crate) mod hoa;
+mod json;
 pub(crate) mod never;
 mod spelling;
 

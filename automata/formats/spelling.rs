@@ -12,17 +12,16 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    pub(super) fn write(&self, label: &Label, atom: &dyn Fn(AtomId, bool) -> String) -> String {
+    pub(super) fn write(&self, label: &Label, atom: &dyn Fn(AtomId) -> String) -> String {
         let mut text = String::new();
         self.append(label, atom, &mut text);
         text
     }
 
-    /// `atom` gives the text of an atom, and is told whether it stands without a negation.
-    fn append(&self, label: &Label, atom: &dyn Fn(AtomId, bool) -> String, text: &mut String) {
+    fn append(&self, label: &Label, atom: &dyn Fn(AtomId) -> String, text: &mut String) {
         let (parts, joint, empty) = match label {
             Label::Literal(id, value) => {
-                return text.extend([if *value { "" } else { self.not }, &atom(*id, *value)]);
+                return text.extend([if *value { "" } else { self.not }, &atom(*id)]);
             }
             Label::All(parts) => (parts, self.and, self.truth),
             Label::Any(parts) => (parts, self.or, self.falsity),

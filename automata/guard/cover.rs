@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::{AtomId, Cube, Guard, Guards};
 use crate::base::Limit;
+use crate::ltl::Formula;
 
 /// A sum of more products than this is factored, if it can be.
 const SHORT_SUM: usize = 24;
@@ -25,6 +26,16 @@ pub(crate) enum Label {
 }
 
 impl Label {
+    pub(crate) fn to_formula(&self, atoms: &[Formula]) -> Formula {
+        let each = |parts: &[Self]| Vec::from_iter(parts.iter().map(|it| it.to_formula(atoms)));
+        match self {
+            Self::Literal(atom, true) => atoms[atom.index()].clone(),
+            Self::Literal(atom, false) => atoms[atom.index()].negated(),
+            Self::All(parts) => Formula::all(each(parts)),
+            Self::Any(parts) => Formula::any(each(parts)),
+        }
+    }
+
     fn join(is_conjunction: bool, parts: impl IntoIterator<Item = Self>) -> Self {
         let mut flat = vec![];
         for part in parts {
@@ -58,13 +69,17 @@ struct Cover {
 }
 
 impl Guards {
-    /// An irredundant sum of prime products, unless it has more than `most`.
+    /// An irredundant sum of prime products that equals the guard on the possible letters, unless
+    /// it has more than `most`.
     pub(crate) fn cubes(&mut self, guard: Guard, most: usize) -> Option<Vec<Cube>> {
-        if let Some(cube) = self.as_cube(guard) {
+        if self.possible == Guard::TRUE
+            && let Some(cube) = self.as_cube(guard)
+        {
             return Some(vec![cube]);
         }
+        let (lower, upper) = (self.and(guard, self.possible), self.or(guard, !self.possible));
         let mut cover = Cover { cubes: vec![], path: vec![], most };
-        self.cover(guard, guard, &mut cover)?;
+        self.cover(lower, upper, &mut cover)?;
         cover.cubes.sort_by_cached_key(|cube| {
             cube.iter().map(|&(atom, value)| (atom, !value)).collect::<Vec<_>>()
         });

@@ -118,6 +118,8 @@ pub(crate) struct Guards {
     recent: Vec<[Guard; 3]>,
     /// Whether only atoms with truth tables occur.
     samples_are_exact: bool,
+    /// The letters that can occur. A guard may be written as any that is equal to it on these.
+    pub(super) possible: Guard,
     pub(super) work: Work,
 }
 
@@ -138,7 +140,8 @@ impl Guards {
             forced: [0, u32::MAX],
         }];
         let recent = vec![[Guard::TRUE; 3]; CACHE_SLOTS.start];
-        Self { nodes, unique: HashTable::new(), recent, samples_are_exact: true, work }
+        let (unique, possible) = (HashTable::new(), Guard::TRUE);
+        Self { nodes, unique, recent, samples_are_exact: true, possible, work }
     }
 
     fn node(&self, guard: Guard) -> &Node {
@@ -273,6 +276,11 @@ impl Guards {
         guards.into_iter().rfold(Guard::TRUE, |all, guard| self.and(all, guard))
     }
 
+    pub(super) fn of_cube(&mut self, cube: &[(AtomId, bool)]) -> Guard {
+        let literals = cube.iter().map(|&(atom, value)| self.literal(atom, value)).collect();
+        self.all(literals)
+    }
+
     pub(crate) fn any(&mut self, guards: Vec<Guard>) -> Guard {
         !self.all(guards.into_iter().map(Guard::not).collect())
     }
@@ -335,6 +343,42 @@ impl Guards {
             (guards.top(part) >= first).then_some(Guard::constant(part != Guard::FALSE))
         };
         self.rebuild(guard, &stop, &mut HashMap::new())
+    }
+
+    /// The guard that is true of a letter if `guard` is true of the nearest letter in `care`, which
+    /// must have one: Coudert and Madre's generalised cofactor.
+    pub(super) fn constrained(
+        &mut self,
+        guard: Guard,
+        care: Guard,
+        done: &mut HashMap<[Guard; 2], Guard>,
+    ) -> Guard {
+        if care.is_constant() || guard.is_constant() {
+            return guard;
+        }
+        if let Some(result) = done.get(&[guard, care]) {
+            return *result;
+        }
+        let atom = self.top(guard).min(self.top(care));
+        let result = match (self.cofactors(guard, atom), self.cofactors(care, atom)) {
+            ((_, part), (Guard::FALSE, care)) | ((part, _), (care, Guard::FALSE)) => {
+                self.constrained(part, care, done)
+            }
+            ((low, high), care) => {
+                let low = self.constrained(low, care.0, done);
+                let high = self.constrained(high, care.1, done);
+                self.branch(atom, low, high)
+            }
+        };
+        done.insert([guard, care], result);
+        result
+    }
+
+    /// An empty store with the same possible letters.
+    pub(super) fn alike(&self, work: Work) -> Self {
+        let mut guards = Self::new(work);
+        guards.possible = guards.import(self, self.possible, &mut HashMap::new());
+        guards
     }
 
     /// Copies a guard of another store. `copied` remembers the parts across calls.

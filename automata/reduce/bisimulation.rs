@@ -39,7 +39,9 @@ pub(super) fn classes(
 }
 
 pub(super) fn reduce(graph: &mut Graph, guards: &mut Guards, quota: Quota) {
-    if let Some(representative) = classes(graph, vec![0; graph.len()], guards, quota) {
+    if let Some(representative) = classes(graph, vec![0; graph.len()], guards, quota)
+        && !representative.iter().copied().eq(0..graph.len())
+    {
         graph.redirect(&representative, guards);
         graph.retain(|_| true);
     }

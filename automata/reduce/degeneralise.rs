@@ -78,8 +78,11 @@ pub(super) fn degeneralise(
         unite(&mut row, guards);
         row
     };
+    let terms =
+        all.states.iter().map_while(|(state, _)| graph.terms.get(*state).copied()).collect();
     let rows = all.states.into_iter().zip(all.rows).map(row).collect();
-    let mut buchi = Graph { initial: entry[graph.initial], rows, acceptance: Acceptance::OnStates };
+    let mut buchi =
+        Graph { initial: entry[graph.initial], rows, acceptance: Acceptance::OnStates, terms };
     buchi.retain(|_| true);
     Ok(buchi)
 }

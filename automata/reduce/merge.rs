@@ -4,6 +4,8 @@
 //! with the automaton of the negated formula, which their intersection decides. This finds merges
 //! that no simulation shows.
 
+use std::borrow::Cow;
+
 use fixedbitset::FixedBitSet;
 
 use crate::automata::graph::Graph;
@@ -12,7 +14,7 @@ use crate::automata::intersection::{Intersection, Pair};
 use crate::automata::work::{Quota, cost};
 
 pub(super) fn reduce(
-    graph: &mut Graph,
+    graph: &mut Cow<'_, Graph>,
     negation: &Graph,
     guards: &mut Guards,
     quota: Quota,
@@ -43,14 +45,14 @@ pub(super) fn reduce(
             }
             let representative: Vec<_> =
                 (0..graph.len()).map(|state| if state == q { p } else { state }).collect();
-            let mut trial = graph.clone();
+            let mut trial = Graph::clone(graph);
             trial.merge(&representative, guards);
             guards.work.spend(cost::TRANSITION * trial.transition_count());
             let arrivals = before[p].union(&before[q]).map(|other| (p, other));
             if Intersection::new(&trial, negation, guards, quota)?
                 .share_no_word(arrivals, guards)?
             {
-                *graph = trial;
+                *graph = Cow::Owned(trial);
                 gone.insert(q);
                 (before[p], after[p]) = (&before[p] | &before[q], &after[p] | &after[q]);
             }

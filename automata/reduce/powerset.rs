@@ -1,6 +1,8 @@
 //! Minimal deterministic automata by the subset construction: monitors, and the weak automata of
 //! obligations (Dax, Eisinger and Klaedtke, with Löding's minimisation).
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{bisimulation, prune};
 use crate::automata::emptiness::Components;
 use crate::automata::graph::{Acceptance, Graph, Numbering, Transition, unite};
@@ -8,50 +10,70 @@ use crate::automata::guard::{Guard, Guards};
 use crate::automata::intersection::Intersection;
 use crate::automata::work::{Quota, cost};
 
-/// The subset automaton, with every state accepting and without the empty subset.
-fn subsets(graph: &Graph, most_states: usize, guards: &mut Guards, quota: Quota) -> Option<Graph> {
+/// States of an automaton, in ascending order.
+pub(super) type Subset = SmallVec<[usize; 8]>;
+
+/// The letters of `moves`, partitioned by the targets that they lead to, unless that makes more
+/// than `most` classes. On the letters that lead to `sink`, no other target matters.
+pub(super) fn partition<'a>(
+    moves: impl Iterator<Item = &'a Transition>,
+    sink: Option<usize>,
+    most: usize,
+    guards: &mut Guards,
+    quota: Quota,
+) -> Option<Vec<(Guard, Subset)>> {
+    let mut moves: Vec<_> =
+        moves.map(|to| Transition::uniform(to.target, to.guard, 0, false)).collect();
+    unite(&mut moves, guards);
+    let settled =
+        moves.iter().find(|to| Some(to.target) == sink).map_or(Guard::FALSE, |to| to.guard);
+    let mut classes: Vec<(Guard, Subset)> = Vec::with_capacity(2 * moves.len());
+    let mut covered = settled;
+    for to in moves {
+        let letters = guards.and(to.guard, !settled);
+        let shared = guards.and(letters, covered);
+        for at in 0..if shared == Guard::FALSE { 0 } else { classes.len() } {
+            let (class, both) = (classes[at].0, guards.and(classes[at].0, shared));
+            if both != Guard::FALSE {
+                if both != class {
+                    classes.push((guards.and(class, !shared), classes[at].1.clone()));
+                }
+                classes[at].0 = both;
+                classes[at].1.push(to.target);
+            }
+            guards.work.spend(cost::CONJUNCTION);
+        }
+        if shared != letters {
+            classes.push((guards.and(letters, !covered), smallvec![to.target]));
+        }
+        covered = guards.or(covered, letters);
+        guards.work.spend(cost::SUBSET_TRANSITION);
+        guards.work.within(quota).filter(|()| classes.len() <= most)?;
+    }
+    classes.extend(sink.filter(|_| settled != Guard::FALSE).map(|sink| (settled, smallvec![sink])));
+    Some(classes)
+}
+
+/// The subset automaton, with every state accepting and without the empty subset, and the subset
+/// of each state.
+pub(super) fn subsets(
+    graph: &Graph,
+    most_states: usize,
+    guards: &mut Guards,
+    quota: Quota,
+) -> Option<(Graph, Vec<Subset>)> {
     let sink = (0..graph.len()).find(|state| graph.accepts_everything(*state));
-    let mut subsets = Numbering::starting_with(vec![graph.initial]);
+    let mut subsets = Numbering::<Subset>::starting_with(smallvec![graph.initial]);
     let mut rows = vec![];
     while let Some(subset) = subsets.keys.get(rows.len()) {
         let moves = subset.iter().flat_map(|state| &graph.rows[*state]);
-        let mut moves =
-            moves.map(|to| Transition::uniform(to.target, to.guard, 0, false)).collect();
-        unite(&mut moves, guards);
-        // On the letters that lead to a state that accepts everything, no other target matters.
-        let settled =
-            moves.iter().find(|to| Some(to.target) == sink).map_or(Guard::FALSE, |to| to.guard);
-        // The other letters, partitioned by the targets that they lead to.
-        let mut classes: Vec<(Guard, Vec<usize>)> = vec![];
-        let mut covered = settled;
-        for to in moves {
-            let letters = guards.and(to.guard, !settled);
-            let shared = guards.and(letters, covered);
-            for at in 0..if shared == Guard::FALSE { 0 } else { classes.len() } {
-                let (class, both) = (classes[at].0, guards.and(classes[at].0, shared));
-                if both != Guard::FALSE {
-                    if both != class {
-                        classes.push((guards.and(class, !shared), classes[at].1.clone()));
-                    }
-                    classes[at].0 = both;
-                    classes[at].1.push(to.target);
-                }
-                guards.work.spend(cost::CONJUNCTION);
-            }
-            if shared != letters {
-                classes.push((guards.and(letters, !covered), vec![to.target]));
-            }
-            covered = guards.or(covered, letters);
-            guards.work.spend(cost::SUBSET_TRANSITION);
-            guards.work.within(quota).filter(|()| classes.len() <= most_states)?;
-        }
-        classes.extend(sink.filter(|_| settled != Guard::FALSE).map(|sink| (settled, vec![sink])));
+        let classes = partition(moves, sink, most_states, guards, quota)?;
         let transition =
             |(guard, subset)| Transition::uniform(subsets.number(subset), guard, 1, true);
         rows.push(classes.into_iter().map(transition).collect());
         (subsets.keys.len() <= most_states).then_some(())?;
     }
-    Some(Graph { initial: 0, rows, acceptance: Acceptance::OnStates })
+    Some((Graph::new(rows, Acceptance::OnStates), subsets.keys))
 }
 
 /// The minimal deterministic automaton of the prefixes of a trimmed automaton's words.
@@ -61,8 +83,9 @@ pub(super) fn monitor(
     guards: &mut Guards,
     quota: Quota,
 ) -> Option<Graph> {
-    let mut monitor = subsets(graph, most_states, guards, quota)?;
+    let (mut monitor, _) = subsets(graph, most_states, guards, quota)?;
     bisimulation::reduce(&mut monitor, guards, quota);
+    monitor.retain(|_| true);
     Some(monitor)
 }
 
@@ -74,7 +97,7 @@ pub(super) fn weak(
     guards: &mut Guards,
     quota: Quota,
 ) -> Option<Graph> {
-    let mut weak = subsets(graph, most_states, guards, quota)?;
+    let (mut weak, _) = subsets(graph, most_states, guards, quota)?;
     let components = weak.components();
     let mut accepting = vec![false; components.count];
     let mut intersection = Intersection::new(&weak, graph, guards, quota)?;

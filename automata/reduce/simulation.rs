@@ -210,7 +210,11 @@ pub(super) fn backward(graph: &mut Graph, guards: &mut Guards, quota: Quota) -> 
     let mut reverse = reversed(graph);
     relation.refine(&reverse, &order, None, guards, quota)?;
     relation.prune(&mut reverse, guards);
-    *graph = reversed(&reverse);
+    let rows = reversed(&reverse).rows;
+    if !graph.terms.is_empty() && rows != graph.rows {
+        graph.terms.clear();
+    }
+    graph.rows = rows;
     graph.merge(&relation.representatives(&order), guards);
     Some(())
 }
@@ -220,5 +224,5 @@ fn reversed(graph: &Graph) -> Graph {
     for (from, to) in graph.transitions() {
         rows[to.target].push(Transition { target: from, ..to.clone() });
     }
-    Graph { rows, ..*graph }
+    Graph { initial: graph.initial, ..Graph::new(rows, graph.acceptance) }
 }

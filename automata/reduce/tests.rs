@@ -67,7 +67,9 @@ fn reverse_simulation() {
 fn merging_on_trial() {
     for_all(500, 7, |case| {
         keeps_the_language(case, |graph, negation, guards, quota| {
-            merge::reduce(graph, negation, guards, quota);
+            let mut merged = Cow::Borrowed(&*graph);
+            merge::reduce(&mut merged, negation, guards, quota);
+            *graph = merged.into_owned();
         })
     });
 }

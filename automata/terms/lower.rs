@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::order::ordered_atoms;
 use super::{Rewriting, Strength, Term, Terms};
 use crate::automata::guard::{AtomId, Guard, Guards};
+use crate::automata::relations::Relations;
 use crate::automata::work::Work;
 use crate::base::Limits;
 use crate::ltl::syntax::{Formula, Node};
@@ -18,6 +19,8 @@ use crate::ltl::{Binary, Junction, Unary};
 pub(in crate::automata) struct Memory {
     pub atom: AtomId,
     pub of: Term,
+    /// `a` and `b`, if `of` is `a S b`.
+    pub since: Option<[Term; 2]>,
 }
 
 /// A formula as a term, with the atoms and memories that it reads.
@@ -27,6 +30,8 @@ pub(in crate::automata) struct Lowered {
     /// The written atoms. The hidden ones are numbered after them.
     pub atoms: Vec<String>,
     pub memories: Vec<Memory>,
+    /// Whether its tableau is to have the term of each state.
+    pub wants_state_terms: bool,
 }
 
 impl Lowered {
@@ -35,15 +40,27 @@ impl Lowered {
     }
 
     pub(in crate::automata) fn negated(&self) -> Self {
-        Self { root: !self.root, ..self.clone() }
+        self.with_root(!self.root)
+    }
+
+    /// Another formula over the same atoms.
+    pub(in crate::automata) fn with_root(&self, root: Term) -> Self {
+        Self { root, wants_state_terms: false, ..self.clone() }
     }
 }
 
 impl Terms {
-    pub(in crate::automata) fn lower(&mut self, formula: &Formula) -> Lowered {
+    pub(in crate::automata) fn lower(
+        &mut self,
+        formula: &Formula,
+        relations: &Relations,
+    ) -> Lowered {
         let mut lowering = Lowering::new(self, formula);
+        let (guards, numbers) = (&mut lowering.terms.guards, &lowering.numbers);
+        guards.possible = relations.possible(guards, |atom| numbers.get(atom).copied());
         let root = lowering.term(formula);
-        Lowered { root, atoms: lowering.atoms, memories: lowering.memories }
+        let Lowering { atoms, memories, .. } = lowering;
+        Lowered { root, atoms, memories, wants_state_terms: false }
     }
 }
 
@@ -135,7 +152,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn atom(&mut self, atom: AtomId) -> Term {
-        let guard = self.terms.guards.literal(atom, true);
+        let guards = &mut self.terms.guards;
+        let literal = guards.literal(atom, true);
+        let guard = guards.constrained(literal, guards.possible, &mut HashMap::new());
         self.terms.guard(guard)
     }
 
@@ -199,7 +218,7 @@ impl<'a> Lowering<'a> {
                 (since, since)
             }
         };
-        self.memories.push(Memory { atom, of });
+        self.memories.push(Memory { atom, of, since: meanwhile.map(|a| [a, b]) });
         self.past.insert((meanwhile, b), term);
         term
     }

@@ -121,6 +121,8 @@ struct Facts {
     is_safety: bool,
     /// It is a Boolean combination of safety terms and their negations.
     is_obligation: bool,
+    /// Each `U` or `M` in it waits for the negation of a safety term.
+    is_recurrence: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +136,7 @@ pub(super) enum Rewriting {
 /// for.
 pub(super) struct Terms {
     pub guards: Guards,
-    rewriting: Rewriting,
+    pub rewriting: Rewriting,
     entries: Vec<(Shape, Facts)>,
     index: HashMap<Shape, Term>,
     implications: HashMap<(Term, Term), bool>,
@@ -196,6 +198,10 @@ impl Terms {
         self.facts(term).is_obligation
     }
 
+    pub(super) fn is_recurrence(&self, term: Term) -> bool {
+        self.facts(term).is_recurrence
+    }
+
     fn intern(&mut self, shape: Shape) -> Term {
         if let Some(term) = self.index.get(&shape) {
             return *term;
@@ -224,7 +230,14 @@ impl Terms {
             Shape::Until(..) | Shape::Release(..) => is_safety(shape) || is_safety(negation),
             _ => shape.operands().all(|term| self.is_obligation(term)),
         };
-        Facts { is_eventual, is_safety: is_safety(shape), is_obligation }
+        let is_recurrence = match *shape {
+            Shape::Until(Strength::Strong, meanwhile, goal)
+            | Shape::Release(Strength::Strong, goal, meanwhile) => {
+                self.is_recurrence(meanwhile) && self.is_safety(!goal)
+            }
+            _ => shape.operands().all(|term| self.is_recurrence(term)),
+        };
+        Facts { is_eventual, is_safety: is_safety(shape), is_obligation, is_recurrence }
     }
 
     pub(super) fn guard(&mut self, guard: Guard) -> Term {

@@ -1,20 +1,9 @@
 //! From terms back to formulas that people read.
 
 use super::{Shape, Strength, Term, Terms};
-use crate::automata::guard::Label;
 use crate::ltl::operator::MAX_BOUND;
 use crate::ltl::syntax::{Formula, Node};
 use crate::ltl::{Binary, Bounded, Unary};
-
-fn of_label(label: &Label, atoms: &[Formula]) -> Formula {
-    let each = |parts: &[Label]| parts.iter().map(|part| of_label(part, atoms)).collect::<Vec<_>>();
-    match label {
-        Label::Literal(atom, true) => atoms[atom.index()].clone(),
-        Label::Literal(atom, false) => atoms[atom.index()].negated(),
-        Label::All(parts) => Formula::all(each(parts)),
-        Label::Any(parts) => Formula::any(each(parts)),
-    }
-}
 
 impl Terms {
     /// The term as a formula, unless that takes more nodes than are left. Terms share their parts,
@@ -57,7 +46,7 @@ impl Terms {
             like.operands().flat_map(spread).collect::<Vec<_>>()
         };
         Some(match *shape {
-            Shape::Guard(guard) => of_label(&self.guards.label(guard).ok()?, atoms),
+            Shape::Guard(guard) => self.guards.label(guard).ok()?.to_formula(atoms),
             Shape::Or(_) => Formula::any(flat(Formula::any(parts))),
             Shape::And(_) => Formula::all(flat(Formula::all(parts))),
             Shape::Next(n, _) => match parts[0].node() {

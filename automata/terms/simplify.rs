@@ -2,6 +2,7 @@
 
 use super::{Rewriting, Terms};
 use crate::automata::guard::Guards;
+use crate::automata::relations::Relations;
 use crate::automata::work::{Work, with_stack_for};
 use crate::base::{Limit, Limits};
 use crate::ltl::Unary;
@@ -27,7 +28,7 @@ fn rewritten(formula: &Formula, limits: &Limits) -> Result<Formula, Limit> {
     let mut past = vec![];
     let future = with_past_as_atoms(formula, &mut past, limits);
     let mut terms = Terms::new(Guards::new(Work::until(limits.clone())), Rewriting::On);
-    let lowered = terms.lower(&future);
+    let lowered = terms.lower(&future, &Relations::default());
     let atom = |text: &String| match past.iter().find(|(name, _)| name == text) {
         Some((_, formula)) => formula.clone(),
         None => Formula::atom(text),
@@ -74,7 +75,7 @@ mod tests {
     fn rewriting_keeps_meaning() {
         for_all(20_000, 9, |(Future(formula), traces): (Future, Vec<Trace>)| {
             let mut terms = Terms::new(Guards::default(), Rewriting::On);
-            let lowered = terms.lower(&formula);
+            let lowered = terms.lower(&formula, &Relations::default());
             let atoms: Vec<_> = lowered.atoms.iter().map(|text| Formula::atom(text)).collect();
             let rewritten = terms.raise(lowered.root, &atoms, &mut { usize::MAX }).unwrap();
             traces.iter().all(|trace| trace.satisfies(&formula) == trace.satisfies(&rewritten))

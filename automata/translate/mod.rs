@@ -32,7 +32,7 @@ impl Algorithm {
     ) -> Result<Graph, Limit> {
         match self {
             Self::Tuned => tableau::build(terms, formula, bounds),
-            Self::Gpvw => gpvw::build(terms, formula, bounds, |_, _, _| Ok(())),
+            Self::Gpvw => gpvw::build(terms, formula, bounds, None),
         }
     }
 }

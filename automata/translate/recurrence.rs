@@ -30,7 +30,7 @@ pub(in crate::automata) fn build(
         let both = terms.and([goal, rest]);
         terms.eventually(both)
     });
-    let mut graph = tableau::build(terms, &Lowered { root, ..formula.clone() }, bounds).ok()?;
+    let mut graph = tableau::build(terms, &formula.with_root(root), bounds).ok()?;
     // Only the state without obligations has a cycle that accepts.
     let success = (0..graph.len()).find(|state| graph.accepts_everything(*state))?;
     for (_, to) in graph.transitions_mut() {

@@ -1,7 +1,5 @@
 //! GPVW's expansion as text, for someone who is learning the algorithm.
 
-use std::collections::BTreeSet;
-
 use super::gpvw::{self, Action, INIT, Node};
 use crate::automata::terms::{Lowered, Term, Terms};
 use crate::automata::work::Bounds;
@@ -34,8 +32,8 @@ pub(in crate::automata) fn describe(
             &format!("{name} is false at first, and then says whether {of} held a step before\n");
     }
     let mut number = 0;
-    let graph = gpvw::build(terms, formula, bounds, |terms, node: &Node, action| {
-        let mut list = |set: &BTreeSet<Term>| {
+    let mut observe = |terms: &mut Terms, node: &Node, action| {
+        let mut list = |set: &[Term]| {
             let shown: Result<Vec<_>, _> = set.iter().map(|term| show(terms, *term)).collect();
             shown.map(|shown| shown.join(", "))
         };
@@ -59,7 +57,8 @@ pub(in crate::automata) fn describe(
             "\n{number:>3}. from {from}: New {{{new}}}  Old {{{old}}}  Next {{{next}}}\n     {outcome}\n"
         );
         if text.len() > MAX_BYTES { Err(Limit::Memory) } else { Ok(()) }
-    })?;
+    };
+    let graph = gpvw::build(terms, formula, bounds, Some(&mut observe))?;
     let (nodes, edges, sets) = (graph.len() - 1, graph.transition_count(), graph.sets());
     Ok(format!(
         "{text}\nNodes: {nodes}. Edges: {edges}. Acceptance sets, one for each U or M: {sets}.\n"

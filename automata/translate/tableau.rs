@@ -141,10 +141,19 @@ impl Tableau<'_> {
         };
         let rows =
             found.into_iter().map(|row| row.into_iter().map(&mut transition).collect()).collect();
-        let mut graph =
-            Graph { initial: 0, rows, acceptance: Acceptance::OnEdges(goals.keys.len()) };
+        let mut graph = Graph::new(rows, Acceptance::OnEdges(goals.keys.len()));
         graph.rows.iter_mut().for_each(|row| unite(row, guards));
+        if self.formula.wants_state_terms {
+            graph.terms = states.keys.iter().map(|(set, memory)| self.term(*set, memory)).collect();
+        }
         Ok(graph)
+    }
+
+    /// What a state asks of the future, and remembers of the past.
+    fn term(&mut self, set: SetId, memory: &Cube) -> Term {
+        let known = self.terms.guards.of_cube(memory);
+        let known = self.terms.guard(known);
+        self.terms.and(self.sets.terms(set).iter().copied().chain([known]))
     }
 
     /// Counts new choices, and checks the bounds for this many states.
@@ -198,8 +207,7 @@ impl Tableau<'_> {
     /// The choices with the hidden atoms replaced by their values.
     fn with_memory(&mut self, choices: &[Choice], memory: &Cube) -> Vec<Choice> {
         let guards = &mut self.terms.guards;
-        let literals = memory.iter().map(|&(atom, value)| guards.literal(atom, value)).collect();
-        let known = guards.all(literals);
+        let known = guards.of_cube(memory);
         let mut choices = choices.to_vec();
         choices.retain_mut(|choice| {
             choice.change_guards(|guard| {
@@ -317,6 +325,9 @@ impl Tableau<'_> {
     }
 
     fn expand(&mut self, term: Term) -> Result<Choices, Limit> {
+        if let Some(known) = self.of_term.get(&term) {
+            return Ok(Rc::clone(known));
+        }
         let mut pending = vec![term];
         while let Some(&next) = pending.last() {
             pending.extend(
@@ -334,10 +345,10 @@ impl Tableau<'_> {
     }
 
     /// The terms from whose choices those of this one are made.
-    fn parts(&self, term: Term) -> Vec<Term> {
+    fn parts(&self, term: Term) -> SmallVec<[Term; 4]> {
         match self.terms.shape(term) {
-            Shape::Next(..) => vec![],
-            Shape::Release(_, a, b) => [vec![a], self.terms.conjuncts(b)].concat(),
+            Shape::Next(..) => SmallVec::new(),
+            Shape::Release(_, a, b) => [a].into_iter().chain(self.terms.conjuncts(b)).collect(),
             shape => shape.operands().collect(),
         }
     }
@@ -404,7 +415,7 @@ impl Tableau<'_> {
 
     /// The choices of a conjunction.
     fn both(&mut self, first: &[Choice], second: &[Choice]) -> Result<Vec<Choice>, Limit> {
-        let mut choices = vec![];
+        let mut choices = Vec::with_capacity(first.len().max(second.len()));
         for a in first {
             for b in second {
                 let guard = self.terms.guards.and(a.guard, b.guard);

@@ -7,12 +7,13 @@ use hashbrown::HashMap;
 
 use crate::automata::automaton::Automaton;
 use crate::automata::reduce::Effort;
+use crate::automata::relations::Relations;
 use crate::base::Limit;
 use crate::ltl::Formula;
 
 #[derive(Debug, Default)]
 pub(super) struct Memory {
-    pub automata: Results<(Formula, Effort), Automaton>,
+    pub automata: Results<(Formula, Effort, Relations), Automaton>,
     pub invariance: Results<Formula, Option<bool>>,
 }
 

@@ -35,18 +35,27 @@ impl Formulas {
     }
 
     pub(crate) fn read(&self) -> Result<Vec<Formula>> {
+        self.each().into_iter().map(|parsed| parsed.map(show_warnings)).collect()
+    }
+
+    /// Each formula or its error, and an error for each file that gives none.
+    pub(super) fn each(&self) -> Vec<Result<Parsed>> {
         let parser = Parser::new().dialect(self.syntax);
         let given = self.plain.iter().chain(&self.flagged);
         let mut all: Vec<_> = given.map(|text| parser.parse(text)).collect();
         for path in &self.files {
             let before = all.len();
-            let source = source(path)?;
-            all.extend(parser.parse_lines(&source));
-            if all.len() == before {
-                return Err(Error::new(format!("{} holds no formula", source.name())));
+            match source(path) {
+                Ok(source) => {
+                    all.extend(parser.parse_lines(&source));
+                    if all.len() == before {
+                        all.push(Err(Error::new(format!("{} holds no formula", source.name()))));
+                    }
+                }
+                Err(error) => all.push(Err(error)),
             }
         }
-        all.into_iter().map(|parsed| parsed.map(show_warnings)).collect()
+        all
     }
 }
 

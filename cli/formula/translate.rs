@@ -1,14 +1,13 @@
 //! `lariat translate`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use lariat::automata::{Algorithm, Automaton, Effort, Imported, Limit, Translator};
+use lariat::automata::{Algorithm, Automaton, Effort, Imported, Limit, Preference, Translator};
 use lariat::ltl::Formula;
-use lariat::properties::{Report, Status};
-use lariat::{Error, Limits, Place};
-use serde_json::json;
+use lariat::properties::{Analyser, Report, Status};
+use lariat::{Diagnostic, Error, Limits, Place};
 
 use super::input::{self, Formulas};
 use crate::choices::{self, one_of};
@@ -20,6 +19,8 @@ use crate::{Result, options, output};
 #[command(group = Formulas::group(), after_help = "Examples:
   lariat translate --negate 'G(req -> F ack)' -o claim.pml
   lariat translate 'G(grant -> O request)' -o grant.svg
+  lariat translate 'G(req -> F ack)' --state-formulas -o response.svg
+  lariat translate --deterministic 'F(a & X X b)' --format hoa
   lariat translate -F properties.ltl --format stats
   lariat translate 'a U b' --algorithm gpvw --steps
   lariat translate --from claim.pml --format hoa")]
@@ -30,6 +31,7 @@ pub(crate) struct Arguments {
     /// Start from never claims, or generalised Büchi automata in HOA
     #[arg(long, value_name = "FILE", group = "input")]
     #[arg(conflicts_with_all = ["plain", "flagged", "files", "negate", "steps", "algorithm"])]
+    #[arg(conflicts_with_all = ["deterministic", "atoms", "state_formulas"])]
     from: Option<PathBuf>,
 
     /// What to write [default: as the name of the file says; else never, or hoa for --type tgba]
@@ -43,6 +45,19 @@ pub(crate) struct Arguments {
     /// Translate the negation, which is the claim with which Spin checks the formula
     #[arg(long)]
     negate: bool,
+
+    /// Prefer a deterministic automaton to a small one, and warn if there is none
+    #[arg(short = 'D', long, conflicts_with_all = ["no_simplify", "steps"])]
+    deterministic: bool,
+
+    /// What to take for granted about atoms such as x > 3 and x > 5 [default: related in a
+    /// simplified picture, else independent]
+    #[arg(long, value_enum, conflicts_with = "steps")]
+    atoms: Option<Atoms>,
+
+    /// Show the formula that each state stands for, in a picture, HOA or JSON
+    #[arg(long, conflicts_with = "steps")]
+    state_formulas: bool,
 
     /// The tableau to start from
     #[arg(long, value_parser = one_of(choices::ALGORITHM), default_value = "tuned")]
@@ -82,8 +97,16 @@ enum Format {
     Svg,
     /// A line of sizes
     Stats,
-    /// The sizes as JSON
+    /// States, edges and sizes as JSON
     Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Atoms {
+    /// Nothing: they can have any values together
+    Independent,
+    /// Their arithmetic: impossible edges are dropped, and guards shortened
+    Related,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -112,26 +135,31 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
         Err(error) if let Some(limit) = error.limit() => return Ok(give_up(limit, None)),
         inputs => inputs?,
     };
-    arguments.check(inputs.len())?;
-    let translator = Translator::new()
-        .algorithm(arguments.algorithm)
-        .effort(if arguments.no_simplify { Effort::None } else { Effort::High })
-        .max_states(arguments.max_states)
-        .limits(limits);
-    let (mut texts, mut status) = (vec![], Status::Passed);
-    for (item, place) in inputs {
-        match arguments.write(item, &translator) {
-            Ok(text) => texts.push(text),
-            Err(limit) => {
-                status = give_up(limit, place);
-                if matches!(limit, Limit::Time | Limit::Interrupted) {
-                    break;
-                }
+    let count = inputs.len();
+    arguments.check(count)?;
+    let (mut texts, mut status, mut unread) = (vec![], Status::Passed, 0);
+    let mut has_time = true;
+    for input in inputs {
+        match input {
+            Err(error) if count == 1 => return Err(error),
+            Err(error) => {
+                output::print_diagnostic(error.diagnostic());
+                unread += 1;
             }
+            Ok(_) if !has_time => {}
+            Ok((item, place)) => match arguments.write(item, place.as_ref(), &limits) {
+                Ok(text) => texts.push(text),
+                Err(limit) => {
+                    status = give_up(limit, place);
+                    has_time = !matches!(limit, Limit::Time | Limit::Interrupted);
+                }
+            },
         }
     }
     // A file is written only if it has every automaton, since a partial one would look complete.
-    if status == Status::Passed || (arguments.output.is_none() && !texts.is_empty()) {
+    let missing = count - texts.len();
+    let file = arguments.output.as_deref().filter(|path| *path != Path::new("-"));
+    if missing == 0 || (file.is_none() && !texts.is_empty()) {
         let text = match arguments.format() {
             Format::Svg => picture::svg(&texts.concat())?,
             Format::Json => {
@@ -140,7 +168,16 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
             }
             _ => texts.concat(),
         };
-        output::deliver(arguments.output.as_deref(), &text)?;
+        output::deliver(file, &text)?;
+    }
+    if missing > 0 && count > 1 {
+        let notes = file.map(|path| format!("so {} was not written", path.display()));
+        let error = Error::new(format!("no automaton for {missing} of the {count} inputs"));
+        let error = notes.into_iter().fold(error, Error::note);
+        if unread > 0 {
+            return Err(error);
+        }
+        output::print_diagnostic(error.diagnostic());
     }
     Ok(status)
 }
@@ -161,17 +198,18 @@ impl Arguments {
         self.format.unwrap_or(if self.kind == Kind::Tgba { Format::Hoa } else { Format::Never })
     }
 
-    fn inputs(&self, limits: &Limits) -> Result<Vec<(Input, Option<Place>)>> {
+    fn inputs(&self, limits: &Limits) -> Result<Vec<Result<(Input, Option<Place>)>>> {
         if let Some(path) = &self.from {
-            let item = |imported| (Input::Automaton(Box::new(imported)), None);
+            let item = |imported| Ok((Input::Automaton(Box::new(imported)), None));
             let all = Imported::read(&input::source(path)?, limits)?;
             return Ok(all.into_iter().map(item).collect());
         }
-        let item = |formula: Formula| {
+        let item = |parsed| {
+            let formula = input::show_warnings(parsed);
             let place = formula.place();
             (Input::Formula(if self.negate { formula.negated() } else { formula }), place)
         };
-        Ok(self.formulas.read()?.into_iter().map(item).collect())
+        Ok(self.formulas.each().into_iter().map(|parsed| parsed.map(item)).collect())
     }
 
     fn check(&self, inputs: usize) -> Result<()> {
@@ -183,6 +221,14 @@ impl Arguments {
                 Err(Error::new("a never claim cannot have acceptance sets on its edges")
                     .note("use `--type ba`, or another `--format`"))
             }
+            _ if self.state_formulas && self.kind == Kind::Monitor => {
+                Err(Error::new("the states of a monitor stand for no formulas")
+                    .note("use `--type ba` or `tgba`"))
+            }
+            Format::Never | Format::Stats if self.state_formulas => {
+                Err(Error::new("this format has no place for `--state-formulas`")
+                    .note("use `--format svg`, `dot`, `hoa` or `json`"))
+            }
             Format::Svg if inputs > 1 => {
                 Err(Error::new(format!("a picture shows one automaton, and there are {inputs}")))
             }
@@ -190,10 +236,34 @@ impl Arguments {
         }
     }
 
+    fn translator(&self, item: &Input, limits: &Limits) -> Translator {
+        let mut translator = Translator::new()
+            .algorithm(self.algorithm)
+            .effort(if self.no_simplify { Effort::None } else { Effort::High })
+            .preference(if self.deterministic {
+                Preference::Deterministic
+            } else {
+                Preference::Small
+            })
+            .max_states(self.max_states)
+            .limits(limits.clone());
+        let is_picture = matches!(self.format(), Format::Dot | Format::Svg) && !self.no_simplify;
+        if let Input::Formula(formula) = item
+            && self.atoms.map_or(is_picture, |atoms| atoms == Atoms::Related)
+        {
+            let analyser = Analyser::new().limits(limits.clone());
+            output::remark_on_constants(&analyser, &[formula]);
+            translator = translator.relations(analyser.relations(formula));
+        }
+        if self.state_formulas { translator.state_formulas() } else { translator }
+    }
+
     /// One input's part of the output. For a picture that is its DOT.
-    fn write(&self, item: Input, translator: &Translator) -> Result<String, Limit> {
+    fn write(&self, item: Input, place: Option<&Place>, limits: &Limits) -> Result<String, Limit> {
+        let translator = self.translator(&item, limits);
         let name = match &item {
             Input::Formula(formula) if self.steps => return translator.gpvw_steps(formula),
+            _ if self.format() == Format::Never => None,
             Input::Formula(formula) => Some(formula.to_string()),
             Input::Automaton(imported) => imported.name().map(str::to_owned),
         };
@@ -201,7 +271,9 @@ impl Arguments {
             (Input::Formula(formula), Kind::Ba) => translator.buchi(&formula)?,
             (Input::Formula(formula), Kind::Monitor) => translator.monitor(&formula)?,
             (Input::Formula(formula), Kind::Tgba) => {
-                return self.show(translator.generalised(&formula)?, name);
+                let automaton = translator.generalised(&formula)?;
+                self.warn_unless_deterministic(&automaton, place);
+                return self.show(automaton, name);
             }
             (Input::Automaton(imported), Kind::Ba) => translator.buchi_from(*imported)?,
             (Input::Automaton(imported), Kind::Monitor) => translator.monitor_from(*imported)?,
@@ -209,10 +281,25 @@ impl Arguments {
                 return self.show(translator.generalised_from(*imported)?, name);
             }
         };
+        self.warn_unless_deterministic(&with_states, place);
         match self.format() {
             Format::Never => translator.never_claim(&with_states),
             _ => self.show(with_states.into(), name),
         }
+    }
+
+    fn warn_unless_deterministic(&self, automaton: &Automaton, place: Option<&Place>) {
+        if !self.deterministic || automaton.is_deterministic() {
+            return;
+        }
+        let what = if self.negate { "the negation of this formula" } else { "this formula" };
+        let message = match automaton.needs_nondeterminism() {
+            true => format!("no deterministic Büchi automaton exists for {what}"),
+            false => format!("no deterministic automaton was found for {what} within the limits"),
+        };
+        let warning = Diagnostic::warning("nondeterministic", message);
+        let warning = place.cloned().into_iter().fold(warning, Diagnostic::at);
+        output::print_diagnostic(&warning.note("the automaton is right, but nondeterministic"));
     }
 
     /// The automaton in a format that any kind can have.
@@ -234,14 +321,7 @@ impl Arguments {
                     name.replace(char::is_control, " ")
                 )),
             )),
-            Format::Json => Ok(json!({
-                "formula": name,
-                "states": states,
-                "edges": edges,
-                "acceptance_sets": sets,
-                "deterministic": automaton.is_deterministic(),
-            })
-            .to_string()),
+            Format::Json => automaton.to_json(),
         }
     }
 }

@@ -34,10 +34,7 @@ impl AnswerFlags {
     /// Starts the clock, and tells the user what the analyser assumes about `formulas`.
     pub(super) fn analyser(&self, formulas: &[&Formula]) -> Analyser {
         let analyser = Analyser::new().limits(options::limits(self.timeout));
-        for names in analyser.assumed_distinct(formulas) {
-            let names = Vec::from_iter(names).join("`, `");
-            output::remark(&format!("note: `{names}` are taken to be different constants"));
-        }
+        output::remark_on_constants(&analyser, formulas);
         analyser
     }
 }

@@ -58,6 +58,26 @@ impl Constraint {
         Self::on_text(atom).filter(|(_, is_word)| *is_word).map(|(constraint, _)| constraint)
     }
 
+    /// A variable compared with a number that every model's arithmetic takes as it is written.
+    pub(crate) fn on_number(atom: &Atom) -> Option<Self> {
+        let Expression::Chain(left, rest) = atom.expression() else { return None };
+        let [(Operator::Compare(_), right)] = &rest[..] else { return None };
+        let is_plain = match (&**left, right) {
+            (Expression::Variable(_), Expression::Constant(bound))
+            | (Expression::Constant(bound), Expression::Variable(_)) => {
+                matches!(bound, Scalar::Whole(_) | Scalar::Real(_))
+                    && bound.real().is_ok_and(|it| it.abs() <= i32::MAX.into())
+            }
+            _ => false,
+        };
+        is_plain.then(|| Self::of(atom))
+    }
+
+    /// Whether the constraint holds if its term has no value.
+    pub(crate) fn admits_missing(&self) -> bool {
+        self.admits(&Scalar::Missing)
+    }
+
     /// The constraint of a variable's equality or inequality with a text, and whether that was
     /// written as a word.
     fn on_text(atom: &Atom) -> Option<(Self, bool)> {

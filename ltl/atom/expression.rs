@@ -109,6 +109,18 @@ impl Relation {
         }
     }
 
+    /// The relation that holds of two comparable things where this one does not.
+    pub(super) fn opposite(self) -> Self {
+        match self {
+            Self::Equal => Self::Unequal,
+            Self::Unequal => Self::Equal,
+            Self::Less => Self::AtLeast,
+            Self::AtMost => Self::Greater,
+            Self::Greater => Self::AtMost,
+            Self::AtLeast => Self::Less,
+        }
+    }
+
     /// Whether the relation holds of two things in this order. `None` is for the incomparable.
     #[inline]
     pub(crate) fn admits(self, order: Option<Ordering>) -> bool {

@@ -107,6 +107,32 @@ impl Atom {
         rewritten.unwrap_or_else(|| self.with_bare_words())
     }
 
+    /// `x > 90` for `x <= 90`, if the atom is one comparison. They are both false of a missing value,
+    /// so this is only for showing.
+    pub(crate) fn opposite(&self) -> Option<String> {
+        let compared = |left: Expression, relation: Relation, right: Expression| {
+            Expression::Chain(left.into(), vec![(Operator::Compare(relation), right)])
+        };
+        let opposite = match self.expression().clone() {
+            Expression::Not(equality) if matches!(*equality, Expression::Is { .. }) => *equality,
+            Expression::Is { variable, text, is_word } => {
+                let value = match is_word {
+                    true => Expression::Word(text),
+                    false => Expression::Constant(Scalar::Text(text.into())),
+                };
+                compared(Expression::Variable(variable), Relation::Unequal, value)
+            }
+            Expression::Chain(left, rest) => match <[_; 1]>::try_from(rest).ok()? {
+                [(Operator::Compare(relation), right)] => {
+                    compared(*left, relation.opposite(), right)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        opposite.written(Language::Default).ok()
+    }
+
     /// Whether a formula can have the text without quotes, and read it back as this atom.
     pub(super) fn is_bare(&self) -> bool {
         *self.0.is_bare.get_or_init(|| recognise::reads_as_itself(self))

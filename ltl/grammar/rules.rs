@@ -77,6 +77,11 @@ fn operand<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Tree<'a>> {
     leaf.map(Tree::leaf).or(enclosed.or(quantified).memoized()).boxed()
 }
 
+fn starts_suffix(token: &Token<'_>) -> bool {
+    use TokenKind::{Call, Mark, Member, Poll, Valued};
+    matches!(token.kind, Mark('[') | Poll | Call | Member | Valued(_))
+}
+
 /// `[i]`, `?[a, b]`, `(a, b)`, `.member`, or Spot's `=0`.
 fn suffix<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Suffix<'a>> {
     let index = tree.clone().map(|index| vec![index]).boxed();
@@ -108,10 +113,14 @@ fn set<'a>(tree: &Rule<'a, Tree<'a>>) -> Rule<'a, Suffix<'a>> {
 ///
 /// Each enclosing level tries again what has failed, which would take exponential time on an error
 /// inside nested brackets. So `operand` and `suffix` memoize their failures.
-fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
+///
+/// Every operator is tried after every operand, so those that `tokens` lack are left out.
+fn expression<'a>(tokens: &[Token<'a>], dialect: Dialect) -> Rule<'a, Tree<'a>> {
+    let has = |wanted: &dyn Fn(&Token<'a>) -> bool| tokens.iter().any(wanted);
     recursive(|tree| {
         let tree = tree.boxed();
-        let infixes = INFIX_LEVELS.into_iter().map(|level| {
+        let is_used = |level: &Level| has(&|token| token.level_in(dialect) == Some(*level));
+        let infixes = INFIX_LEVELS.into_iter().filter(is_used).map(|level| {
             let operator = token(Box::new(move |token| token.level_in(dialect) == Some(level)));
             infix(left(level as u16), operator, move |first: Tree<'a>, operator, next, _| {
                 first.joined(operator, next, dialect)
@@ -124,8 +133,12 @@ fn expression<'a>(dialect: Dialect) -> Rule<'a, Tree<'a>> {
         let is_tight = |token: &Token<'a>| token.kind == TokenKind::Not || token.text == "-";
         let is_temporal = move |token: &Token<'a>| token.is_prefix() && !is_tight(token);
         let operators = (
-            postfix(Level::Suffix as u16, suffix(&tree), |base, it, _| Tree::suffixed(base, it)),
-            postfix(Level::Order as u16, set(&tree), |value, it, _| Tree::among(value, it)),
+            Vec::from_iter(has(&starts_suffix).then(|| {
+                postfix(Level::Suffix as u16, suffix(&tree), |base, it, _| Tree::suffixed(base, it))
+            })),
+            Vec::from_iter(has(&|token| token.kind == TokenKind::Among).then(|| {
+                postfix(Level::Order as u16, set(&tree), |value, it, _| Tree::among(value, it))
+            })),
             prefixed(Level::Prefix, token(Box::new(is_tight))),
             prefixed(Level::TemporalPrefix, token(Box::new(is_temporal))),
             infixes.collect::<Vec<_>>(),
@@ -142,7 +155,7 @@ pub(in crate::ltl) fn tree<'a>(
     dialect: Dialect,
     what: &str,
 ) -> Result<Tree<'a>> {
-    match expression(dialect).parse(tokens).into_result() {
+    match expression(tokens, dialect).parse(tokens).into_result() {
         Ok(tree) if tree.depth > MAX_DEPTH => Err(too_deep(excerpt.place(tree.span))),
         Ok(tree) => Ok(tree),
         Err(errors) => {

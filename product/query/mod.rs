@@ -5,6 +5,7 @@ mod assumptions;
 pub(super) mod marks;
 pub(super) mod moves;
 mod observer;
+mod relations;
 pub(super) mod scheduling;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ pub(super) use observer::{Condition, Observer};
 
 use super::model::probes::{ProbeId, Probes};
 use super::model::successors::FairStatement;
-use super::model::{Claim, DeadEnd};
+use super::model::{Claim, DeadEnd, Namespace};
 use super::options::Fairness;
 use super::space::graph::Flaw;
 use crate::automata::Translator;
@@ -90,6 +91,7 @@ impl Claim {
 /// Which runs of one model count. It makes the queries about them.
 #[derive(Clone, Copy)]
 pub(crate) struct QueryScope<'a> {
+    pub names: &'a dyn Namespace,
     pub probes: &'a Probes,
     pub assumptions: &'a Assumptions,
     pub fairness: Fairness,
@@ -101,7 +103,8 @@ impl QueryScope<'_> {
     /// Asks for a run that satisfies `sought`. An atom with no probe takes any value at each step.
     pub(crate) fn formula(&self, sought: &Formula, by: &Translator) -> Result<Query, Limit> {
         let whole = Formula::all(self.assumptions.others.iter().chain([sought]).cloned());
-        let observer = Observer::of_automaton(by.generalised(&whole)?, self.probes);
+        let related = by.clone().relations(relations::of(&whole, self.probes, self.names));
+        let observer = Observer::of_automaton(related.generalised(&whole)?, self.probes);
         let read = Formula::all([self.assumptions.whole.clone(), sought.clone()]);
         let reads: Vec<_> = read.atoms().into_iter().map(|atom| self.probes.id(atom)).collect();
         // An atom with no probe may change while the model's state repeats.

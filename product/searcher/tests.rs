@@ -86,6 +86,7 @@ impl<'a> Question<'a> {
         let assumptions = Assumptions::new(self.assumed.clone());
         let (fairness, dead_end) = (self.fairness, DeadEnd::Stutters);
         let setting = QueryScope {
+            names: self.toy,
             probes: &probes,
             assumptions: &assumptions,
             fairness,

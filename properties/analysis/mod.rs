@@ -2,6 +2,7 @@
 
 mod comparison;
 mod explanation;
+mod relations;
 mod satisfiability;
 
 use std::collections::BTreeSet;
@@ -12,6 +13,7 @@ pub use satisfiability::Satisfiability;
 
 use super::lints::advice_if_meant_of_every_step;
 use super::solver::{Solver, SolverLimits, Theory};
+use crate::automata::Relations;
 use crate::base::{Limit, Limits, on_large_stack};
 use crate::ltl::{Formula, Trace};
 
@@ -122,6 +124,23 @@ impl Analyser {
     ) -> impl Iterator<Item = BTreeSet<String>> + use<> {
         self.solve(formulas, |solver| solver.theory.guessed_constants(&conjunction(formulas)))
             .into_iter()
+    }
+
+    /// The values that the atoms of `formula` cannot have together, whether its numbers are whole or
+    /// real, as far as about a second's work finds them.
+    ///
+    /// ```
+    /// use lariat::automata::Translator;
+    /// use lariat::properties::Analyser;
+    ///
+    /// let formula = "F(kias <= 90 & kias > 100)".parse()?;
+    /// let translator = Translator::new().relations(Analyser::new().relations(&formula));
+    /// assert!(translator.buchi(&formula)?.is_empty());
+    /// # Ok::<(), lariat::Error>(())
+    /// ```
+    pub fn relations(&self, formula: &Formula) -> Relations {
+        let brief = Self { limits: self.limits.allowing(Limits::STEPS_A_SECOND) };
+        brief.solve(&[formula], |solver| relations::of(formula, solver))
     }
 
     fn solve<T>(&self, formulas: &[&Formula], work: impl FnOnce(&Solver) -> T) -> T {

@@ -173,7 +173,7 @@ impl Group<'_> {
         let bound = self.checks.iter().zip(&own_probes).map(|(&(check, lints), own)| {
             let (assumptions, fair) = &scopes[&Arc::as_ptr(&check.scope)];
             let (fairness, dead_end) = (check.scope.fairness(), model.dead_end());
-            let scope = QueryScope { probes, assumptions, fairness, fair, dead_end };
+            let scope = QueryScope { names: source, probes, assumptions, fairness, fair, dead_end };
             Bound { check, lints, own, replayer: Replayer { model, scope, budget } }
         });
         let bound: Vec<_> = bound.collect();

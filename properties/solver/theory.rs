@@ -52,7 +52,7 @@ pub(crate) struct Theory {
     pub(super) symbols: Vec<String>,
     /// The numbers in the vocabulary.
     pub(super) numerals: BTreeSet<Number>,
-    pub(super) numbers: Numbers,
+    pub(crate) numbers: Numbers,
 }
 
 /// Groups the variables and values that are compared or computed with each other.

@@ -94,7 +94,7 @@ impl Document {
         rows.push(self.starts.iter().flat_map(|start| rows[*start].clone()).collect());
         let joint = rows.len() - 1;
         let initial = if let [only] = self.starts[..] { only } else { joint };
-        let mut graph = Graph { initial, rows, acceptance };
+        let mut graph = Graph { initial, ..Graph::new(rows, acceptance) };
         graph.set_accepting(joint, false);
         graph.rows.iter_mut().for_each(|row| unite(row, &mut self.guards));
         graph.retain(|_| true);

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::automata::automaton::{Automaton, AutomatonKind};
 use crate::automata::formats::spelling::Spelling;
+use crate::automata::guard::Guard;
 use crate::base::Limit;
 use crate::ltl::quote::quoted;
 
@@ -14,8 +15,7 @@ impl Automaton {
     ///
     /// Fails with [`Limit::Memory`] if a guard takes more than a million literals to write.
     pub fn to_hoa(&self) -> Result<String, Limit> {
-        let labels =
-            self.labels(|label| Ok(HOA.write(&label?, &|atom, _| atom.index().to_string())));
+        let labels = self.labels(|label| Ok(HOA.write(&label?, &|atom| atom.index().to_string())));
         let mut text = self.hoa_header();
         for state in self.states() {
             let marks = if self.kind == AutomatonKind::Buchi && self.is_accepting_state(state) {
@@ -23,7 +23,9 @@ impl Automaton {
             } else {
                 ""
             };
-            let _ = writeln!(text, "State: {}{marks}", state.index());
+            let formula = self.state_formula(state).map(|it| quoted(&it.to_string()));
+            let name = formula.map_or_else(String::new, |it| format!(" {it}"));
+            let _ = writeln!(text, "State: {}{name}{marks}", state.index());
             for edge in self.edges(state) {
                 let label = labels[&edge.guard].as_ref().map_err(|limit: &Limit| *limit)?;
                 let _ = write!(text, "[{label}] {}", edge.target.index());
@@ -49,7 +51,9 @@ impl Automaton {
             _ => (format!("generalized-Buchi {sets}"), &*condition),
         };
         let marks = if self.kind == AutomatonKind::Generalised { "trans-acc" } else { "state-acc" };
-        let determinism = if self.is_deterministic() { " deterministic" } else { "" };
+        // Guards that were shortened for related atoms can overlap as they are written.
+        let is_deterministic = self.guards().possible == Guard::TRUE && self.is_deterministic();
+        let determinism = if is_deterministic { " deterministic" } else { "" };
         format!(
             "HOA: v1\n{name}States: {}\nStart: 0\nAP: {}{atoms}\nacc-name: {kind}\n\
              Acceptance: {sets} {condition}\n\

@@ -216,7 +216,7 @@ fn automaton(source: &Arc<Source>, statements: &[Statement], limits: &Limits) ->
         ));
     }
     rows.iter_mut().for_each(|row| unite(row, &mut guards));
-    let mut graph = Graph { initial: 0, rows, acceptance: Acceptance::OnStates };
+    let mut graph = Graph::new(rows, Acceptance::OnStates);
     graph.retain(|_| true);
     Ok(Imported { name: None, graph, guards, atoms })
 }

@@ -95,7 +95,7 @@ impl Buchi {
 
     /// `(a && !b) || (c)`
     fn condition(&self, label: &Label) -> String {
-        let atom = |atom: AtomId, _| match &self.atoms()[atom.index()] {
+        let atom = |atom: AtomId| match &self.atoms()[atom.index()] {
             text if is_one_word(text) => text.clone(),
             text if is_self_contained(text) => format!("({text})"),
             text => format!("({})", quoted(text).replace(char::is_control, " ")),

@@ -8,6 +8,7 @@ use layout::adt::dag::NodeHandle;
 use layout::backends::svg::SVGWriter;
 use layout::core::base::Orientation;
 use layout::core::color::Color;
+use layout::core::format::RenderBackend;
 use layout::core::geometry::{Point, Position, get_size_for_str};
 use layout::core::style::StyleAttr;
 use layout::gv::DotParser;
@@ -43,6 +44,12 @@ pub(super) fn svg(dot: &str) -> Result<String> {
         low = Point::new(low.x.min(from.x - MARGIN), low.y.min(from.y - MARGIN));
         high = Point::new(high.x.max(to.x + MARGIN), high.y.max(to.y + MARGIN));
     }
+    for line in legend(&parsed.list.list) {
+        let size = size_of_text(line);
+        let middle = Point::new(low.x + MARGIN + size.x / 2.0, high.y);
+        writer.draw_text(middle, line, &look(Color::fast("black")));
+        high = Point::new(high.x.max(middle.x + size.x / 2.0 + MARGIN), high.y + size.y);
+    }
     let (Point { x, y }, Point { x: width, y: height }) = (low, high.sub(low));
     let document = writer.finalize().replace("Times, serif", "Helvetica, sans-serif");
     Ok(format!(
@@ -59,6 +66,11 @@ fn graph_of(statements: &[Stmt]) -> VisualGraph {
         let name = node.id.name.clone();
         let element = match value(&node.list, "shape") {
             "none" => caption(""),
+            _ if !value(&node.list, "label").is_empty() => {
+                let thickness = if value(&node.list, "peripheries") == "2" { 4 } else { 1 };
+                let look = StyleAttr { line_width: thickness, ..look(Color::fast("black")) };
+                Element { look, ..caption(value(&node.list, "label")) }
+            }
             "doublecircle" => state(ShapeKind::DoubleCircle(name)),
             _ => state(ShapeKind::Circle(name)),
         };
@@ -72,6 +84,14 @@ fn graph_of(statements: &[Stmt]) -> VisualGraph {
         }
     }
     graph
+}
+
+fn legend(statements: &[Stmt]) -> impl Iterator<Item = &str> {
+    let lists = statements.iter().filter_map(|statement| match statement {
+        Stmt::Attribute(attributes) => Some(&attributes.list),
+        _ => None,
+    });
+    lists.flat_map(|list| value(list, "label").lines())
 }
 
 fn value<'a>(attributes: &'a AttributeList, key: &str) -> &'a str {
@@ -103,10 +123,14 @@ fn state(shape: ShapeKind) -> Element {
     Element::create(shape, look(Color::fast("black")), ELEMENTS, Point::splat(STATE_DIAMETER))
 }
 
-fn caption(text: &str) -> Element {
+fn size_of_text(text: &str) -> Point {
     // layout-rs takes every character to be as wide as it is high.
     let square = get_size_for_str(text, FONT_SIZE);
-    let size = Point::new(CHARACTER_WIDTH * square.x + LABEL_PADDING.0, square.y + LABEL_PADDING.1);
+    Point::new(CHARACTER_WIDTH * square.x + LABEL_PADDING.0, square.y + LABEL_PADDING.1)
+}
+
+fn caption(text: &str) -> Element {
+    let size = size_of_text(text);
     let element =
         Element::create(ShapeKind::new_box(text), look(Color::transparent()), ELEMENTS, size);
     Element {

@@ -28,7 +28,7 @@ pub use explain::Class;
 pub use lints::Tester;
 pub use report::{
     Catch, CheckResult, EarlyResults, Exercised, Expect, Finding, KeyResult, Location, Mutant,
-    MutantStatus, Pending, Report, Shard, StatementUse, Status, Verdict,
+    MutantStatus, Pending, Report, Shard, StatementUse, Status, SuiteOutline, Verdict,
 };
 pub use settings::Vacuity;
 pub use suite::{LoadedSuite, ModelEntry, Property, Specification, Suite};

@@ -86,3 +86,19 @@ fn the_weak_automaton_that_the_negation_confirms() {
         })
     });
 }
+
+#[test]
+fn the_breakpoint_automaton_that_has_every_word_and_its_merging() {
+    for_all(500, 7, |case| {
+        keeps_the_language(case, |graph, negation, guards, quota| {
+            let bounds = Bounds { states: 100, quota };
+            if let Some(found) = determinise::breakpoints(negation, guards, bounds)
+                && determinise::includes(&found, graph, guards, quota) == Some(true)
+            {
+                *graph = found;
+                determinise::merge(graph, guards, quota);
+                assert!(graph.is_deterministic(guards));
+            }
+        })
+    });
+}

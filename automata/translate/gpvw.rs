@@ -14,14 +14,14 @@ use crate::automata::work::{Bounds, cost};
 use crate::base::Limit;
 
 /// The pseudo-node from which the initial nodes are entered. The others are numbered from 1.
-pub(super) const INIT: usize = 0;
+pub(in crate::automata) const INIT: usize = 0;
 
 /// About 1 GiB.
 const MAX_EDGES: usize = 12 << 20;
 
 /// Terms in ascending order. Each split copies three such sets, so they are kept flat.
 #[derive(Default, PartialEq, Eq, Hash)]
-pub(super) struct TermSet(SmallVec<[Term; 32]>);
+pub(in crate::automata) struct TermSet(SmallVec<[Term; 32]>);
 
 impl TermSet {
     fn insert(&mut self, term: Term) {
@@ -51,7 +51,7 @@ impl Deref for TermSet {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Node {
+pub(in crate::automata) struct Node {
     pub incoming: usize,
     pub new: TermSet,
     pub old: TermSet,
@@ -60,7 +60,7 @@ pub(super) struct Node {
 
 /// What one call of the paper's `expand` does with a node.
 #[derive(Clone, Copy)]
-pub(super) enum Action {
+pub(in crate::automata) enum Action {
     Keep(Term),
     Split(Term),
     Discard(Term),
@@ -69,7 +69,8 @@ pub(super) enum Action {
 }
 
 /// What is told of each call of the paper's `expand`.
-pub(super) type Observer<'a> = dyn FnMut(&mut Terms, &Node, Action) -> Result<(), Limit> + 'a;
+pub(in crate::automata) type Observer<'a> =
+    dyn FnMut(&mut Terms, &Node, Action) -> Result<(), Limit> + 'a;
 
 /// The search for the successors of a stored node.
 struct Expansion {
@@ -88,7 +89,7 @@ impl Expansion {
 /// The successors of a node depend on its Next alone, and thousands of nodes can have the same. So
 /// unless there is an `observer`, those share one expansion, which each takes up where it stands.
 /// The nodes, their numbers and the edges are the paper's either way.
-pub(super) fn build(
+pub(in crate::automata) fn build(
     terms: &mut Terms,
     formula: &Lowered,
     bounds: Bounds,

@@ -1,6 +1,6 @@
 //! The tableaux: from a formula to a first automaton, before any reduction.
 
-mod gpvw;
+pub(super) mod gpvw;
 mod obligations;
 pub(super) mod recurrence;
 mod renewal;

@@ -1,6 +1,8 @@
 use super::*;
+use crate::automata::translate::gpvw;
+use crate::base::Source;
 use crate::ltl::arbitrary::{ATOMS, Future, for_all};
-use crate::ltl::{Trace, Unary};
+use crate::ltl::{Trace, TraceStep, Unary};
 
 fn agrees(automaton: &Automaton, formula: &Formula, traces: &[Trace]) -> bool {
     traces.iter().all(|trace| automaton.accepts(trace) == trace.satisfies(formula))
@@ -120,4 +122,109 @@ fn the_deepest_formulas_fit_a_small_stack() {
         }
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(translate).unwrap().join().unwrap();
+}
+
+/// Whether the state accepts the trace.
+fn accepts_from(buchi: &Buchi, state: usize, trace: &Trace) -> bool {
+    let start = |graph: &mut Graph, _: &mut Guards| {
+        graph.initial = state;
+        graph.retain(|_| true);
+    };
+    buchi.changed(start).unwrap().as_ref().unwrap_or(buchi).accepts(trace)
+}
+
+#[test]
+fn a_state_accepts_the_runs_of_its_formula() {
+    for_all(1000, 8, |(Future(formula), traces): (Future, Vec<Trace>)| {
+        let plain = Translator::new().state_formulas();
+        let settings = [
+            plain.clone().preference(Preference::Deterministic),
+            plain.clone().algorithm(Algorithm::Gpvw),
+            plain.clone().effort(Effort::None),
+            plain,
+        ];
+        settings.iter().all(|translator| {
+            let buchi = translator.buchi(&formula).unwrap();
+            buchi.states().take(8).all(|state| {
+                let own = buchi.state_formula(state).unwrap();
+                traces.iter().all(|it| accepts_from(&buchi, state.index(), it) == it.satisfies(own))
+            })
+        })
+    });
+}
+
+#[test]
+fn the_formula_of_a_state_says_what_it_remembers() {
+    let formula = "G(grant -> O req)".parse().unwrap();
+    let buchi = Translator::new().state_formulas().buchi(&formula).unwrap();
+    let texts = buchi.states().map(|state| buchi.state_formula(state).unwrap().to_string());
+    assert_eq!(Vec::from_iter(texts), ["!Y O req & G(!grant | req | Y O req)", "true"]);
+}
+
+#[test]
+fn a_deterministic_automaton_is_found_or_shown_not_to_exist() {
+    for_all(1500, 8, |(formula, traces): (Formula, Vec<Trace>)| {
+        let translator = Translator::new().preference(Preference::Deterministic);
+        let automata =
+            [translator.buchi(&formula).map(Into::into), translator.generalised(&formula)];
+        automata.into_iter().map(Result::unwrap).all(|automaton: Automaton| {
+            agrees(&automaton, &formula, &traces)
+                && automaton.is_deterministic() != automaton.needs_nondeterminism()
+        })
+    });
+    let translator = Translator::new().preference(Preference::Deterministic);
+    for (formula, exists) in [
+        ("G(a -> F(b & X X c))", true),
+        ("G F(a & X b) | G F(c & X X a)", true),
+        ("F G a & G(a -> X G a)", true),
+        ("F G a", false),
+        ("G F a -> G F b", false),
+        ("G a | F G b", false),
+    ] {
+        let buchi = translator.buchi(&formula.parse().unwrap()).unwrap();
+        assert_eq!((buchi.is_deterministic(), buchi.needs_nondeterminism()), (exists, !exists));
+    }
+}
+
+#[test]
+fn the_translation_and_the_separate_test_agree_on_stuttering() {
+    for_all(1000, 8, |formula: Formula| {
+        let found = Translator::new().buchi(&formula).unwrap().is_stutter_invariant;
+        found.is_none() || found == Translator::new().is_stutter_invariant(&formula)
+    });
+}
+
+#[test]
+fn related_atoms_change_nothing_on_possible_runs() {
+    for_all(1500, 7, |(formula, traces, kept): (Formula, Vec<Trace>, bool)| {
+        // The possible letters are those of the first trace, or the others.
+        let Some(trace) = traces.first() else { return true };
+        let shows = |literals: &[(&str, bool)]| {
+            let has = |step: &TraceStep| {
+                literals.iter().all(|it| (step.truth(it.0) == Some(true)) == it.1)
+            };
+            trace.steps().iter().any(has)
+        };
+        let relations = Relations::find([ATOMS[usize::from(kept)..].to_vec()], shows);
+        let buchi = Translator::new().relations(relations).buchi(&formula).unwrap();
+        // The written guards are shorter than those in memory.
+        let hoa = Source::new("written", buchi.to_hoa().unwrap());
+        let written = Imported::read(&hoa, &Limits::new()).unwrap().remove(0);
+        let written = Translator::new().effort(Effort::None).buchi_from(written).unwrap();
+        [buchi, written].iter().all(|it| agrees(it, &formula, &traces[..1]))
+    });
+}
+
+#[test]
+fn sharing_expansions_keeps_the_published_tableau() {
+    for_all(500, 6, |Future(formula): Future| {
+        let plain = Translator::new().algorithm(Algorithm::Gpvw).effort(Effort::None);
+        let (mut terms, lowered) = plain.lower(&formula);
+        let bounds = plain.bounds(Quota::UNLIMITED);
+        let observed = gpvw::build(&mut terms, &lowered, bounds, Some(&mut |_, _, _| Ok(())));
+        observed == gpvw::build(&mut terms, &lowered, bounds, None)
+    });
+    let slow = "!F(((c U (!b xor !c)) W G a) <-> F G(a <-> (!b xor G d)))".parse().unwrap();
+    let limited = Translator::new().algorithm(Algorithm::Gpvw).max_work(400_000_000);
+    assert_eq!(limited.buchi(&slow).unwrap().state_count(), 32);
 }

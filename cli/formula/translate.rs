@@ -126,6 +126,9 @@ enum Input {
     Automaton(Box<Imported>),
 }
 
+/// An input, and where its formula stands.
+type Placed = (Input, Option<Place>);
+
 pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
     if arguments.format.is_none() && !arguments.steps {
         arguments.format = options::format_of(arguments.output.as_deref())?;
@@ -198,7 +201,7 @@ impl Arguments {
         self.format.unwrap_or(if self.kind == Kind::Tgba { Format::Hoa } else { Format::Never })
     }
 
-    fn inputs(&self, limits: &Limits) -> Result<Vec<Result<(Input, Option<Place>)>>> {
+    fn inputs(&self, limits: &Limits) -> Result<Vec<Result<Placed>>> {
         if let Some(path) = &self.from {
             let item = |imported| Ok((Input::Automaton(Box::new(imported)), None));
             let all = Imported::read(&input::source(path)?, limits)?;

@@ -132,7 +132,7 @@ pub(crate) fn check_with_unreached(request: &Request) -> Result<(Report, Unreach
     let report = Report::new(concluded.into_iter().map(|it| it.result).collect(), findings);
     let unreached =
         unreached.into_iter().map(|(entry, statements)| (entry.name.clone(), statements));
-    Ok((report.of_shard(shard), unreached.collect()))
+    Ok((report.of_suite(suite.outline()).of_shard(shard), unreached.collect()))
 }
 
 /// Each model's name with the name of each check that it has, whether or not that is selected.

@@ -7,7 +7,7 @@ use super::conclusion::{CheckRecord, Concluded, Stage, Update};
 use super::definition::Slot;
 use crate::base::{Diagnostic, Limit};
 use crate::product::budget::Budget;
-use crate::properties::report::{EarlyResults, Finding, Report, Shard, Status};
+use crate::properties::report::{EarlyResults, Finding, Report, Shard, Status, SuiteOutline};
 use crate::properties::settings::Vacuity;
 use crate::properties::suite::{Suite, Waiver};
 
@@ -44,6 +44,7 @@ pub struct Progress {
 struct Recorded {
     policy: Vacuity,
     waivers: Vec<Waiver>,
+    suite: Option<SuiteOutline>,
     shard: Option<Shard>,
     records: Vec<CheckRecord>,
     /// Whether a finished check has failed or is vacuous. It is kept only for failing fast.
@@ -102,7 +103,9 @@ impl Progress {
             records.push(CheckRecord::of_unread_models(limit));
         }
         let results = recorded.conclude(records).map(|it| it.result).collect();
-        Report::new(results, recorded.findings()).of_shard(recorded.shard.clone())
+        Report::new(results, recorded.findings())
+            .of_suite(recorded.suite.clone())
+            .of_shard(recorded.shard.clone())
     }
 
     pub(crate) fn budget(&self) -> &Budget {
@@ -111,7 +114,9 @@ impl Progress {
 
     pub(super) fn begin(&self, suite: &Suite, shard: Option<Shard>, records: Vec<CheckRecord>) {
         let (policy, waivers) = (suite.settings.vacuity.unwrap_or_default(), suite.waivers.clone());
-        *self.recorded() = Recorded { policy, waivers, shard, records, ..Recorded::default() };
+        let suite = suite.outline();
+        *self.recorded() =
+            Recorded { policy, waivers, suite, shard, records, ..Recorded::default() };
     }
 
     pub(super) fn cut_short(&self, slot: Slot, limit: Limit) {

@@ -175,7 +175,7 @@ fn test(suite: &Suite, options: &Tester) -> Result<Report> {
     let mut stale = waive(suite, &mut results, options.mutate);
     stale.iter_mut().filter(|_| options.strict).for_each(|it| it.severity = Severity::Error);
     results.iter_mut().for_each(|result| conclude(result, options.strict));
-    Ok(Report::new(results, stale))
+    Ok(Report::new(results, stale).of_suite(suite.outline()))
 }
 
 impl<'a> Tested<'a> {

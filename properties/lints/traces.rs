@@ -48,8 +48,8 @@ pub(super) fn read(
 }
 
 impl Example {
-    /// If the property gives the wrong verdict on this example, adds an error to `result`. The
-    /// first such example becomes the result's counterexample or witness.
+    /// If the property gives the wrong verdict on this example, adds an error to `result`, and
+    /// the example as its next counterexample or witness.
     pub(super) fn test(&self, reading: &Reading, result: &mut CheckResult) {
         if self.word.satisfies(&reading.formula) == self.should_hold {
             return;
@@ -65,8 +65,16 @@ impl Example {
         if step != blame.position {
             label += &format!(", a repeat of step {step}");
         }
-        let slot = if self.should_hold { &mut result.counterexample } else { &mut result.witness };
-        slot.get_or_insert_with(|| self.run(&reading.formula.atoms(), &blame.reason));
+        let (first, more) = match self.should_hold {
+            true => (&mut result.counterexample, &mut result.more_counterexamples),
+            false => (&mut result.witness, &mut result.more_witnesses),
+        };
+        let run = self.run(&reading.formula.atoms(), &blame.reason);
+        if first.is_none() {
+            *first = Some(run)
+        } else {
+            more.push(run)
+        }
         let error = error(code, message).at(self.text.whole()).label(label).note(blame.reason);
         result.findings.push(error.into());
     }

@@ -102,6 +102,8 @@ fn joined(reports: impl Iterator<Item = Report>) -> Report {
         // Every shard repeats what it finds about the suite itself.
         report.findings.retain(|finding| seen.insert(serde_json::json!(finding).to_string()));
         whole.findings.append(&mut report.findings);
+        report.suites.retain(|suite| !whole.suites.contains(suite));
+        whole.suites.append(&mut report.suites);
         for (file, lines) in report.sources {
             whole.sources.entry(file).or_default().extend(lines);
         }

@@ -7,6 +7,7 @@ mod merge;
 mod mutant;
 mod result;
 mod statement;
+mod suite;
 mod text;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub use result::{CheckResult, Expect, KeyResult, Pending, Status, Verdict};
 pub(crate) use result::{bare_name, check_name};
 use serde::{Deserialize, Serialize};
 pub use statement::{Exercised, StatementUse};
+pub use suite::SuiteOutline;
 pub use text::EarlyResults;
 
 use crate::base::{Error, Result, Source, abridged};
@@ -59,6 +61,8 @@ pub struct Report {
     pub(crate) findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<Shard>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    suites: Vec<SuiteOutline>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     sources: BTreeMap<String, BTreeMap<usize, String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -90,6 +94,7 @@ impl Report {
             results,
             findings,
             shard: None,
+            suites: Vec::new(),
             mutants: None,
             score: None,
             min_score: None,
@@ -99,6 +104,10 @@ impl Report {
 
     pub(crate) fn of_shard(self, shard: Option<Shard>) -> Self {
         Self { shard, ..self }
+    }
+
+    pub(crate) fn of_suite(self, suite: Option<SuiteOutline>) -> Self {
+        Self { suites: suite.into_iter().collect(), ..self }
     }
 
     /// With the mutants of a cover, all the lines of the files that they change, and the checks that
@@ -179,6 +188,11 @@ impl Report {
     /// The findings that belong to no one result, such as a stale waiver.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// The suite that was checked, if it was read from a file. A merged report can have several.
+    pub fn suites(&self) -> &[SuiteOutline] {
+        &self.suites
     }
 
     /// The part of the checks that was run, if they were split.

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::catalogue::PatternCall;
-use super::report::{CheckResult, Expect, Finding, bare_name};
+use super::report::{CheckResult, Expect, Finding, SuiteOutline, bare_name};
 use super::settings::Settings;
 use crate::base::{Diagnostic, Excerpt, Place, Result, Source};
 use crate::ltl::{Dialect, Formula};
@@ -38,6 +38,8 @@ use variables::Variable;
 /// The models, properties and settings of a `lariat.toml`. The default has none.
 #[derive(Clone, Debug, Default)]
 pub struct Suite {
+    /// The name of the file that it was read from.
+    pub(crate) file: Option<String>,
     /// What its paths are relative to. Empty for the current folder.
     pub(crate) folder: PathBuf,
     pub(crate) settings: Settings,
@@ -144,6 +146,11 @@ impl Suite {
     /// The bytes of memory that it allows.
     pub fn max_memory(&self) -> Option<usize> {
         self.settings.max_memory
+    }
+
+    pub(crate) fn outline(&self) -> Option<SuiteOutline> {
+        let atoms = self.atoms.iter().map(|it| (it.name.clone(), it.definition.text().to_owned()));
+        Some(SuiteOutline { file: self.file.clone()?, atoms: atoms.collect() })
     }
 
     pub(crate) fn origin(&self, entry: &ModelEntry) -> Origin {

@@ -49,6 +49,7 @@ pub(super) fn suite(source: &Arc<Source>, folder: &Path) -> Result<Suite> {
         top.tables("waiver")?.into_iter().partition(MutantWaiver::is_meant_by);
     let settings = Settings::deserialize(Spanned::new(0..0, document.clone()).into_deserializer());
     Ok(Suite {
+        file: Some(source.name().to_owned()),
         folder: folder.to_owned(),
         settings: settings.map_err(|error| refused_setting(&top, &error))?,
         syntax: top.text("syntax")?.as_ref().map(dialect).transpose()?.unwrap_or_default(),

@@ -9,6 +9,7 @@ mod limits;
 mod outputs;
 mod passes;
 mod quantifiers;
+mod related;
 mod runs;
 mod selection;
 mod vacuity;

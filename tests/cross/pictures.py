@@ -88,7 +88,8 @@ def main() -> None:
     options = parser.parse_args()
     catalogue = json.loads(run([options.lariat, "patterns", "--format=json"]))["patterns"]
     literature = run(["genltl", "--full-parentheses", *LITERATURE])
-    formulas = [entry["formula"] for entry in catalogue] + literature.splitlines() + OWN
+    formulas = [entry["formula"].replace("..steps", "..3") for entry in catalogue]
+    formulas += literature.splitlines() + OWN
     formulas = sorted({*formulas, *(f"!({formula})" for formula in formulas)})
     jobs = [(setting, formulas) for setting in SETTINGS]
     jobs.append(([], [with_long_atoms(formula) for formula in formulas if "p0" in formula]))

@@ -3,6 +3,8 @@
 mod callers;
 #[path = "../common/mod.rs"]
 mod common;
+mod drawing;
+mod pipelines;
 
 use common::{Folder, command, lariat, run};
 

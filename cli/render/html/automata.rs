@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use lariat::Limits;
 use lariat::automata::{Buchi, Translator};
 use lariat::ltl::Formula;
+use lariat::properties::Analyser;
 
 use crate::render::picture;
 use crate::render::text::counted;
@@ -23,6 +24,9 @@ const EDGES_AT_ONCE: usize = 200;
 
 /// Finding an automaton's path costs memory for each pair of a state and a step.
 const MOST_PAIRS: usize = 2_000_000;
+
+/// In pixels.
+const WIDEST_BESIDE: usize = 640;
 
 /// Which of a formula's runs an automaton accepts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,10 +48,12 @@ impl<'a> Drawings<'a> {
     pub(super) fn new(wanted: impl Iterator<Item = (&'a str, Side)>, limits: &Limits) -> Self {
         let translator =
             Translator::new().max_states(MOST_STATES).limits(limits.clone()).max_work(MOST_WORK);
+        let analyser = Analyser::new().limits(limits.clone());
         let translate = |text: &str, side| {
             let formula: Formula = text.parse().ok()?;
             let formula = if side == Side::Violating { formula.negated() } else { formula };
-            translator.buchi(&formula).ok().filter(|buchi| buchi.edge_count() <= MOST_EDGES)
+            let related = translator.clone().relations(analyser.relations(&formula));
+            related.buchi(&formula).ok().filter(|buchi| buchi.edge_count() <= MOST_EDGES)
         };
         let mut seen = hashbrown::HashSet::new();
         let distinct = wanted.filter(|key| seen.insert(*key));
@@ -79,6 +85,25 @@ impl<'a> Drawings<'a> {
 impl Drawing {
     pub(super) fn size(&self) -> String {
         counted(self.automaton.state_count() as u64, "state")
+    }
+
+    /// In pixels. Graphviz gives it in points, and layout-rs in pixels.
+    fn width(&self) -> usize {
+        let value = self.svg.split("width=\"").nth(1).and_then(|rest| rest.split('"').next());
+        match value.unwrap_or_default().split_once("pt") {
+            Some((points, _)) => points.parse().map_or(0, |points: usize| points * 4 / 3),
+            None => value.and_then(|pixels| pixels.parse().ok()).unwrap_or(0),
+        }
+    }
+
+    /// It shrinks to fit down to this many pixels, at which its labels can still be read.
+    pub(super) fn least_width(&self) -> usize {
+        self.width() / 2
+    }
+
+    /// Whether it can be read beside the sequence chart. If not, it goes below.
+    pub(super) fn is_narrow(&self) -> bool {
+        self.width() <= WIDEST_BESIDE
     }
 
     /// For each step, the automaton's state after it: one for each pass, if the step is in the

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 /// The width of one character in the charts' font, in tenths of a pixel, rounded up.
 const TENTHS_PER_CHARACTER: usize = 73;
@@ -52,7 +53,7 @@ pub(super) fn label(text: &str, most: usize) -> String {
 
 /// The pixels that `label` takes in a chart.
 pub(super) fn width(label: &str) -> usize {
-    (label.chars().count() * TENTHS_PER_CHARACTER).div_ceil(10)
+    (label.width() * TENTHS_PER_CHARACTER).div_ceil(10)
 }
 
 /// JSON that can stand in a `<script>` element, which only a `<` could end.

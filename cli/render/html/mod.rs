@@ -1,9 +1,10 @@
 //! The HTML report: one page that needs no server and no network.
 //!
-//! Everything is drawn here, so the page reads well with scripts off. Its script only filters,
+//! Everything is drawn here, so the page reads well with scripts off, and with styles too. Its script only filters,
 //! and steps through runs.
 
 mod automata;
+mod card;
 mod listing;
 mod markup;
 mod page;

@@ -4,16 +4,13 @@ use askama::Template;
 use hashbrown::HashMap;
 
 use super::automata::{Drawing, Drawings, Side};
-use super::markup::{Piece, label, marked, prose, script_data};
+use super::card::{Card, Entry, Form, Tone, runs};
+use super::markup::{label, prose, script_data};
 use super::playback::Playback;
 use super::stretch::MOST_STEPS;
 use super::{listing, sequence, timing};
-use crate::render::refutation;
 use crate::render::text::counted;
-use lariat::product::Run;
-use lariat::properties::{
-    CheckResult, Exercised, Expect, Finding, KeyResult, Mutant, Report, Status, Verdict,
-};
+use lariat::properties::{Finding, Mutant, Report, Status};
 use lariat::{Limits, Severity};
 
 /// The most steps that a page draws in all, unless that leaves a run fewer than `FEWEST_STEPS`.
@@ -36,38 +33,6 @@ pub(super) struct Page<'a> {
     cards: Vec<Card<'a>>,
     drawings: Drawings<'a>,
     most_steps: usize,
-}
-
-/// The results that share a name.
-struct Card<'a> {
-    name: &'a str,
-    /// The worst first.
-    entries: Vec<Entry<'a>>,
-}
-
-struct Entry<'a> {
-    /// The result's place in the report, which links point to.
-    id: usize,
-    result: &'a CheckResult,
-    is_open: bool,
-}
-
-/// One of a card's formulas. A model's macros can give one name several.
-struct Form<'a> {
-    text: &'a str,
-    pieces: Vec<Piece<'a>>,
-    /// The models on which a marked part does not matter.
-    marked_on: Vec<&'a str>,
-}
-
-/// The colour class of a result, from worst to best.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Tone {
-    Failed,
-    Vacuous,
-    Unknown,
-    Warned,
-    Passed,
 }
 
 impl<'a> Page<'a> {
@@ -103,6 +68,10 @@ impl<'a> Page<'a> {
 
     fn tone(&self) -> Tone {
         Tone::of(self.report.status())
+    }
+
+    fn suites(&self) -> String {
+        Vec::from_iter(self.report.suites().iter().map(|suite| suite.file())).join(", ")
     }
 
     fn headline(&self) -> String {
@@ -146,29 +115,17 @@ impl<'a> Page<'a> {
     }
 
     fn mutant_playback(&self, mutant: &'a Mutant) -> Option<Playback<'a>> {
-        Some(Playback::new("The difference", mutant.run()?, FEWEST_STEPS, Side::Violating, None))
+        let title = "The difference".to_owned();
+        Some(Playback::new(title, mutant.run()?, self.report, FEWEST_STEPS, Side::Violating, None))
     }
 
     fn playbacks(&self, entry: &Entry<'a>) -> Vec<Playback<'_>> {
         let playback = |(title, run, side)| {
             let automaton = entry.result.formula().and_then(|it| self.drawings.get(it, side));
-            let title = if entry.result.model().is_some() { title } else { "The failing example" };
-            Playback::new(title, run, self.most_steps, side, automaton)
+            Playback::new(title, run, self.report, self.most_steps, side, automaton)
         };
         runs(entry.result).map(playback).collect()
     }
-}
-
-fn runs(result: &CheckResult) -> impl Iterator<Item = (&'static str, &Run, Side)> {
-    let against = refutation(result)
-        .into_iter()
-        .chain(result.counterexamples().skip(1))
-        .map(|run| ("Counterexample", run, Side::Violating));
-    let witnesses = result.witnesses();
-    let dropped =
-        result.dropped_prefix().into_iter().map(|run| ("Dropped prefix", run, Side::Violating));
-    let all = against.chain(dropped).chain(witnesses.map(|run| ("Witness", run, Side::Satisfying)));
-    all.filter(|(_, run, _)| run.steps().next().is_some())
 }
 
 /// The most steps of each run that keep the page within its total.
@@ -185,163 +142,6 @@ fn steps_for_each_run(report: &Report) -> usize {
         left -= length;
     }
     MOST_STEPS
-}
-
-impl<'a> Card<'a> {
-    fn tone(&self) -> Tone {
-        self.entries[0].tone()
-    }
-
-    fn title(&self) -> &'a str {
-        self.name.strip_prefix("ltl:").unwrap_or(self.name)
-    }
-
-    fn description(&self) -> Option<&'a str> {
-        let given = self.entries.iter().find_map(|entry| entry.result.description());
-        given.or(match self.name {
-            "assert" => Some("No assertion fails, and there is no run-time error."),
-            "deadlock" => Some("Every run that stops does so at a valid end state."),
-            "never" => Some("No run matches the never claim."),
-            "accept" => Some("No run passes an accept label again and again."),
-            "progress" => Some("Every run that goes on passes a progress label again and again."),
-            "consistency" => Some("The properties and assumptions can all hold together."),
-            _ => None,
-        })
-    }
-
-    fn on(&self, model: &Option<&str>) -> Vec<&Entry<'a>> {
-        self.entries.iter().filter(|entry| entry.result.model() == *model).collect()
-    }
-
-    fn forms(&self) -> Vec<Form<'a>> {
-        let results = self.entries.iter().map(|entry| entry.result);
-        let mut forms: Vec<Form> = Vec::new();
-        for text in results.clone().filter_map(|result| result.formula()) {
-            if forms.iter().any(|form| form.text == text) {
-                continue;
-            }
-            let ranges =
-                |result: &'a CheckResult| result.findings().iter().flat_map(Finding::ranges);
-            let own = results.clone().filter(|result| result.formula() == Some(text));
-            let marking = own.filter(|result| ranges(result).next().is_some());
-            forms.push(Form {
-                text,
-                pieces: marked(text, marking.clone().flat_map(ranges).collect()),
-                marked_on: marking.map(|it| it.model().unwrap_or("any model")).collect(),
-            });
-        }
-        forms
-    }
-}
-
-impl Entry<'_> {
-    fn tone(&self) -> Tone {
-        let is_warning =
-            |finding: &Finding| !finding.is_waived() && finding.severity() != Severity::Note;
-        match Tone::of(self.result.status()) {
-            Tone::Passed if self.result.is_open() => Tone::Warned,
-            Tone::Passed if self.result.findings().iter().any(is_warning) => Tone::Warned,
-            tone => tone,
-        }
-    }
-
-    fn word(&self) -> &'static str {
-        let result = self.result;
-        match (result.status(), result.expect()) {
-            (Status::Vacuous, _) => "vacuous",
-            (Status::Failed, _) if result.model().is_none() => "fails",
-            (Status::Passed, _) if result.model().is_none() => "passes",
-            (Status::Failed, Expect::Holds) => "violated",
-            (Status::Failed, Expect::Violated) => "holds, unexpectedly",
-            (Status::Failed, Expect::Possible) => "impossible",
-            (status, _) if status != Status::Passed => "unknown",
-            _ if result.is_vacuous() => "vacuous",
-            _ if result.is_open() => "open",
-            (_, Expect::Holds) if result.findings().iter().any(|it| it.is_waived()) => "waived",
-            (_, Expect::Holds) => "holds",
-            (_, Expect::Violated) => "violated, as expected",
-            _ => "possible",
-        }
-    }
-
-    /// The line that stands for the result while it is closed.
-    fn gist(&self) -> &str {
-        let result = self.result;
-        let run = runs(result).next().map(|(_, run, _)| run.summary());
-        let finding = result.findings().iter().min_by_key(|it| (it.is_waived(), it.severity()));
-        let finding = finding.map(|finding| finding.message());
-        let (first, second) =
-            if result.status() == Status::Failed { (run, finding) } else { (finding, run) };
-        first.or(second).or(result.notes().first().map(String::as_str)).unwrap_or_default()
-    }
-
-    fn has_details(&self) -> bool {
-        runs(self.result).next().is_some()
-            || !self.result.findings().is_empty()
-            || !self.result.notes().is_empty()
-    }
-
-    fn states(&self) -> String {
-        counted(self.result.states(), if self.result.rows().is_some() { "row" } else { "state" })
-    }
-
-    /// The keys of a log, and what `conform` has found, each list under its heading.
-    fn lists(&self) -> Vec<(&'static str, Vec<String>)> {
-        let result = self.result;
-        let key = |it: &KeyResult| {
-            let row = it.row().map(|row| format!(", at row {row}"));
-            let since = it.pending().first().map(|it| format!(", waiting since row {}", it.row()));
-            it.key().to_owned() + &row.unwrap_or_default() + &since.unwrap_or_default()
-        };
-        let keys =
-            |verdict| result.keys().iter().filter(|it| it.verdict() == verdict).map(key).collect();
-        let statements = |exercised| {
-            result
-                .statements()
-                .iter()
-                .filter(|it| it.exercised() == exercised)
-                .map(ToString::to_string)
-                .collect()
-        };
-        let allowed =
-            result.allowed().iter().map(|row| serde_json::Value::from(row.clone()).to_string());
-        let mut lists = vec![
-            ("Keys that violate it", keys(Verdict::Violated)),
-            ("Keys that are still open", keys(Verdict::Unknown)),
-            ("Rows that the model allows", allowed.collect()),
-            ("Statements exercised", statements(Exercised::Yes)),
-            ("Statements exercised by some of the runs that fit", statements(Exercised::Perhaps)),
-            ("Statements not exercised", statements(Exercised::No)),
-        ];
-        lists.retain(|(_, items): &(_, Vec<_>)| !items.is_empty());
-        lists
-    }
-}
-
-impl Tone {
-    fn of(status: Status) -> Self {
-        match status {
-            Status::Failed => Self::Failed,
-            Status::Vacuous => Self::Vacuous,
-            Status::Passed => Self::Passed,
-            _ => Self::Unknown,
-        }
-    }
-
-    /// Its class in the stylesheet.
-    fn class(self) -> &'static str {
-        match self {
-            Self::Failed => "failed",
-            Self::Vacuous => "vacuous",
-            Self::Unknown => "unknown",
-            Self::Warned => "warned",
-            Self::Passed => "passed",
-        }
-    }
-
-    fn caption(self) -> &'static str {
-        if self == Self::Warned { "passed with warnings" } else { self.class() }
-    }
 }
 
 fn severity(finding: &Finding) -> &'static str {

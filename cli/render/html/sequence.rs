@@ -15,8 +15,9 @@ use lariat::product::Transfer;
 pub(super) const HEAD: usize = 34;
 pub(super) const ROW: usize = 28;
 
-/// Left of the lanes stand the loop's arrow and the step numbers.
-pub(super) const GUTTER: usize = 72;
+/// Left of the lanes stand the loop's arrow and the step numbers, and then a space for short arrows.
+pub(super) const NUMBERS: usize = 60;
+const GUTTER: usize = NUMBERS + 12;
 const NARROWEST_LANE: usize = 84;
 const LONGEST_NAME: usize = 24;
 const LONGEST_TEXT: usize = 48;
@@ -28,8 +29,9 @@ const STUB: usize = 52;
 /// The lane of steps that no process takes, as in a graph or a log.
 const NO_PROCESS: &str = "model";
 
-/// Lanes take the stylesheet's colours in turn.
-const COLOURS: usize = 6;
+/// Lanes take these colours in turn. The stylesheet has others for a dark page.
+pub(super) const COLOURS: [&str; 6] =
+    ["#2563eb", "#c2410c", "#15803d", "#be185d", "#856404", "#0f766e"];
 
 /// The space around a lane's name, and after a row's text.
 const PADDING: usize = 24;
@@ -38,9 +40,8 @@ const LANE_GAP: usize = 8;
 /// How far a row's middle is lowered, to stand level with its text.
 const BASELINE: usize = 2;
 
-/// Where the label of a slanting arrow stands from its middle, and how far above a level one.
-const SLANTING_LABEL: Point = (6, 15);
-const LEVEL_LABEL_RISE: usize = 5;
+/// The space before a row's messages, and before its text.
+const TEXT_GAP: usize = 10;
 
 /// How far from its target an arrow's tip and its two barbs end, and their angle in radians.
 const TIP_GAP: f64 = 5.0;
@@ -68,20 +69,21 @@ pub(super) struct Lane {
 }
 
 pub(super) struct Row {
-    pub number: usize,
+    pub number: u64,
     pub x: usize,
     pub y: usize,
     /// None for a step of no lane, such as the initial state.
     pub colour: Option<usize>,
     pub text: String,
-    /// The text stands right of this, clear of the step's arrows.
-    pub reach: usize,
+    /// What it sends and receives. Along an arrow that would cover other rows.
+    pub messages: String,
+    /// The messages and the text stand right of this, clear of the step's arrows.
+    reach: usize,
 }
 
 pub(super) struct Arrow {
     pub from: Point,
     pub to: Point,
-    pub label: String,
 }
 
 impl Sequence {
@@ -98,8 +100,8 @@ impl Sequence {
         };
         let has_processes = stretch.steps.iter().any(|step| step.process().is_some());
         let (mut lanes, mut arrows) = (HashMap::new(), Arrows::default());
-        for (at, step) in stretch.steps.iter().enumerate() {
-            let (number, y) = (stretch.first + at, at * ROW + ROW / 2 + BASELINE);
+        for (at, (step, number)) in stretch.steps.iter().zip(stretch.numbers()).enumerate() {
+            let y = at * ROW + ROW / 2 + BASELINE;
             let mut lane = |name| *lanes.entry(name).or_insert_with(|| chart.add_lane(name));
             let mover = step.process().or((!has_processes).then_some(NO_PROCESS));
             let mut row = Row::new(number, step, mover.map(&mut lane), y);
@@ -107,7 +109,7 @@ impl Sequence {
                 let ends = [transfer.sender(), transfer.receiver()];
                 let [from, to] = ends.map(|name| Some((lane(name?).0, y)));
                 // An arrow from an earlier row slants, so it crosses this row only near its end.
-                let sent = arrows.add(transfer, caption(transfer, step), from, to);
+                let sent = arrows.add(transfer, from, to);
                 let sent = sent.map(|(x, y)| (x.min(row.x + NARROWEST_LANE), y));
                 let ends = [from, to, sent].into_iter().flatten();
                 row.reach = ends.map(|(x, _)| x).fold(row.reach, usize::max);
@@ -115,7 +117,7 @@ impl Sequence {
             chart.rows.push(row);
         }
         chart.arrows = arrows.all;
-        let ends = chart.rows.iter().map(|row| row.reach + width(&row.text) + PADDING);
+        let ends = chart.rows.iter().map(|row| row.text_x() + width(&row.text) + PADDING);
         chart.width = ends.fold(chart.width + LANE_GAP, usize::max);
         Some(chart)
     }
@@ -124,7 +126,7 @@ impl Sequence {
     fn add_lane(&mut self, name: &str) -> (usize, usize) {
         let name = label(name, LONGEST_NAME);
         let width = (width(&name) + PADDING).max(NARROWEST_LANE);
-        let (x, colour) = (self.width + width / 2, self.lanes.len() % COLOURS);
+        let (x, colour) = (self.width + width / 2, self.lanes.len() % COLOURS.len());
         self.lanes.push(Lane { name, x, width: width - LANE_GAP, colour });
         self.width += width;
         (x, colour)
@@ -132,7 +134,7 @@ impl Sequence {
 }
 
 impl Row {
-    fn new(number: usize, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
+    fn new(number: u64, step: &RunStep, lane: Option<(usize, usize)>, y: usize) -> Self {
         let executed = step.executed();
         let text = match executed.as_deref() {
             Some(text) => text,
@@ -140,6 +142,7 @@ impl Row {
             None if step.process().is_none() && step.changes().is_empty() => "nothing changes",
             None => "",
         };
+        let messages: Vec<_> = step.messages().iter().map(|it| caption(it, step)).collect();
         let x = lane.map_or(GUTTER - LANE_GAP / 2, |(x, _)| x);
         Self {
             number,
@@ -147,8 +150,18 @@ impl Row {
             y,
             colour: lane.map(|(_, colour)| colour),
             text: label(text, LONGEST_TEXT),
+            messages: label(&messages.join("; "), LONGEST_TEXT),
             reach: x,
         }
+    }
+
+    pub(super) fn messages_x(&self) -> usize {
+        self.reach + TEXT_GAP
+    }
+
+    pub(super) fn text_x(&self) -> usize {
+        let gap = if self.messages.is_empty() { 0 } else { TEXT_GAP };
+        self.messages_x() + width(&self.messages) + gap
     }
 }
 
@@ -176,7 +189,6 @@ impl<'a> Arrows<'a> {
     fn add(
         &mut self,
         transfer: &'a Transfer,
-        label: String,
         from: Option<Point>,
         to: Option<Point>,
     ) -> Option<Point> {
@@ -195,22 +207,12 @@ impl<'a> Arrows<'a> {
                 (to, None) => ((to.0 - STUB, to.1 - ROW / 2), to),
             },
         };
-        self.all.push(Arrow { from, to, label });
+        self.all.push(Arrow { from, to });
         None
     }
 }
 
 impl Arrow {
-    /// Above a level arrow, and below one that slants.
-    pub(super) fn label_place(&self) -> Point {
-        let (x, y) = (self.from.0.midpoint(self.to.0), self.from.1.midpoint(self.to.1));
-        if self.from.1 == self.to.1 {
-            (x, y - LEVEL_LABEL_RISE)
-        } else {
-            (x + SLANTING_LABEL.0, y + SLANTING_LABEL.1)
-        }
-    }
-
     /// The line and its head as one path, since markers need identifiers that are unique in a page.
     pub(super) fn path(&self) -> String {
         let [x, y, to_x, to_y] = [self.from.0, self.from.1, self.to.0, self.to.1].map(|n| n as f64);

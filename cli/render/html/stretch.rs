@@ -27,8 +27,30 @@ impl<'a> Stretch<'a> {
         Self { first, start, steps: run.steps().skip(from).collect(), cycle }
     }
 
+    /// What a step is called. The steps of a log are some of its rows, and have their numbers.
+    pub(super) fn unit(&self) -> &'static str {
+        if self.steps.first().is_some_and(|step| is_row(step)) { "row" } else { "step" }
+    }
+
+    /// The number of each step. A log's last row keeps its number while it repeats.
+    pub(super) fn numbers(&self) -> Vec<u64> {
+        match self.steps.first().filter(|step| is_row(step)) {
+            Some(_) => (self.steps.iter())
+                .scan(0, |last, step| {
+                    *last = step.log_row().unwrap_or(*last);
+                    Some(*last)
+                })
+                .collect(),
+            None => (self.first as u64..).take(self.steps.len()).collect(),
+        }
+    }
+
     /// For each step, the variables that it changes. The first step sets them all.
     pub(super) fn changes(&self) -> impl Iterator<Item = &Map<String, Value>> {
         std::iter::once(&self.start).chain(self.steps.iter().skip(1).map(|step| step.changes()))
     }
+}
+
+fn is_row(step: &RunStep) -> bool {
+    step.log_row().is_some() && step.process().is_none()
 }

@@ -47,7 +47,9 @@ pub(super) struct Timing {
     pub column: usize,
     pub signals: Vec<Signal>,
     /// The middle of a column, and the number of its step.
-    pub ticks: Vec<(usize, usize)>,
+    pub ticks: Vec<(usize, u64)>,
+    /// What those numbers count.
+    pub unit: &'static str,
     /// Where the cycle starts, and its width.
     pub cycle: Option<(usize, usize)>,
 }
@@ -84,16 +86,19 @@ impl Timing {
             });
             add(name, false, values.collect());
         }
-        let needed = width(&(stretch.first + count).to_string()) + TICK_PADDING;
+        let numbers = stretch.numbers();
+        let needed = width(&numbers.last()?.to_string()) + TICK_PADDING;
         let every =
             TICK_STEPS.into_iter().find(|every| every * column >= needed).unwrap_or(SPARSEST_TICKS);
-        let ticks = (0..count).map(|at| (at * column + column / 2, stretch.first + at));
+        let ticks = (0..count).filter(|at| (numbers[0] as usize + at).is_multiple_of(every));
+        let names = signals.iter().map(|signal| width(&signal.name)).max()?;
         Some(Self {
-            names_width: signals.iter().map(|signal| width(&signal.name)).max()? + NAME_PADDING,
+            names_width: names.max(width(stretch.unit())) + NAME_PADDING,
             width: count * column + MARGIN,
             height: HEAD + signals.len() * ROW + BELOW_ROWS,
             column,
-            ticks: ticks.filter(|(_, number)| number % every == 0).collect(),
+            ticks: ticks.map(|at| (at * column + column / 2, numbers[at])).collect(),
+            unit: stretch.unit(),
             cycle: stretch.cycle.map(|start| (start * column, (count - start) * column)),
             signals,
         })

@@ -37,7 +37,9 @@ function chart(pane, isHorizontal, choose) {
     if (offset < 0 || offset + size > visible) pane[scroll] = at * size - visible / 2;
     if (labels[at]) {
       const { x, width } = labels[at].getBBox();
-      pane.scrollLeft = Math.min(x - size, x + width + size / 2 - pane.clientWidth);
+      const start = labels[at].previousElementSibling.matches(".message") ? labels[at].previousElementSibling.getBBox().x : x;
+      const numbers = pane.querySelector(".numbers").clientWidth;
+      pane.scrollLeft = Math.min(start - size - numbers, x + width + size / 2 - pane.clientWidth);
     }
   };
 }
@@ -103,7 +105,7 @@ function circles(picture) {
 }
 
 function animate(run) {
-  const { first, cycle, states, steps } = JSON.parse(run.querySelector("script").textContent);
+  const { unit, numbers, cycle, states, steps } = JSON.parse(run.querySelector("script").textContent);
   const last = steps.length - 1;
   const slider = run.querySelector("input");
   const cursors = [chart(run.querySelector(".timing"), true, show), chart(run.querySelector(".sequence"), false, show)];
@@ -114,10 +116,10 @@ function animate(run) {
     at = Math.max(0, Math.min(last, wanted));
     slider.value = at;
     const remark = cycle === null ? (at === last ? " · the end" : "") : at >= cycle ? " · in the loop" : "";
-    run.querySelector("output").textContent = `step ${first + at} of ${first + last}${remark}`;
+    run.querySelector("output").textContent = `${unit} ${numbers[at]} of ${numbers[last]}${remark}`;
     cursors.forEach((move) => move(at));
     if (run.querySelector(".source")) {
-      showSource(run, steps[at], first + at);
+      showSource(run, steps[at], numbers[at]);
       showVariables(run.querySelector(".variables"), steps, at);
     }
     if (states) {
@@ -149,13 +151,21 @@ function animate(run) {
   show(cycle ?? last);
 }
 
+/** What the search looks in: a card's words, without its files and its runs. */
+function searchable(card) {
+  const parts = [...card.querySelectorAll("h2, .about > p, .formula, .atoms, .outcome, .details > .remark, .finding")];
+  const copies = parts.filter((part) => !part.matches(".marking")).map((part) => part.cloneNode(true));
+  copies.forEach((copy) => copy.querySelectorAll(".where, .model").forEach((path) => path.remove()));
+  return copies.map((copy) => copy.textContent).join(" ").replace(/\S+\.\w+:\d+/g, "").toLowerCase();
+}
+
+/** Gives a function that clears the filters. */
 function startFilters() {
   const search = document.querySelector(".filters input");
   const buttons = [...document.querySelectorAll("[data-tone]")];
   const rows = document.querySelectorAll("tbody tr");
   const cards = [...document.querySelectorAll("article")];
-  const texts = cards.map((card) =>
-    [...card.querySelectorAll("h2, .about > p, .formula, .outcome")].map((part) => part.textContent).join(" ").toLowerCase());
+  const texts = cards.map(searchable);
   function apply() {
     const words = search.value.toLowerCase().split(/\s+/);
     const tones = buttons.filter((button) => button.ariaPressed === "true").map((button) => `td .${button.dataset.tone}`);
@@ -172,6 +182,11 @@ function startFilters() {
       apply();
     });
   }
+  return () => {
+    search.value = "";
+    buttons.forEach((button) => (button.ariaPressed = "false"));
+    apply();
+  };
 }
 
 /** Runs come to life when their result is first opened, so a large page loads quickly. */
@@ -181,22 +196,49 @@ function wake(result) {
   result.querySelectorAll(".run").forEach(animate);
 }
 
+/** Makes `target` the part that the address names, and gives its first run the arrow keys. */
+function point(target) {
+  document.querySelector(".linked")?.classList.remove("linked");
+  target.classList.add("linked");
+  history.replaceState(null, "", `#${target.id}`);
+  // On a reload the browser would go back to where the part stood while others were open or hidden.
+  history.scrollRestoration = "manual";
+  // The browser moves the focus itself once it has followed a link, or handled a click.
+  setTimeout(() => target.querySelector(".run")?.focus({ preventScroll: true }));
+}
+
 function reveal(hash) {
-  const result = document.getElementById(hash.slice(1));
-  if (!result?.matches("details")) return;
-  result.open = true;
-  wake(result);
-  result.scrollIntoView();
-  // The browser moves the focus itself once it has followed the link.
-  setTimeout(() => result.querySelector(".run")?.focus({ preventScroll: true }));
+  const target = document.getElementById(hash.slice(1).replace(/-open$/, ""));
+  if (!target?.matches("article, .result, .mutant")) return;
+  if (target.closest("article")?.hidden) clearFilters();
+  const opened = target.matches("article") ? target.querySelector("details.result") : target.closest("details");
+  if (opened) {
+    opened.open = true;
+    wake(opened);
+  }
+  target.scrollIntoView();
+  point(target);
 }
 
 document.documentElement.classList.add("live");
-startFilters();
+document.querySelectorAll(".scripted").forEach((part) => (part.hidden = false));
+document.querySelectorAll("td a").forEach((link) => link.setAttribute("href", link.hash.replace(/-open$/, "")));
+const clearFilters = startFilters();
 for (const result of document.querySelectorAll("details.result, .listing > details")) {
   result.addEventListener("toggle", () => wake(result));
   wake(result);
 }
-document.querySelector("table").addEventListener("click", (event) => reveal(event.target.hash ?? ""));
+for (const result of document.querySelectorAll("details.result")) {
+  result.firstElementChild.addEventListener("click", () => {
+    if (!result.open) point(result);
+    else if (location.hash === `#${result.id}`) {
+      result.classList.remove("linked");
+      history.replaceState(null, "", location.href.split("#")[0]);
+      history.scrollRestoration = "auto";
+    }
+  });
+}
+// A link to the address that the page has already raises no `hashchange`.
+document.querySelector("table").addEventListener("click", ({ target }) => target.hash === location.hash && reveal(target.hash));
 addEventListener("hashchange", () => reveal(location.hash));
 reveal(location.hash);

@@ -2,12 +2,16 @@
 """Translates files of formulas with Lariat and with Spot's `ltl2tgba -B`, and prints ratios.
 
 Spot's `autfilt` counts both tools' automata, so that states and edges mean the same. Times are the
-least processor time of a whole process that writes never claims.
+least processor time of a whole process that writes never claims. Products are those of `ltlcross`,
+with the same random state spaces for both tools.
 """
 
 import argparse
+import csv
 import resource
+import shlex
 import subprocess
+import tempfile
 from pathlib import Path
 
 
@@ -30,9 +34,25 @@ def timed(command: list[str], runs: int) -> tuple[float, str]:
     return min(times), output
 
 
-def sizes(claims: str) -> list[tuple[int, int]]:
-    lines = run(["autfilt", "--merge-transitions", "--stats=%s %e"], claims).splitlines()
-    return [(int(states), int(edges)) for states, edges in map(str.split, lines)]
+def sizes(claims: str) -> list[list[int]]:
+    lines = run(["autfilt", "--merge-transitions", "--stats=%s %e %d"], claims).splitlines()
+    return [list(map(int, line.split())) for line in lines]
+
+
+def show(measure: str, mine: float, spots: float) -> None:
+    print(f"  {measure:19} Lariat {mine:9.0f}  Spot {spots:9.0f}  ratio {mine / spots:.3f}")
+
+
+def compare_products(lariat: str, path: Path, count: int) -> None:
+    tools = [f"{shlex.quote(lariat)} translate --syntax spot", "ltl2tgba -B --spin"]
+    tools = [f"{tool} -f %f > %O" for tool in tools]
+    with tempfile.NamedTemporaryFile("r", suffix=".csv") as table:
+        options = [f"--products={count}", "--no-checks", f"--csv={table.name}", "-F", str(path)]
+        subprocess.run(["ltlcross", *options, *tools], capture_output=True, check=True)
+        rows = list(csv.DictReader(table))
+    for measure in ["product_states", "product_transitions"]:
+        totals = [sum(float(row[measure]) for row in rows if row["tool"] == it) for it in tools]
+        show(measure, *totals)
 
 
 def compare(lariat: str, path: Path, runs: int, shows_losses: bool) -> None:
@@ -43,9 +63,8 @@ def compare(lariat: str, path: Path, runs: int, shows_losses: bool) -> None:
     theirs = sizes(claims)
     rows = list(zip(formulas, ours, theirs, strict=True))
     print(f"{path.name}: {len(rows)} formulas")
-    for at, measure in enumerate(["states", "edges"]):
-        mine, spots = sum(size[at] for size in ours), sum(size[at] for size in theirs)
-        print(f"  {measure:7} Lariat {mine:8}  Spot {spots:8}  ratio {mine / spots:.3f}")
+    for at, measure in enumerate(["states", "edges", "deterministic"]):
+        show(measure, sum(size[at] for size in ours), sum(size[at] for size in theirs))
     print(f"  seconds Lariat {our_time:8.3f}  Spot {their_time:8.3f}  {their_time / our_time:.1f}x")
     losses = [(mine[0], spots[0], formula) for formula, mine, spots in rows if mine[0] > spots[0]]
     wins = sum(mine[0] < spots[0] for _, mine, spots in rows)
@@ -61,9 +80,12 @@ def main() -> None:
     parser.add_argument("--lariat", default="target/release/lariat")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--losses", action="store_true", help="list where Spot has fewer states")
+    parser.add_argument("--products", type=int, default=0, help="state spaces for each formula")
     arguments = parser.parse_args()
     for path in arguments.files:
         compare(arguments.lariat, path, arguments.runs, arguments.losses)
+        if arguments.products:
+            compare_products(arguments.lariat, path, arguments.products)
 
 
 if __name__ == "__main__":

@@ -396,7 +396,7 @@ def without_a_model(bench: Bench) -> None:
 def marks_by_model(bench: Bench) -> None:
     suite = "[[property]]\nname = 'answered'\nltl = 'G(req -> F(ack | err))'\n"
     for answer in ["ack", "err"]:
-        steps = f"do :: req = 1; req = 0; {answer} = 1; {answer} = 0 od"
+        steps = f"do :: req = 1; req = 0; {answer} = 1; {answer} = 0 :: req = 0 od"
         model = f"bool req, ack, err; active proctype P() {{ {steps} }}"
         (bench.folder / f"{answer}.pml").write_text(model, encoding="utf-8")
         suite += f"[[model]]\npath = '{answer}.pml'\n"

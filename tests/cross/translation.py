@@ -12,7 +12,7 @@ from pathlib import Path
 
 # Spot's own simulation loses runs of some formulas, so the reference goes without it.
 REFERENCE = "ltl2tgba -B --low --any -x simul=0 -f %f > %O"
-SETTINGS = ["--format never", "--format hoa", "--format hoa --type tgba"]
+SETTINGS = ["--format never", "--format hoa", "--format hoa --type tgba", "--format hoa -D"]
 GPVW_SETTINGS = ["--algorithm gpvw --format never", "--algorithm gpvw --format hoa --type tgba"]
 # Among thousands of formulas there is one on which the published tableau passes its limits.
 MOST_FOR_GPVW = 1000
@@ -62,6 +62,21 @@ def compare_stuttering(lariat: str, formulas: str) -> None:
         if "Unless" not in header and ("NOREDUCE" in header) == (str(line) in invariant):
             sys.exit(f"Spot and Lariat disagree on the stutter invariance of {formula}")
     print(f"stutter invariance: {len(headers)} formulas, {len(invariant)} invariant, no dispute")
+
+
+def compare_determinism(lariat: str, formulas: str) -> None:
+    """A formula has a deterministic Büchi automaton exactly if it is a recurrence property."""
+    exists = set(run(["ltlfilt", "--recurrence", "--format=%L"], text=formulas).split())
+    command = [lariat, "translate", "--syntax=spot", "--deterministic", "--format=stats", "-F-"]
+    done = subprocess.run(command, input=formulas, capture_output=True, text=True, check=True)
+    lines = enumerate(done.stdout.splitlines(), 1)
+    found = {str(number) for number, line in lines if "deterministic=true" in line}
+    denied = set(re.findall(r"automaton exists.*\n *--> <stdin>:(\d+)", done.stderr))
+    if disputed := (found - exists) | (denied & exists):
+        sys.exit(f"Spot and Lariat disagree on determinism in lines {sorted(disputed)}")
+    if not found or not denied:
+        sys.exit(f"--deterministic gave only one kind of answer:\n{done.stderr[:1000]}")
+    print(f"determinism: {len(found)} of {len(exists)} found, {len(denied)} rightly denied")
 
 
 def read_automata(lariat: str, formulas: str, seed: int) -> None:
@@ -152,6 +167,7 @@ def main() -> None:
     cross(lariat, formulas, SETTINGS)
     cross(lariat, "\n".join(formulas.splitlines()[:MOST_FOR_GPVW]), GPVW_SETTINGS)
     compare_stuttering(lariat, formulas)
+    compare_determinism(lariat, formulas)
     read_automata(lariat, formulas, arguments.seed)
     claims_in_spin(lariat, arguments.claims, arguments.seed)
 

@@ -51,6 +51,12 @@ impl Relations {
         Self { impossible }
     }
 
+    /// Whether a step may have these values. An atom whose value is `None` may have either.
+    pub fn allow(&self, value: impl Fn(&str) -> Option<bool>) -> bool {
+        let holds = |(atom, wanted): &(String, bool)| value(atom) == Some(*wanted);
+        !self.impossible.iter().any(|literals| literals.iter().all(holds))
+    }
+
     /// The letters that are not known to be impossible. `number` finds an automaton's atoms.
     pub(super) fn possible(
         &self,

@@ -1,5 +1,7 @@
 //! Formulas for other tools. What a tool lacks is rewritten where that can be done exactly.
 
+use hashbrown::HashSet;
+
 use super::atom::{Atom, Expression, Language};
 use super::grammar::{MAX_DEPTH, is_reserved, leading_word, with_stack_for};
 use super::print::{Notation, symbol};
@@ -45,11 +47,31 @@ impl Formula {
     /// ```
     pub fn exported(&self, target: Target) -> Result<String> {
         with_stack_for(MAX_DEPTH, || {
+            if target == Target::Smv {
+                refuse_texts_that_are_variables(self)?;
+            }
             let mut text = String::new();
             target.write(&target.rewritten(self)?, &mut text)?;
             Ok(text)
         })
     }
+}
+
+/// NuSMV has a text as a symbolic constant, which a variable of that name would take the place of.
+fn refuse_texts_that_are_variables(formula: &Formula) -> Result<()> {
+    let atoms = || formula.parsed_atoms();
+    let variables: HashSet<_> = atoms().flat_map(|it| it.0.expression().variables()).collect();
+    for (atom, occurrence) in atoms() {
+        for part in atom.expression().parts() {
+            if let Expression::Is { text, is_word: false, .. } = part
+                && variables.contains(text)
+            {
+                let what = format!("the text {}, which is also a variable,", quoted(text));
+                return Err(Target::Smv.refusal(&what, occurrence));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Target {
@@ -273,6 +295,8 @@ mod tests {
             ("n % 2 == 0 & s != idle", Target::Smv, "((n mod 2) = 0) & (!(s = idle))"),
             ("Fault U n > 3", Target::Spot, r#""Fault" U "n > 3""#),
             ("G \"a_b}\"", Target::Latex, r"\mathop{\mathsf{G}} \textit{a\_b\}}"),
+            ("s == \"a\" & a > 1", Target::Smv, "which is also a variable"),
+            ("s == \"TRUE\"", Target::Smv, "the name `TRUE` cannot be written"),
             ("x > prev(x)", Target::Smv, "`prev` cannot be written for NuSMV"),
             ("x > 0.5", Target::Spin, "the real number 0.5 cannot"),
             ("G \"a } b\"", Target::Spin, "the name `a } b` cannot"),

@@ -102,7 +102,27 @@ impl Picker {
         }
         let mut reader = serde_json::Deserializer::from_str(text);
         reader.deserialize_map(Seed { branch: &self.root, into })?;
-        reader.end()
+        reader.end()?;
+        into.values.iter().try_for_each(|value| match *value {
+            Scalar::Real(real) if real.abs() >= i64::MAX as f64 => refuse_if_rounded(real, text),
+            _ => Ok(()),
+        })
+    }
+}
+
+/// serde_json gives a whole number of more than 64 bits as the nearest real one, so that two of
+/// them could pass for equal.
+#[cold]
+fn refuse_if_rounded(real: f64, text: &str) -> serde_json::Result<()> {
+    let mut numbers = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c));
+    let is_exact = |it: &str| it.parse::<u64>().is_ok() || it.parse::<i64>().is_ok();
+    match numbers
+        .find(|it| !it.contains(['.', 'e', 'E']) && it.parse() == Ok(real) && !is_exact(it))
+    {
+        Some(whole) => Err(Error::custom(format!(
+            "{whole} has too many digits for 64 bits; write it in quotes, or with `.0` to have it rounded"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -33,7 +33,8 @@ impl<'a> Captions<'a> {
         let long = atoms.iter().map(String::as_str).filter(|atom| atom.width() > WIDEST_ATOM);
         let letters: BTreeMap<_, _> = long.zip(names.filter(|it| !atoms.contains(it))).collect();
         let literals = |atom: &String| {
-            let text = letters.get(&**atom).unwrap_or(atom);
+            let as_name = matches!(&**atom, "true" | "false").then(|| format!("`{atom}`"));
+            let text = letters.get(&**atom).or(as_name.as_ref()).unwrap_or(atom);
             let enclosed = |signs: &[char]| match text.contains(signs) {
                 true => format!("({text})"),
                 false => text.clone(),

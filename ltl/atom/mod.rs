@@ -36,6 +36,9 @@ use crate::base::{Excerpt, Result};
 /// The most steps that an atom may look back through `prev`. A log keeps that many rows.
 pub(crate) const MAX_LOOKBACK: usize = 8;
 
+/// Each try parses the atom, and its operator is among the first that look like it.
+const MOST_OPERATORS_TRIED: usize = 8;
+
 /// A name or a predicate. It dereferences to its text, and two atoms are equal if their texts are.
 #[derive(Clone)]
 pub(crate) struct Atom(Arc<Shared>);
@@ -110,27 +113,42 @@ impl Atom {
     /// `x > 90` for `x <= 90`, if the atom is one comparison. They are both false of a missing value,
     /// so this is only for showing.
     pub(crate) fn opposite(&self) -> Option<String> {
-        let compared = |left: Expression, relation: Relation, right: Expression| {
-            Expression::Chain(left.into(), vec![(Operator::Compare(relation), right)])
-        };
-        let opposite = match self.expression().clone() {
-            Expression::Not(equality) if matches!(*equality, Expression::Is { .. }) => *equality,
-            Expression::Is { variable, text, is_word } => {
-                let value = match is_word {
-                    true => Expression::Word(text),
-                    false => Expression::Constant(Scalar::Text(text.into())),
-                };
-                compared(Expression::Variable(variable), Relation::Unequal, value)
+        let expression = self.expression().clone();
+        let (relation, wanted) = match expression {
+            Expression::Is { .. } => (Relation::Equal, Expression::Not(expression.into())),
+            Expression::Not(equality) if matches!(*equality, Expression::Is { .. }) => {
+                (Relation::Unequal, *equality)
             }
             Expression::Chain(left, rest) => match <[_; 1]>::try_from(rest).ok()? {
                 [(Operator::Compare(relation), right)] => {
-                    compared(*left, relation.opposite(), right)
+                    let rest = vec![(Operator::Compare(relation.opposite()), right)];
+                    (relation, Expression::Chain(left, rest))
                 }
                 _ => return None,
             },
             _ => return None,
         };
-        opposite.written(Language::Default).ok()
+        // Only the operator changes, so that the sides stay as the user wrote them.
+        let [old, new] = [relation, relation.opposite()]
+            .map(|it| write::symbol(Operator::Compare(it), Language::Default).ok());
+        let (old, new) = old.zip(new)?;
+        let places = self.match_indices(old).take(MOST_OPERATORS_TRIED);
+        let mut texts = places.map(|(at, _)| [&self[..at], new, &self[at + old.len()..]].concat());
+        texts.find(|text| *Self::new(text).expression() == wanted)
+    }
+
+    /// A whole number above `most` that stands on one side of `<`, `<=`, `>` or `>=`.
+    pub(crate) fn bound_above(&self, most: i128) -> Option<i128> {
+        self.expression().parts().find_map(|part| {
+            let Expression::Chain(left, rest) = part else { return None };
+            let [(Operator::Compare(relation), right)] = &rest[..] else { return None };
+            [&**left, right].into_iter().find_map(|side| match *side {
+                Expression::Constant(Scalar::Whole(bound)) if !relation.is_equality() => {
+                    (bound > most).then_some(bound)
+                }
+                _ => None,
+            })
+        })
     }
 
     /// Whether a formula can have the text without quotes, and read it back as this atom.

@@ -11,8 +11,8 @@ const LONGEST_TEXT: usize = 1 << 20;
 
 /// NuSMV's keywords that could be taken for names.
 const SMV_KEYWORDS: &str = "A ABF ABG AF AG AX ASSIGN BU COMPASSION COMPUTE CONSTANTS CONSTRAINT \
-    CTLSPEC DEFINE E EBF EBG EF EG EX F FAIRNESS FROZENVAR G H IN INIT INVAR INVARSPEC ISA IVAR \
-    JUSTICE LTLSPEC MAX MIN MIRROR MODULE NAME O PRED PSLSPEC S SPEC T TRANS U V VAR X Y Z abs array \
+    CTLSPEC DEFINE E EBF EBG EF EG EX F FAIRNESS FALSE FROZENVAR G H IN INIT INVAR INVARSPEC ISA IVAR \
+    JUSTICE LTLSPEC MAX MIN MIRROR MODULE NAME O PRED PSLSPEC S SPEC T TRANS TRUE U V VAR X Y Z abs array \
     bool boolean case count esac extend in init integer max min mod next of process real resize \
     signed sizeof swconst toint union unsigned uwconst word word1 xnor xor";
 
@@ -186,7 +186,7 @@ fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-fn symbol(operator: Operator, language: Language) -> Result<&'static str, String> {
+pub(super) fn symbol(operator: Operator, language: Language) -> Result<&'static str, String> {
     use Operator::{And, Compare, Compute, Or};
     // NuSMV has bitwise operators only for words of a declared width.
     let (c, smv, latex) = match operator {

@@ -1,6 +1,6 @@
 //! Chains of logical operators that a reader, or another tool, could take differently.
 
-use crate::base::{Diagnostic, Excerpt, Result, Span};
+use crate::base::{Diagnostic, Error, Excerpt, Result, Span};
 use crate::ltl::dialect::Dialect;
 use crate::ltl::grammar::{Level, Shape, Token, TokenKind, Tree};
 use crate::ltl::print::Notation;
@@ -24,16 +24,15 @@ fn is_mask(tree: &Tree<'_>) -> bool {
     }
 }
 
-/// Refuses a logical operator that looks like a test of bits, as in `flags & 4`. `flags & 1` is
-/// also a well-formed conjunction with `true`, so it gets only a warning.
+/// Refuses a logical operator that looks like a test of bits, as in `flags & 4` and `flags & 1`.
 pub(super) fn mask(
     excerpt: &Excerpt,
     left: &Tree<'_>,
     operator: &Token<'_>,
     right: &Tree<'_>,
-) -> Result<Option<Diagnostic>> {
+) -> Result<()> {
     if !matches!(operator.text, "&" | "|" | "^") {
-        return Ok(None);
+        return Ok(());
     }
     let is_variable = left.is_leaf(TokenKind::Name)
         || left.is_leaf(TokenKind::Backquoted)
@@ -42,7 +41,7 @@ pub(super) fn mask(
         && is_variable
         && number(right) == Some("1");
     if !(is_lowest_bit || is_mask(left) || is_mask(right)) {
-        return Ok(None);
+        return Ok(());
     }
     let text = |span: Span| &excerpt.text()[span];
     let span = left.outer.start..right.outer.end;
@@ -54,14 +53,9 @@ pub(super) fn mask(
     let bitwise = format!("({}){test}", text(span.start..mask_end));
     let logical = if operator.text == "^" { "xor".into() } else { operator.text.repeat(2) };
     let message = format!("`{}` reads two ways", text(span.clone()));
-    let doubt = Diagnostic::warning("ambiguous-mask", message)
-        .at(excerpt.place(span))
+    Err(Error::at(excerpt.place(span), message)
         .note(format!("to test bits, write `{bitwise}`"))
-        .note(format!("for the logical operator, write `{logical}` between two formulas"));
-    if !is_lowest_bit {
-        return Err(Diagnostic { code: None, ..doubt }.into());
-    }
-    Ok(Some(doubt.label("read as the logical operator")))
+        .note(format!("for the logical operator, write `{logical}` between two formulas")))
 }
 
 /// The warning for a chain that was read as `formula`, if another dialect groups it differently.

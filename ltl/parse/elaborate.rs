@@ -267,7 +267,7 @@ impl Elaborator<'_> {
     ) -> Result<Formula> {
         if !matches!(self.dialect, Dialect::Spot | Dialect::Smv) {
             for (pair, operator) in operands.windows(2).zip(operators) {
-                self.warn(ambiguity::mask(self.excerpt, &pair[0], operator, &pair[1])?);
+                ambiguity::mask(self.excerpt, &pair[0], operator, &pair[1])?;
             }
         }
         let mut parts = Vec::with_capacity(operands.len());

@@ -148,12 +148,12 @@ fn what_reads_two_ways_gets_a_warning() {
         }
     }
     assert_eq!(codes(Dialect::Default, "Greq & Greq"), ["operator-like-name"]);
-    assert_eq!(codes(Dialect::Default, "flags & 1"), ["ambiguous-mask"]);
 }
 
 #[test]
 fn errors_give_the_place_and_the_cause() {
     for (text, expected) in [
+        ("flags & 1", "1:1: `flags & 1` reads two ways"),
         ("", "1:1: the formula is empty"),
         ("G(a -> ", "1:5: expected an operand after `->`"),
         ("G(a & (b)", "1:2: this `(` is never closed"),

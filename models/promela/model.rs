@@ -163,6 +163,16 @@ impl Promela {
                 Probe::Atom { atom, place } if atom.expression().lookback() > 0 => {
                     atoms.push(Err(crate::models::predicate::needs_rows(place)));
                 }
+                // It would wrap to a negative number, as in Spin, and turn the comparison round.
+                Probe::Atom { atom, place }
+                    if let Some(bound) = atom.bound_above(i32::MAX.into()) =>
+                {
+                    let message = format!("{bound} is larger than any value in Promela");
+                    atoms.push(Err(Error::at(place.clone(), message).note(format!(
+                        "its numbers have 32 bits with a sign, and end at {}",
+                        i32::MAX
+                    ))));
+                }
                 Probe::Atom { atom, place } => {
                     let declared = |name: &str| self.names.contains(name);
                     let text = atom.in_promela(&declared);

@@ -127,7 +127,8 @@ impl Analyser {
     }
 
     /// The values that the atoms of `formula` cannot have together, whether its numbers are whole or
-    /// real, as far as about a second's work finds them.
+    /// real, as far as about a second's work finds them. They rest on the names that are
+    /// [`assumed_distinct`](Self::assumed_distinct), and on every variable having a value.
     ///
     /// ```
     /// use lariat::automata::Translator;

@@ -6,13 +6,15 @@ use petgraph::unionfind::UnionFind;
 
 use crate::automata::Relations;
 use crate::ltl::Formula;
-use crate::ltl::atom::{Expression, Numbers};
+use crate::ltl::atom::{Atom, Expression, Numbers};
 use crate::properties::solver::Solver;
 
-/// Nobody has said whether the numbers are whole, so values must be impossible either way.
+/// Nobody has said which numbers are whole, so all are taken to be real.
 pub(super) fn of(formula: &Formula, solver: &Solver) -> Relations {
-    // At the first steps, `prev` has values that the solver does not try.
-    let atoms: Vec<_> = formula.parsed_atoms().filter(|(_, atom)| atom.lookback() == 0).collect();
+    // A quotient of whole numbers is not that of real ones. And at the first steps `prev` has values
+    // that the solver does not try.
+    let is_plain = |it: &(&Atom, &Formula)| !it.0.contains(['/', '%']) && it.1.lookback() == 0;
+    let atoms: Vec<_> = formula.parsed_atoms().filter(is_plain).collect();
     let (mut sharing, mut first_with) = (UnionFind::new(atoms.len()), BTreeMap::new());
     for (at, (_, atom)) in atoms.iter().enumerate() {
         for variable in solver.theory.variables(atom) {
@@ -31,10 +33,7 @@ pub(super) fn of(formula: &Formula, solver: &Solver) -> Relations {
     }
     let mut reals = solver.theory.over_reals();
     reals.numbers = Numbers::Real;
-    let mut letters =
-        [&reals, solver.theory].map(|theory| Solver { theory, ..solver.brief() }.letters(formula));
+    let mut letters = Solver { theory: &reals, ..solver.brief() }.letters(formula);
     let texts = groups.into_values().map(|group| group.into_iter().map(|it| &**it).collect());
-    Relations::find(texts, |literals| {
-        letters.iter_mut().any(|it| !matches!(it.with(literals.iter().copied()), Ok(None)))
-    })
+    Relations::find(texts, |literals| !matches!(letters.with(literals.iter().copied()), Ok(None)))
 }

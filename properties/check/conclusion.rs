@@ -201,7 +201,11 @@ impl CheckRecord {
     /// One violated instance finishes the check. On a log, that of the earliest row is shown.
     pub(super) fn update(&mut self, instance: usize, update: Update) {
         match update {
-            Update::Decided(decision) => {
+            Update::Decided(mut decision) => {
+                // The lint knows nothing of missing values or of numbers that wrap.
+                if decision.verdict == Verdict::Violated {
+                    decision.findings.retain(|lint| lint.code != vacuity::ALWAYS_TRUE);
+                }
                 let row = |at: usize| self.parts[at].decision.as_ref().and_then(|it| it.row);
                 if decision.verdict == Verdict::Violated
                     && self.violated.is_none_or(|at| decision.row < row(at))

@@ -213,6 +213,15 @@ impl<'a> Tested<'a> {
         self.limit = outcome.err();
         self.result.findings.extend(lints);
         record(&mut self.result, "the lints", Severity::Error, outcome.map(|()| Vec::new()));
+        let formula = &self.reading.formula;
+        if self.is_contingent
+            && !solver.opaque(formula).is_empty()
+            && solver.any_run(formula).is_ok_and(|run| run.is_some_and(|it| it.is_doubtful))
+        {
+            let doubt = Diagnostic::warning("undecided", "no values were found that satisfy it");
+            let note = Diagnostic { severity: Severity::Note, ..doubt }.into();
+            self.result.findings.push(Finding { location: self.result.location.clone(), ..note });
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct SuiteOutline {
     pub(crate) file: String,
     pub(crate) atoms: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) model_atoms: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 impl SuiteOutline {
@@ -20,5 +22,10 @@ impl SuiteOutline {
     /// The definition of each named atom. A name may end in parameters, as `waiting(i)` does.
     pub fn atoms(&self) -> &BTreeMap<String, String> {
         &self.atoms
+    }
+
+    /// By the name of a model, the definitions that win over those on that model.
+    pub fn model_atoms(&self) -> &BTreeMap<String, BTreeMap<String, String>> {
+        &self.model_atoms
     }
 }

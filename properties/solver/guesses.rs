@@ -44,6 +44,13 @@ impl Solver<'_> {
             let note = "this takes the numbers to be whole, so that `/` rounds; for real ones, write `3.0` for `3`";
             notes.push(note.to_owned());
         }
+        let reals = self.theory.guessed_reals(formula);
+        if divides() && !reals.is_empty() {
+            notes.push(format!(
+                "this takes {} to be real, so that `/` does not round",
+                listed(reals)
+            ));
+        }
         notes
     }
 

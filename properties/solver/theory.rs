@@ -156,6 +156,13 @@ impl Theory {
         self.sorts.iter().any(|(name, sort)| *sort == Sort::Whole && self.declared(name).is_none())
     }
 
+    /// The variables of `formula` that are only guessed to be real numbers.
+    pub(super) fn guessed_reals(&self, formula: &Formula) -> BTreeSet<String> {
+        let mut names = self.variables(formula);
+        names.retain(|name| self.sort(name) == Some(Sort::Real) && self.declared(name).is_none());
+        names
+    }
+
     /// The constants of the declared enumerations.
     fn members(&self) -> impl Iterator<Item = &str> {
         let lists = self.declarations.values().filter_map(Declared::members);

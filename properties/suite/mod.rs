@@ -149,8 +149,12 @@ impl Suite {
     }
 
     pub(crate) fn outline(&self) -> Option<SuiteOutline> {
-        let atoms = self.atoms.iter().map(|it| (it.name.clone(), it.definition.text().to_owned()));
-        Some(SuiteOutline { file: self.file.clone()?, atoms: atoms.collect() })
+        let texts = |atoms: &[NamedAtom]| {
+            atoms.iter().map(|it| (it.name.clone(), it.definition.text().to_owned())).collect()
+        };
+        let defining = self.models.iter().filter(|entry| !entry.atoms.is_empty());
+        let model_atoms = defining.map(|it| (it.name.clone(), texts(&it.atoms))).collect();
+        Some(SuiteOutline { file: self.file.clone()?, atoms: texts(&self.atoms), model_atoms })
     }
 
     pub(crate) fn origin(&self, entry: &ModelEntry) -> Origin {

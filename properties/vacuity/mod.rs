@@ -147,7 +147,8 @@ fn find_irrelevant(candidates: &mut [Candidate], inquiry: &mut Inquiry) -> Resul
         for ((at, part), sought) in std::mem::take(&mut level).into_iter().zip(&sought) {
             match answers[sought] {
                 Answer::Absent(_) => candidates[at].irrelevant.push(part),
-                Answer::Found(_) => {
+                // A part also matters if it keeps another from a run-time error, as `i < N` does.
+                Answer::Found(_) | Answer::Unknown(Doubt::Undefined(_)) => {
                     level.extend(part.children.into_iter().map(|child| (at, child)))
                 }
                 Answer::Unknown(doubt) => candidates[at].doubt = Some(doubt),

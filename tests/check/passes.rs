@@ -236,3 +236,49 @@ fn reports_with_no_results_do_not_merge_into_a_pass() {
     let folder = Folder::new().with("empty.json", r#"{"results": [], "schema": 1}"#);
     assert_eq!(folder.lariat(&["merge", "empty.json"]).status, 2);
 }
+
+#[test]
+fn a_claim_whose_way_on_is_false_has_nothing_to_check() {
+    for claim in ["never { T0_init: false; }", "never { do :: true :: (0) -> break od }"] {
+        let folder = crate::model("bool t; init { t = 1 }").with("claim.pml", claim);
+        let (status, result) = crate::only(&folder, &["--never", "claim.pml", "--only", "never"]);
+        assert_eq!((status, &result["findings"][0]["code"]), (3, &"nothing-to-check".into()));
+    }
+}
+
+#[test]
+fn a_bound_that_would_wrap_and_a_test_of_the_lowest_bit_are_refused() {
+    let folder = crate::model("int n = 6; init { skip }");
+    for formula in ["G(n >= 2147483648)", "G(3000000000 < n)", "G(n & 1)"] {
+        assert_eq!(crate::check(&folder, &["--ltl", formula]).status, 2, "{formula}");
+    }
+    for formula in ["G(n > -2147483648)", "G((n & 0x80000000) != 0x80000000)"] {
+        assert_eq!(crate::check(&folder, &["--ltl", formula]).status, 0, "{formula}");
+    }
+}
+
+#[test]
+fn a_part_that_guards_an_index_matters() {
+    let text =
+        "byte a[2], i; active proctype P() { do :: i = (i + 1) % 3 :: i < 2 -> a[i] = 1 od }";
+    let folder = crate::model(text);
+    assert_eq!(crate::only(&folder, &["--ltl", "G(i < 2 -> a[i] <= 1)"]).0, 0);
+    assert_eq!(crate::only(&folder, &["--ltl", "G(i > 2 -> a[i] <= 1)"]).0, 3);
+}
+
+#[test]
+fn json_numbers_that_would_be_rounded_to_one_are_refused() {
+    let status = |a: &str| {
+        let folder =
+            Folder::new().with("l.jsonl", format!("{{\"a\":{a},\"b\":18446744073709551616.0}}"));
+        folder.lariat(&["check", "l.jsonl", "--at-end=stutter", "--ltl", "G(a == b)"]).status
+    };
+    let numbers = ["18446744073709551617", "-9223372036854775809", "1e30", "18446744073709551615"];
+    assert_eq!(numbers.map(status), [2, 2, 1, 1]);
+}
+
+#[test]
+fn a_strict_test_does_not_pass_a_property_for_which_no_values_were_found() {
+    let suite = "[[property]]\nname = 'p'\nltl = 'G(x * x < 0)'\n";
+    assert_eq!(Folder::new().with("lariat.toml", suite).lariat(&["test", "--strict"]).status, 4);
+}

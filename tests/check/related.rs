@@ -5,7 +5,8 @@ use crate::common::Folder;
 #[track_caller]
 fn assert_violated(file: &str, model: &str, formula: &str) {
     let output = Folder::new().with(file, model).lariat(&["check", file, "--ltl", formula]);
-    assert!(output.status == 1 && output.stdout.contains("violated"), "{output:?}");
+    assert!(output.status == 1 && output.stdout.contains("VIOLATED"), "{output:?}");
+    assert!(!output.stdout.contains("always-true"), "{output:?}");
 }
 
 #[test]

@@ -394,17 +394,18 @@ def without_a_model(bench: Bench) -> None:
 
 
 def marks_by_model(bench: Bench) -> None:
-    suite = "[[property]]\nname = 'answered'\nltl = 'G(req -> F(ack | err))'\n"
+    suite = "[[property]]\nname = 'answered'\nltl = 'G(asks -> F(ack | err))'\n"
     for answer in ["ack", "err"]:
         steps = f"do :: req = 1; req = 0; {answer} = 1; {answer} = 0 :: req = 0 od"
         model = f"bool req, ack, err; active proctype P() {{ {steps} }}"
         (bench.folder / f"{answer}.pml").write_text(model, encoding="utf-8")
-        suite += f"[[model]]\npath = '{answer}.pml'\n"
+        suite += f"[[model]]\npath = '{answer}.pml'\natoms = {{ asks = 'req > {answer}' }}\n"
     (bench.folder / "lariat.toml").write_text(suite, encoding="utf-8")
     bench.write("check", status=0)
     with bench.page("marks") as page:
         expect(page.locator(".formula mark")).to_have_text(["err", "ack"])
         expect(page.locator(".marking")).to_contain_text(["on ack.pml.", "on err.pml."])
+        expect(page.locator("dd")).to_have_text(["req > ack on ack.pml", "req > err on err.pml"])
 
 
 def rows_of_a_log(bench: Bench) -> None:
@@ -412,7 +413,7 @@ def rows_of_a_log(bench: Bench) -> None:
     bench.write("check", "log.csv", "--ltl", "G(n < 9)")
     with bench.page("log") as page:
         expect(page.locator("h4")).to_contain_text("row 6")
-        expect(page.locator("output")).to_contain_text("row 6 of 6")
+        expect(page.locator("output")).to_contain_text("row 6 · the end")
         expect(page.locator(".tick").last).to_have_text("6")
 
 

@@ -37,6 +37,7 @@ fn related_atoms_drop_edges_and_shorten_guards() {
     assert!(guards(&[formula, "--atoms=independent"]).contains(&impossible));
     let claim = |flags: &[&str]| lariat(&[&["translate", formula], flags].concat()).stdout;
     assert!(claim(&[]).contains("((kias <= 90) && (kias > 100))"));
+    assert!(claim(&["--atoms=related"]).contains("It relies on the arithmetic of its atoms"));
     assert!(!claim(&["--atoms=related"]).contains("((kias <= 90) && (kias > 100))"));
 }
 
@@ -44,6 +45,7 @@ fn related_atoms_drop_edges_and_shorten_guards() {
 fn a_number_may_be_real_and_a_guess_at_constants_is_named() {
     assert_eq!(guards(&["G(x > 2 & x < 3)"]), ["x > 2 ∧ x < 3"]);
     assert_eq!(guards(&["G(x < y & y < z & z < x)"]), [""; 0]);
+    assert_eq!(guards(&["G(n / 2 == 1 & n > 2 & t > n & t < 4)"]).len(), 1);
     let output = lariat(&["translate", "--format=dot", "G(s == on | s != off)"]);
     assert!(output.stderr.contains("`off`, `on` are taken to be different constants"));
     assert!(output.stdout.contains("0 -> 0 [label=\"s != off\"]"), "{output:?}");
@@ -56,6 +58,7 @@ fn a_negated_comparison_is_turned_round() {
         ("a[i] + 1 == 3", "a[i] + 1 != 3"),
         ("state == idle", "state != idle"),
         ("state != idle", "state == idle"),
+        ("`x-1` < -y", "`x-1` >= -y"),
         ("ready", "¬ready"),
     ] {
         assert_eq!(guards(&[&format!("G !({atom})")]), [opposite]);

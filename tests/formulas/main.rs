@@ -129,7 +129,9 @@ fn a_file_of_formulas_reads_as_it_is_saved() {
     assert_eq!(folder.lariat(&["simplify", "-F", "saved.ltl"]).stdout, "G a\n[] <> b\n");
     let output = folder.lariat(&["translate", "-F", "bad.ltl"]);
     assert!(
-        output.status == 2 && output.stderr.contains("bad.ltl:3:5") && output.stdout.is_empty(),
+        output.status == 2
+            && output.stderr.contains("bad.ltl:3:5")
+            && output.stdout.contains("G a"),
         "{output:?}"
     );
 }

@@ -34,7 +34,7 @@ fn in_automata() {
 
     assert!(
         write("dot", "a.dot")
-            .contains(r#"say \"hi\" */ ]]> &amp; <script>alert(1)</script>\nnext"#)
+            .contains(r#"say \"hi\" */ ]]> &amp; <script>alert(1)</script>\lnext"#)
     );
     assert_is_escaped(&write("svg", "a.svg"));
     assert_eq!(write("stats", "stats").lines().count(), 1);

@@ -68,7 +68,7 @@ fn a_statement_is_unreached_only_if_no_call_reaches_it() {
 #[test]
 fn a_claim_from_a_file_stands_in_for_the_models_own() {
     let folder = Folder::new()
-        .with("m.pml", "#define high (n > 0)\nbyte n; init { n++ } never { false }")
+        .with("m.pml", "#define high (n > 0)\nbyte n; init { n++ } never { n > 5 }")
         .with(
             "c.never",
             "never { T0: if :: high -> goto accept_all :: (1) -> goto T0 fi; accept_all: skip }",

@@ -4,7 +4,7 @@ use super::self_loops::add_loops;
 use crate::automata::automaton::Buchi;
 use crate::automata::edge::{StateId, is_one_word};
 use crate::automata::formats::spelling::Spelling;
-use crate::automata::guard::{AtomId, Label};
+use crate::automata::guard::{AtomId, Guard, Label};
 use crate::automata::work::with_stack_for;
 use crate::base::Limit;
 use crate::ltl::Formula;
@@ -31,12 +31,19 @@ impl Buchi {
             Some(false) => "\n * It is not stutter-invariant: compile pan.c with -DNOREDUCE.",
             None => "\n * Unless it is stutter-invariant, compile pan.c with -DNOREDUCE.",
         };
+        let related = match self.guards().possible {
+            Guard::TRUE => "",
+            _ => {
+                "\n * It relies on the arithmetic of its atoms: macros must not change that, and words \
+                  that stand\n * only on the right of == and != must be different constants."
+            }
+        };
         let runs = match formula {
             Some(formula) => format!("the runs that satisfy {formula}"),
             None => "the runs that its automaton accepts".to_owned(),
         };
         let header = commented(&format!(
-            "This claim matches {runs}\n * Spin reports such a run as an error.{stuttering}"
+            "This claim matches {runs}\n * Spin reports such a run as an error.{stuttering}{related}"
         ));
         Ok(format!("/* {header} */\nnever {{\n{}}}\n", self.claim_body(is_stutter_invariant)?))
     }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use lariat::Limits;
-use lariat::automata::{Buchi, Translator};
+use lariat::automata::{Buchi, Relations, Translator};
 use lariat::ltl::Formula;
 use lariat::properties::Analyser;
 
@@ -45,14 +45,26 @@ pub(super) struct Drawing {
 pub(super) struct Drawings<'a>(HashMap<(&'a str, Side), Drawing>);
 
 impl<'a> Drawings<'a> {
-    pub(super) fn new(wanted: impl Iterator<Item = (&'a str, Side)>, limits: &Limits) -> Self {
+    /// `runs` are those of each formula's results.
+    pub(super) fn new(
+        wanted: impl Iterator<Item = (&'a str, Side)>,
+        runs: &HashMap<&str, Vec<&Run>>,
+        limits: &Limits,
+    ) -> Self {
         let translator =
             Translator::new().max_states(MOST_STATES).limits(limits.clone()).max_work(MOST_WORK);
         let analyser = Analyser::new().limits(limits.clone());
         let translate = |text: &str, side| {
             let formula: Formula = text.parse().ok()?;
             let formula = if side == Side::Violating { formula.negated() } else { formula };
-            let related = translator.clone().relations(analyser.relations(&formula));
+            // A model can have variables where the analyser guesses constants, and values that are
+            // missing or wrap. A picture must not lack the edges that these take.
+            let relations = analyser.relations(&formula);
+            let mut steps = runs.get(text).into_iter().flatten().flat_map(|run| run.steps());
+            let is_sure = analyser.assumed_distinct(&[&formula]).next().is_none()
+                && steps.all(|step| relations.allow(|atom| step.atom(atom)));
+            let relations = if is_sure { relations } else { Relations::default() };
+            let related = translator.clone().relations(relations);
             related.buchi(&formula).ok().filter(|buchi| buchi.edge_count() <= MOST_EDGES)
         };
         let mut seen = hashbrown::HashSet::new();

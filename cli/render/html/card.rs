@@ -102,22 +102,29 @@ impl<'a> Card<'a> {
         forms
     }
 
-    /// The suite's atoms that its formulas name, directly or through others, with their definitions.
-    pub(super) fn atoms(&self, report: &'a Report) -> Vec<(&'a str, &'a str)> {
+    /// The suite's atoms that its formulas name, directly or through others. Each has its definition,
+    /// and the model if that has one of its own.
+    pub(super) fn atoms(&self, report: &'a Report) -> Vec<(&'a str, &'a str, Option<&'a str>)> {
         let file = self.entries[0].result.location().map(|at| at.file());
         let suites = report.suites();
         let own = suites.iter().find(|suite| suites.len() == 1 || Some(suite.file()) == file);
-        let Some(atoms) = own.map(|suite| suite.atoms()) else { return Vec::new() };
+        let Some(suite) = own else { return Vec::new() };
+        let models = self.entries.iter().filter_map(|entry| entry.result.model());
+        let overriding = models.filter_map(|it| Some((suite.model_atoms().get(it)?, Some(it))));
+        let tables: Vec<_> = [(suite.atoms(), None)].into_iter().chain(overriding).collect();
         let words = |text: &'a str| text.split(|c: char| !c.is_alphanumeric() && c != '_');
         let mut texts = Vec::from_iter(self.entries.iter().filter_map(|it| it.result.formula()));
         let (mut found, mut seen, mut at) = (Vec::new(), HashSet::new(), 0);
         while let Some(&text) = texts.get(at) {
             for word in words(text).filter(|word| !word.is_empty() && seen.insert(*word)) {
-                let named = atoms.range(word.to_owned()..);
-                let named = named.take_while(|(name, _)| words(name).next() == Some(word));
-                for (name, definition) in named {
-                    found.push((name.as_str(), definition.as_str()));
-                    texts.push(definition);
+                for &(atoms, model) in &tables {
+                    let named = atoms.range(word.to_owned()..);
+                    for (name, definition) in
+                        named.take_while(|it| words(it.0).next() == Some(word))
+                    {
+                        found.push((name.as_str(), definition.as_str(), model));
+                        texts.push(definition);
+                    }
                 }
             }
             at += 1;

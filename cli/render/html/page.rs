@@ -57,11 +57,16 @@ impl<'a> Page<'a> {
             let sides = runs(result).map(|(_, _, side)| side).chain([Side::Satisfying]);
             sides.filter_map(|side| Some((result.formula()?, side)))
         });
+        let mut runs_of = HashMap::<_, Vec<_>>::new();
+        for result in report.results() {
+            let own = runs_of.entry(result.formula().unwrap_or_default()).or_default();
+            own.extend(runs(result).map(|(_, run, _)| run));
+        }
         Self {
             report,
             models,
             cards,
-            drawings: Drawings::new(automata, limits),
+            drawings: Drawings::new(automata, &runs_of, limits),
             most_steps: steps_for_each_run(report),
         }
     }

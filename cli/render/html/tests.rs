@@ -74,7 +74,11 @@ fn users_text_stays_text() {
 fn a_run_has_states_in_exactly_the_automaton_that_accepts_it() {
     const LETTERS: [&str; 4] = ["-", "a", "b", "a & b"];
     let texts = ["G(a -> F b)", "a U b", "F G a", "G F a -> G F b", "X a R b", "G(b -> O a)"];
-    let drawings = Drawings::new(texts.map(|it| (it, Side::Violating)).into_iter(), &Limits::new());
+    let drawings = Drawings::new(
+        texts.map(|it| (it, Side::Violating)).into_iter(),
+        &Default::default(),
+        &Limits::new(),
+    );
     for text in texts {
         let formula: Formula = text.parse().unwrap();
         for number in 0..LETTERS.len().pow(3) {
@@ -91,7 +95,11 @@ fn a_run_has_states_in_exactly_the_automaton_that_accepts_it() {
 
 #[test]
 fn a_bad_prefix_changes_the_state_at_its_last_step() {
-    let drawings = Drawings::new([("G !a", Side::Violating)].into_iter(), &Limits::default());
+    let drawings = Drawings::new(
+        [("G !a", Side::Violating)].into_iter(),
+        &Default::default(),
+        &Limits::default(),
+    );
     let run = run(&["-", "-", "a"].map(showing), &[]);
     let states = drawings.get("G !a", Side::Violating).unwrap().states_along(&run);
     assert_eq!(states.unwrap(), [[0], [0], [1]]);
@@ -132,4 +140,17 @@ fn ranges_may_overlap_or_miss_the_text() {
         pieces.iter().filter(|it| it.is_marked == is_marked).map(|it| it.text).collect::<String>()
     };
     assert_eq!((shown(false), shown(true)), ("aé".to_owned(), "bcd".to_owned()));
+}
+
+#[test]
+fn a_picture_keeps_the_edges_that_a_model_may_take() {
+    let is_drawn = |formula: &str, atoms: Value, guard: &str| {
+        let run = json!({"prefix": [step(json!({"atoms": atoms}))], "cycle": []});
+        let result = result(json!({"formula": formula, "counterexample": run}));
+        page(json!({"results": [result]})).contains(guard)
+    };
+    let (formula, guard) = ("G(x > 5 | x < 9 | b)", "x &gt;= 9");
+    assert!(!is_drawn(formula, json!({"x > 5": true, "x < 9": true}), guard));
+    assert!(is_drawn(formula, json!({"x > 5": false, "x < 9": false}), guard));
+    assert!(is_drawn("G !(a == me & a == you)", json!({}), "a == me ∧ a == you"));
 }

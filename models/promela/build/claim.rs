@@ -53,7 +53,11 @@ impl Builder<'_> {
             let mut edges = Vec::new();
             for (conditions, target) in self.moves(&graph, node.at)? {
                 let (values, texts): (Vec<_>, Vec<_>) = conditions.into_iter().unzip();
-                let guard = *known.entry(junction(values, false)).or_insert_with_key(|guard| {
+                let condition = junction(values, false);
+                if condition.constant() == Some(0) {
+                    continue;
+                }
+                let guard = *known.entry(condition).or_insert_with_key(|guard| {
                     guards.push(guard.clone());
                     let text =
                         if texts.is_empty() { "true".to_owned() } else { texts.join(" && ") };

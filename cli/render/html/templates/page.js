@@ -110,13 +110,15 @@ function animate(run) {
   const slider = run.querySelector("input");
   const cursors = [chart(run.querySelector(".timing"), true, show), chart(run.querySelector(".sequence"), false, show)];
   const nodes = states ? circles(run.querySelector(".automaton")) : [];
+  // A run shows only some of a log's rows.
+  const total = unit === "step" ? ` of ${numbers[last]}` : "";
   let at = 0;
 
   function show(wanted) {
     at = Math.max(0, Math.min(last, wanted));
     slider.value = at;
     const remark = cycle === null ? (at === last ? " · the end" : "") : at >= cycle ? " · in the loop" : "";
-    run.querySelector("output").textContent = `${unit} ${numbers[at]} of ${numbers[last]}${remark}`;
+    run.querySelector("output").textContent = `${unit} ${numbers[at]}${total}${remark}`;
     cursors.forEach((move) => move(at));
     if (run.querySelector(".source")) {
       showSource(run, steps[at], numbers[at]);
@@ -155,7 +157,8 @@ function animate(run) {
 function searchable(card) {
   const parts = [...card.querySelectorAll("h2, .about > p, .formula, .atoms, .outcome, .details > .remark, .finding")];
   const copies = parts.filter((part) => !part.matches(".marking")).map((part) => part.cloneNode(true));
-  copies.forEach((copy) => copy.querySelectorAll(".where, .model").forEach((path) => path.remove()));
+  const isPath = (part) => part.matches(".where") || /[./\\]/.test(part.textContent);
+  copies.flatMap((copy) => [...copy.querySelectorAll(".where, .model")]).filter(isPath).forEach((path) => path.remove());
   return copies.map((copy) => copy.textContent).join(" ").replace(/\S+\.\w+:\d+/g, "").toLowerCase();
 }
 
@@ -177,6 +180,7 @@ function startFilters() {
   }
   search.addEventListener("input", apply);
   for (const button of buttons) {
+    button.disabled = false;
     button.addEventListener("click", () => {
       button.ariaPressed = String(button.ariaPressed !== "true");
       apply();

@@ -420,10 +420,10 @@ def rows_of_a_log(bench: Bench) -> None:
 def mutants(bench: Bench) -> None:
     write_suite(bench, 5, {"bounded": "G(n < 9)"})
     report = bench.write("cover", status=0)
-    number = [mutant["status"] for mutant in report["mutants"]].index("survived")
+    number = [bool(mutant["run"]) for mutant in report["mutants"]].index(True)
     with bench.page("cover") as page:
         page.evaluate(f"location.hash = '#m{number}'")
-        expect(page.locator(f"#m{number} .timing")).to_be_in_viewport()
+        expect(page.locator(f"#m{number} .run")).to_be_in_viewport()
         expect(page.locator(f"#m{number} .run")).to_be_focused()
 
 

@@ -3,6 +3,8 @@
 const sources = new Map(Object.entries(JSON.parse(document.getElementById("sources").textContent)));
 const CONTEXT_LINES = 3;
 const PAGE_STEPS = 10;
+/** The pixels of a statement that the chart scrolls to show. More would push the first lanes out. */
+const LABEL_IN_VIEW = 180;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -39,7 +41,7 @@ function chart(pane, isHorizontal, choose) {
       const { x, width } = labels[at].getBBox();
       const start = labels[at].previousElementSibling.matches(".message") ? labels[at].previousElementSibling.getBBox().x : x;
       const numbers = pane.querySelector(".numbers").clientWidth;
-      pane.scrollLeft = Math.min(start - size - numbers, x + width + size / 2 - pane.clientWidth);
+      pane.scrollLeft = Math.min(start - size - numbers, x + Math.min(width, LABEL_IN_VIEW) + size / 2 - pane.clientWidth);
     }
   };
 }

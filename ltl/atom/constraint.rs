@@ -1,7 +1,7 @@
 //! Atoms as comparisons of a term with a constant, and which of them can hold together.
 
 use super::Atom;
-use super::expression::{Expression, Operator, Relation};
+use super::expression::{Expression, Relation};
 use super::scalar::Scalar;
 
 /// `term relation bound`.
@@ -40,13 +40,11 @@ impl Constraint {
                 false => Self { term, relation, bound },
             };
         }
-        if let Expression::Chain(left, rest) = atom.expression()
-            && let [(Operator::Compare(relation), right)] = &rest[..]
-        {
-            let (side, relation, bound) = match (&**left, right) {
-                (side, Expression::Constant(bound)) => (side, *relation, bound.clone()),
+        if let Some((left, relation, right)) = atom.expression().as_comparison() {
+            let (side, relation, bound) = match (left, right) {
+                (side, Expression::Constant(bound)) => (side, relation, bound.clone()),
                 (Expression::Constant(bound), side) => (side, relation.mirrored(), bound.clone()),
-                _ => return zero(format!("{} - {}", term(left), term(right)), *relation),
+                _ => return zero(format!("{} - {}", term(left), term(right)), relation),
             };
             return Self { term: term(side), relation, bound };
         }
@@ -60,9 +58,8 @@ impl Constraint {
 
     /// A variable compared with a number that every model's arithmetic takes as it is written.
     pub(crate) fn on_number(atom: &Atom) -> Option<Self> {
-        let Expression::Chain(left, rest) = atom.expression() else { return None };
-        let [(Operator::Compare(_), right)] = &rest[..] else { return None };
-        let is_plain = match (&**left, right) {
+        let (left, _, right) = atom.expression().as_comparison()?;
+        let is_plain = match (left, right) {
             (Expression::Variable(_), Expression::Constant(bound))
             | (Expression::Constant(bound), Expression::Variable(_)) => {
                 matches!(bound, Scalar::Whole(_) | Scalar::Real(_))

@@ -172,6 +172,13 @@ impl<V> Expression<V> {
         }
     }
 
+    /// Its sides and their relation, if it is one comparison.
+    pub(super) fn as_comparison(&self) -> Option<(&Self, Relation, &Self)> {
+        let Self::Chain(left, rest) = self else { return None };
+        let [(Operator::Compare(relation), right)] = &rest[..] else { return None };
+        Some((left, *relation, right))
+    }
+
     pub(super) fn is_previous(&self) -> bool {
         matches!(self, Self::Call { function: Function::Previous, .. })
     }

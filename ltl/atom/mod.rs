@@ -119,14 +119,11 @@ impl Atom {
             Expression::Not(equality) if matches!(*equality, Expression::Is { .. }) => {
                 (Relation::Unequal, *equality)
             }
-            Expression::Chain(left, rest) => match <[_; 1]>::try_from(rest).ok()? {
-                [(Operator::Compare(relation), right)] => {
-                    let rest = vec![(Operator::Compare(relation.opposite()), right)];
-                    (relation, Expression::Chain(left, rest))
-                }
-                _ => return None,
-            },
-            _ => return None,
+            other => {
+                let (left, relation, right) = other.as_comparison()?;
+                let rest = vec![(Operator::Compare(relation.opposite()), right.clone())];
+                (relation, Expression::Chain(left.clone().into(), rest))
+            }
         };
         // Only the operator changes, so that the sides stay as the user wrote them.
         let [old, new] = [relation, relation.opposite()]
@@ -140,9 +137,8 @@ impl Atom {
     /// A whole number above `most` that stands on one side of `<`, `<=`, `>` or `>=`.
     pub(crate) fn bound_above(&self, most: i128) -> Option<i128> {
         self.expression().parts().find_map(|part| {
-            let Expression::Chain(left, rest) = part else { return None };
-            let [(Operator::Compare(relation), right)] = &rest[..] else { return None };
-            [&**left, right].into_iter().find_map(|side| match *side {
+            let (left, relation, right) = part.as_comparison()?;
+            [left, right].into_iter().find_map(|side| match *side {
                 Expression::Constant(Scalar::Whole(bound)) if !relation.is_equality() => {
                     (bound > most).then_some(bound)
                 }

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use lariat::Limits;
-use lariat::automata::{Buchi, Relations, Translator};
+use lariat::automata::{Buchi, Translator};
 use lariat::ltl::Formula;
 use lariat::properties::Analyser;
 
@@ -59,11 +59,12 @@ impl<'a> Drawings<'a> {
             let formula = if side == Side::Violating { formula.negated() } else { formula };
             // A model can have variables where the analyser guesses constants, and values that are
             // missing or wrap. A picture must not lack the edges that these take.
-            let relations = analyser.relations(&formula);
+            let is_unguessed = analyser.assumed_distinct(&[&formula]).next().is_none();
             let mut steps = runs.get(text).into_iter().flatten().flat_map(|run| run.steps());
-            let is_sure = analyser.assumed_distinct(&[&formula]).next().is_none()
-                && steps.all(|step| relations.allow(|atom| step.atom(atom)));
-            let relations = if is_sure { relations } else { Relations::default() };
+            let relations = is_unguessed
+                .then(|| analyser.relations(&formula))
+                .filter(|relations| steps.all(|step| relations.allow(|atom| step.atom(atom))))
+                .unwrap_or_default();
             let related = translator.clone().relations(relations);
             related.buchi(&formula).ok().filter(|buchi| buchi.edge_count() <= MOST_EDGES)
         };

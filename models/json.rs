@@ -68,6 +68,10 @@ pub(super) struct Picked {
     pub values: Vec<Scalar<'static>>,
     /// Whether each name was in any text so far, if only as null.
     pub was_seen: Vec<bool>,
+    /// Whether each name was in the latest text.
+    is_given: Vec<bool>,
+    /// A name to which the latest text gives two values.
+    ambiguous: Option<Slot>,
     /// Strings from earlier texts, kept to reuse their allocations.
     spare: Vec<String>,
 }
@@ -95,6 +99,9 @@ impl Picker {
     pub(super) fn pick(&self, text: &str, into: &mut Picked) -> serde_json::Result<()> {
         into.values.resize(self.names.len(), Scalar::Missing);
         into.was_seen.resize(self.names.len(), false);
+        into.is_given.clear();
+        into.is_given.resize(self.names.len(), false);
+        into.ambiguous = None;
         for value in &mut into.values {
             if let Scalar::Text(text) = std::mem::take(value) {
                 into.spare.push(text.into_owned());
@@ -103,6 +110,10 @@ impl Picker {
         let mut reader = serde_json::Deserializer::from_str(text);
         reader.deserialize_map(Seed { branch: &self.root, into })?;
         reader.end()?;
+        if let Some(Slot(slot)) = into.ambiguous {
+            let name = &self.names[slot];
+            return Err(Error::custom(format!("this object gives `{name}` two different values")));
+        }
         into.values.iter().try_for_each(|value| match *value {
             Scalar::Real(real) if real.abs() >= i64::MAX as f64 => refuse_if_rounded(real, text),
             _ => Ok(()),
@@ -182,7 +193,11 @@ impl Seed<'_> {
     #[inline]
     fn set<E>(&mut self, slot: Option<Slot>, value: Scalar<'static>) -> Result<(), E> {
         if let Some(Slot(slot)) = slot {
-            (self.into.values[slot], self.into.was_seen[slot]) = (value, true);
+            let Picked { values, was_seen, is_given, ambiguous, .. } = self.into;
+            if is_given[slot] && values[slot] != value {
+                *ambiguous = Some(Slot(slot));
+            }
+            (values[slot], was_seen[slot], is_given[slot]) = (value, true, true);
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ const NOTHING_TO_CHECK: &str = "nothing-to-check";
 pub(super) fn nothing_to_check(check: &Check, case: &Case) -> Option<Finding> {
     let message = match &check.kind {
         CheckKind::Claim(_, claim) if claim.matches_nothing() => {
-            "no run can match this claim: it never ends, and no accept label is on a loop"
+            "no run can match this claim: along guards that can be true, it neither ends nor loops through an accept label"
         }
         CheckKind::Accept if !check.can_fail => "the model has no accept label",
         CheckKind::Flaw(_) if !check.can_fail => "a model of this kind has no assertions",

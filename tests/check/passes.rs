@@ -282,3 +282,47 @@ fn a_strict_test_does_not_pass_a_property_for_which_no_values_were_found() {
     let suite = "[[property]]\nname = 'p'\nltl = 'G(x * x < 0)'\n";
     assert_eq!(Folder::new().with("lariat.toml", suite).lariat(&["test", "--strict"]).status, 4);
 }
+
+#[test]
+fn a_claim_whose_guard_contradicts_itself_has_nothing_to_check() {
+    let status = |guard: &str| {
+        let claim = format!("never {{ do :: true :: ({guard}) -> break od }}");
+        let text =
+            "mtype = { idle, busy }; mtype s = idle; int x, y; bool t; init { x = 4; t = 1 }";
+        let folder = crate::model(text).with("claim.pml", claim);
+        crate::only(&folder, &["--never", "claim.pml", "--only", "never"]).0
+    };
+    for guard in [
+        "t && !t",
+        "x < 3 && 5 < x",
+        "x > 3 && x < 4",
+        "s == idle && s == busy",
+        "x < y && x >= y",
+        "!(x != 1 || x != 2)",
+        "(t || x) && !t && x == 0",
+        "x > 2147483647",
+    ] {
+        assert_eq!(status(guard), 3, "{guard}");
+    }
+    for guard in ["x > 3 && x < 5", "3 < x && 5 > x", "t && !t || x", "x > y && x + 2147483647 < y"]
+    {
+        assert_eq!(status(guard), 1, "{guard}");
+    }
+    assert_eq!(status("x > 5 && x < 7"), 0);
+}
+
+#[test]
+fn a_json_row_that_gives_a_name_two_values_is_refused() {
+    let check = |row: &str| {
+        let folder = Folder::new().with("l.jsonl", format!("{{\"a.b\":2}}\n{row}\n"));
+        folder.lariat(&["check", "l.jsonl", "--at-end=stutter", "--ltl", "G(a.b > 0)"])
+    };
+    for row in [r#"{"a.b":0,"a.b":1}"#, r#"{"a":{"b":0},"a.b":1}"#, r#"{"a.b":null,"a":{"b":1}}"#] {
+        let output = check(row);
+        assert!(output.status == 2 && output.stderr.contains("l.jsonl:2"), "{output:?}");
+        assert!(output.stderr.contains("`a.b` two different values"), "{output:?}");
+    }
+    for row in [r#"{"a.b":1,"a":{"b":1}}"#, r#"{"c":0,"c":1,"a.b":1}"#] {
+        assert_eq!(check(row).status, 0, "{row}");
+    }
+}

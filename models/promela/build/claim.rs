@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::contradiction::Contradictions;
 use super::expressions::junction;
 use super::{Builder, Scope};
 use crate::base::{Error, Result, abridged};
@@ -44,6 +45,7 @@ impl Builder<'_> {
         let mut automaton =
             Claim { name, place: written.place.clone(), guards: Vec::new(), states: Vec::new() };
         let (mut guards, mut known) = (Vec::new(), HashMap::default());
+        let mut contradictions = Contradictions::new();
         let start = ClaimNode {
             at: LocationId(0),
             accepting: graph.locations[0].label_kinds.has(LabelKinds::ACCEPT),
@@ -53,17 +55,17 @@ impl Builder<'_> {
             let mut edges = Vec::new();
             for (conditions, target) in self.moves(&graph, node.at)? {
                 let (values, texts): (Vec<_>, Vec<_>) = conditions.into_iter().unzip();
-                let condition = junction(values, false);
-                if condition.constant() == Some(0) {
-                    continue;
-                }
-                let guard = *known.entry(condition).or_insert_with_key(|guard| {
+                let guard = known.entry(junction(values, false)).or_insert_with_key(|guard| {
+                    if contradictions.include(guard) {
+                        return None;
+                    }
                     guards.push(guard.clone());
                     let text =
                         if texts.is_empty() { "true".to_owned() } else { texts.join(" && ") };
                     automaton.guards.push(abridged(&text, quoting::GUARD).into_owned());
-                    guards.len() - 1
+                    Some(guards.len() - 1)
                 });
+                let Some(guard) = *guard else { continue };
                 let state = target.map(|target| {
                     *states.entry(target).or_insert_with(|| {
                         nodes.push(target);

@@ -7,6 +7,7 @@
 mod actions;
 mod body;
 mod claim;
+mod contradiction;
 mod declarations;
 mod expressions;
 mod fair;

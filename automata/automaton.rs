@@ -11,6 +11,7 @@ use super::edge::{Alphabet, Edge, Marks, StateId};
 use super::graph::{Acceptance, Graph, Transition, overlap, unite};
 use super::guard::{AtomId, Guard, Guards, Label};
 use super::intersection::Intersection;
+use super::relations::Relations;
 use super::work::{Work, with_stack_for};
 use crate::base::Limit;
 use crate::ltl::Formula;
@@ -190,6 +191,23 @@ impl Automaton {
     /// Whether the guard holds for some values of the atoms that `value` leaves open.
     pub(crate) fn admits(&self, guard: Guard, value: impl Fn(AtomId) -> Option<bool>) -> bool {
         self.guards().admits(guard, value)
+    }
+
+    /// A test of whether a guard holds of some letter that `relations` allow.
+    pub(crate) fn possibility(&self, relations: &Relations) -> impl FnMut(Guard) -> bool {
+        let atoms = self.atoms();
+        let mut related = (*relations != Relations::default()).then(|| {
+            let mut guards = self.guards().clone();
+            let number = |atom: &str| atoms.iter().position(|it| it == atom).map(AtomId::new);
+            let possible = relations.possible(&mut guards, number);
+            (guards, possible)
+        });
+        move |guard| {
+            related.as_mut().is_none_or(|(guards, possible)| {
+                with_stack_for(atoms.len(), || guards.intersects(guard, *possible))
+                    || guards.work.check().is_err()
+            })
+        }
     }
 
     /// The states that are known to accept no run that `other` accepts.

@@ -13,6 +13,7 @@
 //   search     the exhaustive searches, which alone can say that there is none
 //   monitor    follows a formula along one finite run
 //   query      an automaton with assumptions and fairness, as the searches read it
+//   relations  what a query or a monitor may take for granted about related atoms
 //   space      the states and edges explored so far
 //   model      the interface to models, beside budget, doubt, options, threads and tuning
 
@@ -27,6 +28,7 @@ pub(crate) mod model;
 pub(crate) mod monitor;
 pub(crate) mod options;
 pub(crate) mod query;
+pub(crate) mod relations;
 pub(crate) mod runs;
 mod search;
 pub(crate) mod searcher;

@@ -40,9 +40,15 @@ impl AnswerFlags {
 }
 
 impl FormulaFlags {
-    /// The same, and it names the terms whose values in a trace are only chosen.
+    /// The same, and it names the guessed truth values, and the terms whose values in a trace are only chosen.
     pub(super) fn analyser(&self, formulas: &[&Formula]) -> Analyser {
         let analyser = self.answer.analyser(formulas);
+        let truths = Vec::from_iter(analyser.assumed_boolean(formulas)).join("`, `");
+        if !truths.is_empty() {
+            output::remark(&format!(
+                "note: this takes `{truths}` to be true or false; for a number, write `!= 0`"
+            ));
+        }
         let terms = Vec::from_iter(analyser.opaque(formulas)).join("`, `");
         if !terms.is_empty() {
             output::remark(&format!(

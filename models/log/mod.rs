@@ -151,6 +151,12 @@ impl Namespace for LogFiles {
         self.early_names().contains(name)
     }
 
+    /// A column can be named in another letter case, and a name that is no column is an error.
+    fn compares(&self, atom: &str, _variable: &str) -> bool {
+        let atom = header::folded(atom);
+        !self.early_names().iter().any(|name| header::folded(name) == atom)
+    }
+
     fn has_real_numbers(&self) -> bool {
         true
     }

@@ -4,10 +4,10 @@ use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::build::{Builder, PREDEFINED};
-use super::program::{Builtin, Expr, LabelKinds, PromelaProgram, QualifiedLabels};
+use super::program::{Builtin, Expr, LabelKinds, PromelaProgram, QualifiedLabels, Type};
 use super::run::{BoundPromela, ProbeInfo};
 use super::syntax::tree::{self, ParsedExpr, Unit};
 use super::syntax::{Mentions, Syntax};
@@ -24,6 +24,8 @@ pub(crate) struct Promela {
     names: HashSet<Arc<str>>,
     /// The mtype names.
     constants: HashSet<Arc<str>>,
+    /// Those of the global variables.
+    types: HashMap<Arc<str>, Type>,
     claims: Vec<Claim>,
     label_kinds: LabelKinds,
     /// What the processes mention, and so what every check must allow for.
@@ -68,7 +70,9 @@ impl Promela {
         warnings
             .extend(differences::of_jumps(&program, &(&optional_steps & &syntax.mentions.labels)));
         warnings.extend(syntax.formulas.iter().filter_map(|pair| differences::of_formula(&pair.1)));
+        let globals = program.variables.iter().filter(|it| it.owner.is_none());
         Ok(Self {
+            types: globals.map(|it| (it.name.clone(), it.kind.clone())).collect(),
             syntax,
             names,
             constants,
@@ -204,6 +208,12 @@ impl Namespace for Promela {
 
     fn is_constant(&self, name: &str) -> bool {
         self.constants.contains(name)
+    }
+
+    fn is_number(&self, name: &str) -> bool {
+        let path: Vec<_> = name.split('.').filter_map(|part| part.split('[').next()).collect();
+        let scalar = self.types.get(path[0]).and_then(|kind| kind.scalar_at(&path[1..]));
+        self.is_constant(name) || scalar.is_some_and(|it| it.bits > 1)
     }
 
     fn macro_value(&self, name: &str) -> Option<String> {

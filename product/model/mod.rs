@@ -40,6 +40,20 @@ pub(crate) trait Namespace {
         false
     }
 
+    /// Whether it is known that `name` can have other values than true and false.
+    fn is_number(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether `atom`, which is written as a comparison of `variable`, is read as one. The name may
+    /// be a macro's, and a model may have a variable with an atom's whole text.
+    fn compares(&self, atom: &str, variable: &str) -> bool {
+        self.declares(variable)
+            && !self.is_constant(variable)
+            && self.macro_value(variable).is_none()
+            && !self.declares(atom)
+    }
+
     /// Whether its variables range over the real numbers, as the measurements in a log do.
     fn has_real_numbers(&self) -> bool {
         false

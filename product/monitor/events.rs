@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::machine::{ProbeMonitor, StateNumber};
-use crate::automata::{Effort, Translator};
+use crate::automata::{Effort, Relations, Translator};
 use crate::base::{Error, Excerpt, Limit, Limits, on_large_stack};
 use crate::ltl::Formula;
 use crate::product::model::probes::Probes;
@@ -65,7 +65,8 @@ impl Monitor {
             probes.add_atoms(formula, &Excerpt::named("", "").whole());
             // The machine is built as it is needed, so smaller automata would gain little.
             let translator = Translator::new().effort(Effort::Low).limits(limits.clone());
-            let machine = ProbeMonitor::new(formula, &[], &probes, &translator)?;
+            let machine =
+                ProbeMonitor::new(formula, &[], &probes, &Relations::default(), &translator)?;
             let atoms = probes.names().map(str::to_owned).collect();
             Ok(Self { machine, state: StateNumber::START, atoms, last: None, next: Vec::new() })
         })

@@ -12,7 +12,7 @@ use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 
 use super::side::{Side, Subset, meets};
-use crate::automata::Translator;
+use crate::automata::{Relations, Translator};
 use crate::base::Limit;
 use crate::ltl::Formula;
 use crate::ltl::evaluate::Lasso;
@@ -103,25 +103,28 @@ pub(crate) struct ProbeMonitor {
 }
 
 impl ProbeMonitor {
-    /// `goals` are over the formula's atoms, and have no temporal operators.
+    /// `goals` are over the formula's atoms, and have no temporal operators. Every row must keep to
+    /// `relations`.
     pub(crate) fn new(
         formula: &Formula,
         goals: &[Formula],
         probes: &Probes,
+        relations: &Relations,
         by: &Translator,
     ) -> Result<Self, Limit> {
-        Self::tuned(formula, goals, probes, by, Tuning::default())
+        Self::tuned(formula, goals, probes, relations, by, Tuning::default())
     }
 
     pub(super) fn tuned(
         formula: &Formula,
         goals: &[Formula],
         probes: &Probes,
+        relations: &Relations,
         by: &Translator,
         tuning: Tuning,
     ) -> Result<Self, Limit> {
-        let truth = Side::new(by.generalised(formula)?, probes);
-        let falsity = Side::new(by.generalised(&formula.negated())?, probes);
+        let truth = Side::new(by.generalised(formula)?, probes, relations);
+        let falsity = Side::new(by.generalised(&formula.negated())?, probes, relations);
         let goal = |condition: &Formula| {
             let optional = optional(condition, &truth, probes);
             let probe = |atom: &str| Some((atom.to_owned(), probes.id(atom)?));
@@ -327,8 +330,9 @@ mod tests {
         let (mut probes, formula) = (Probes::default(), "GF(a & X[6] b)".parse().unwrap());
         probes.add_atoms(&formula, &Excerpt::named("", "").whole());
         let most_moves = |tuning| {
-            let by = Translator::new();
-            let mut monitor = ProbeMonitor::tuned(&formula, &[], &probes, &by, tuning).unwrap();
+            let (relations, by) = (Relations::default(), Translator::new());
+            let mut monitor =
+                ProbeMonitor::tuned(&formula, &[], &probes, &relations, &by, tuning).unwrap();
             let (mut random, mut at) = (fastrand::Rng::with_seed(1), StateNumber::START);
             let moves = (0..5000).map(|_| {
                 at = monitor.step(&mut at, &[random.bool(), random.bool()]).target;

@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 
-use crate::automata::{Automaton, Guard, StateId, emptiness};
+use crate::automata::{Automaton, Guard, Relations, StateId, emptiness};
 use crate::product::model::probes::{ProbeId, Probes};
 
 /// States of one automaton, in ascending order.
@@ -13,15 +13,15 @@ pub(super) struct Side {
     automaton: Automaton,
     /// The probe of each atom.
     probes: Vec<Option<ProbeId>>,
-    /// The states from which some run is accepted.
+    /// The states from which some run is accepted whose rows are all possible.
     alive: FixedBitSet,
 }
 
 impl Side {
-    pub(super) fn new(automaton: Automaton, probes: &Probes) -> Self {
+    pub(super) fn new(automaton: Automaton, probes: &Probes, relations: &Relations) -> Self {
         let probes = automaton.atoms().iter().map(|atom| probes.id(atom)).collect();
         let mut side = Self { automaton, probes, alive: FixedBitSet::new() };
-        side.alive = side.accepting_with(|_| true);
+        side.alive = side.accepting_with(side.automaton.possibility(relations));
         side
     }
 
@@ -60,7 +60,7 @@ impl Side {
     }
 
     /// The states from which a run is accepted that takes only edges with `allowed` guards.
-    pub(super) fn accepting_with(&self, allowed: impl Fn(Guard) -> bool) -> FixedBitSet {
+    pub(super) fn accepting_with(&self, mut allowed: impl FnMut(Guard) -> bool) -> FixedBitSet {
         let (automaton, mut known) = (&self.automaton, HashMap::new());
         let row = |state| -> Vec<_> {
             let edges = automaton.edges(state);

@@ -39,9 +39,15 @@ fn is_possible(formula: &Formula, log: &[u8], rest: Formula) -> bool {
 fn agrees(formula: Formula, log: Vec<u8>) -> bool {
     let (probes, goal) = (probes(), Formula::atom(ATOMS[0]));
     let goals = Vec::from_iter(formula.atoms().contains(&ATOMS[0]).then_some(goal.clone()));
-    let mut monitor =
-        ProbeMonitor::tuned(&formula, &goals, &probes, &Translator::new(), Tuning::small())
-            .unwrap();
+    let mut monitor = ProbeMonitor::tuned(
+        &formula,
+        &goals,
+        &probes,
+        &Default::default(),
+        &Translator::new(),
+        Tuning::small(),
+    )
+    .unwrap();
     let is_owed = |log| !is_possible(&formula, log, goal.negated().always());
     let (mut was_owed, mut at) = (is_owed(&[]), StateNumber::START);
     for (count, &bits) in (1..).zip(&log) {
@@ -86,7 +92,8 @@ fn verdicts_and_pending_goals_follow_their_definitions() {
 /// The state after `log`, and whether its last row lets the run rest.
 fn followed(formula: &Formula, log: &[u8]) -> (Option<bool>, bool) {
     let translator = Translator::new().effort(crate::automata::Effort::Low);
-    let mut monitor = ProbeMonitor::new(formula, &[], &probes(), &translator).unwrap();
+    let mut monitor =
+        ProbeMonitor::new(formula, &[], &probes(), &Default::default(), &translator).unwrap();
     monitor.share(Runs::Many);
     let (mut at, mut rests) = (StateNumber::START, false);
     for &bits in log {

@@ -5,7 +5,6 @@ mod assumptions;
 pub(super) mod marks;
 pub(super) mod moves;
 mod observer;
-mod relations;
 pub(super) mod scheduling;
 
 use std::sync::Arc;
@@ -17,6 +16,7 @@ use super::model::probes::{ProbeId, Probes};
 use super::model::successors::FairStatement;
 use super::model::{Claim, DeadEnd, Namespace};
 use super::options::Fairness;
+use super::relations;
 use super::space::graph::Flaw;
 use crate::automata::Translator;
 use crate::base::Limit;

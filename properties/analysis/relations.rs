@@ -9,7 +9,7 @@ use crate::ltl::Formula;
 use crate::ltl::atom::{Atom, Expression, Numbers};
 use crate::properties::solver::Solver;
 
-/// Nobody has said which numbers are whole, so all are taken to be real.
+/// Nobody has said which variables are whole numbers or truth values, so all are taken to be real.
 pub(super) fn of(formula: &Formula, solver: &Solver) -> Relations {
     // A quotient of whole numbers is not that of real ones. And at the first steps `prev` has values
     // that the solver does not try.
@@ -31,7 +31,8 @@ pub(super) fn of(formula: &Formula, solver: &Solver) -> Relations {
     if groups.is_empty() {
         return Relations::default();
     }
-    let mut reals = solver.theory.over_reals();
+    let mut reals =
+        solver.theory.clone().with_numbers(solver.theory.guessed_truths(formula)).over_reals();
     reals.numbers = Numbers::Real;
     let mut letters = Solver { theory: &reals, ..solver.brief() }.letters(formula);
     let texts = groups.into_values().map(|group| group.into_iter().map(|it| &**it).collect());

@@ -1,6 +1,6 @@
 //! Lints on the meaning of one formula, which the solver decides.
 
-use super::{TRUE_CONJUNCT, error, finding_at, history, with_guesses};
+use super::{TRUE_CONJUNCT, UNSATISFIABLE, error, finding_at, history, with_guesses};
 use crate::base::{Diagnostic, Limit, Severity};
 use crate::ltl::fold::folded;
 use crate::ltl::syntax::Node;
@@ -28,7 +28,7 @@ pub(super) fn lints(
         return Err(Limit::States);
     }
     if !solver.is_satisfiable(formula)? {
-        let error = error("unsatisfiable", "no run satisfies this formula, so no model can")
+        let error = error(UNSATISFIABLE, "no run satisfies this formula, so no model can")
             .note("look for a misplaced `!`, or two demands on one step that exclude each other");
         findings.push(finding_at(formula, with_guesses(error, formula, solver)));
     } else if !solver.is_satisfiable(&formula.negated())? {

@@ -37,6 +37,8 @@ pub(crate) const SUITE_CODES: [&str; 6] = [
 
 pub(super) const TRUE_CONJUNCT: &str = "always-true-conjunct";
 
+pub(super) const UNSATISFIABLE: &str = "unsatisfiable";
+
 /// The work and the states allowed to all the lints of one formula where they are a side job, as
 /// in a check on a model. They must not delay it noticeably.
 const QUICK_STEPS: u64 = Limits::STEPS_A_SECOND;
@@ -83,7 +85,7 @@ fn finding_at(part: &Formula, diagnostic: Diagnostic) -> Finding {
     Finding { subformula, ..Diagnostic { place, ..diagnostic }.into() }
 }
 
-/// `diagnostic` with a note on the names in `formula` that were guessed to be constants.
+/// `diagnostic` with a note on each guess about the names in `formula` that it may rest on.
 fn with_guesses(diagnostic: Diagnostic, formula: &Formula, solver: &Solver) -> Diagnostic {
     solver.behind_conflict(formula).into_iter().fold(diagnostic, Diagnostic::note)
 }

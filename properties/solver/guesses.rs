@@ -33,14 +33,20 @@ impl Solver<'_> {
         if !bounded.is_empty() {
             notes.push(format!("`[variables]` limits the values of {}", listed(bounded)));
         }
-        let mut theory: Theory = self.theory.over_reals();
+        let has_run = |theory: &Theory| {
+            (Solver { theory, ..self.brief() }).any_run(formula).is_ok_and(|it| it.is_some())
+        };
+        let truths = self.theory.guessed_truths(formula);
+        if !truths.is_empty() && has_run(&self.theory.clone().with_numbers(truths.clone())) {
+            let names = listed(truths);
+            notes.push(format!(
+                "this takes {names} to be true or false; for a number, write `!= 0`"
+            ));
+        }
+        let mut theory = self.theory.over_reals();
         theory.numbers = Numbers::Real;
         let divides = || formula.atoms().iter().any(|atom| atom.contains('/'));
-        if (self.theory.has_whole_numbers() || divides())
-            && (Solver { theory: &theory, ..self.brief() })
-                .any_run(formula)
-                .is_ok_and(|it| it.is_some())
-        {
+        if (self.theory.has_whole_numbers() || divides()) && has_run(&theory) {
             let note = "this takes the numbers to be whole, so that `/` rounds; for real ones, write `3.0` for `3`";
             notes.push(note.to_owned());
         }

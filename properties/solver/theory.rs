@@ -96,8 +96,11 @@ impl Theory {
     ) -> Self {
         let numbers = if model.has_real_numbers() { Numbers::Real } else { Numbers::Whole };
         let (declarations, sorts, right_sides, symbols, numerals) = Default::default();
-        Self { definitions, declarations, sorts, right_sides, symbols, numerals, numbers }
-            .inferred(formula, &|word| model.declares(word) && !model.is_constant(word))
+        let theory =
+            Self { definitions, declarations, sorts, right_sides, symbols, numerals, numbers }
+                .inferred(formula, &|word| model.declares(word) && !model.is_constant(word));
+        let guessed = theory.guessed_truths(formula);
+        theory.with_numbers(guessed.into_iter().filter(|name| model.is_number(name)))
     }
 
     fn inferred(mut self, vocabulary: &Formula, is_variable: &dyn Fn(&str) -> bool) -> Self {
@@ -149,6 +152,24 @@ impl Theory {
         let guessed = theory.sorts.iter_mut().filter(|(name, _)| self.declared(name).is_none());
         guessed.filter(|(_, sort)| **sort == Sort::Whole).for_each(|(_, sort)| *sort = Sort::Real);
         theory
+    }
+
+    /// The same theory, in which these variables are whole numbers.
+    pub(crate) fn with_numbers(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.sorts.extend(names.into_iter().map(|name| (name, Sort::Whole)));
+        self
+    }
+
+    /// The variables of `formula` that are only guessed to be truth values, where that matters: two
+    /// numbers can both be true and yet differ.
+    pub(crate) fn guessed_truths(&self, formula: &Formula) -> BTreeSet<String> {
+        let expanded = self.expanded(formula);
+        let atoms = expanded.parsed_atoms().map(|(atom, _)| atom);
+        let equalities = atoms.filter(|atom| atom.contains("==") || atom.contains("!="));
+        (equalities.flat_map(|atom| atom.expression().names()))
+            .filter(|name| self.sort(name) == Some(Sort::Truth) && self.declared(name).is_none())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Whether some variable is guessed to be a whole number.

@@ -34,8 +34,8 @@ impl Buchi {
         let related = match self.guards().possible {
             Guard::TRUE => "",
             _ => {
-                "\n * It relies on the arithmetic of its atoms: macros must not change that, and words \
-                  that stand\n * only on the right of == and != must be different constants."
+                "\n * It relies on the arithmetic of its atoms: no value may overflow, macros must not change \
+                  it, and\n * words that stand only on the right of == and != must be different constants."
             }
         };
         let runs = match formula {

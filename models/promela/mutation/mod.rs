@@ -72,6 +72,10 @@ impl Namespace for MutatedPromela<'_> {
         self.model.is_constant(name)
     }
 
+    fn is_number(&self, name: &str) -> bool {
+        self.model.is_number(name)
+    }
+
     fn macro_value(&self, name: &str) -> Option<String> {
         self.model.macro_value(name)
     }

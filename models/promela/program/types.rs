@@ -98,6 +98,18 @@ impl Type {
         }
     }
 
+    /// The scalar that these fields lead to, one inside the other, in any element of an array.
+    pub(crate) fn scalar_at(&self, fields: &[&str]) -> Option<ScalarType> {
+        match (self, fields) {
+            (Self::Scalar(scalar), []) => Some(*scalar),
+            (Self::Array(element, _), _) => element.scalar_at(fields),
+            (Self::Structure(structure), [field, rest @ ..]) => {
+                structure.members.iter().find(|it| *it.name == **field)?.kind.scalar_at(rest)
+            }
+            _ => None,
+        }
+    }
+
     /// Visits, in order, the scalars of a variable of this type.
     pub(crate) fn leaves(&self, name: &str, initial: &Initial, visit: &mut dyn FnMut(Leaf<'_>)) {
         self.leaves_at(&mut name.to_owned(), (0, 0), initial, visit);

@@ -21,6 +21,8 @@ use crate::product::model::Observability;
 use crate::product::model::log::{AtEnd, Log, Pass, Rows};
 use crate::product::model::probes::Probes;
 use crate::product::monitor::{Ending, Follower, ProbeMonitor, Role, Tally, Watch};
+use crate::product::relations;
+use crate::properties::lints::UNSATISFIABLE;
 use crate::properties::report::{Expect, Finding, Verdict, bare_name};
 use crate::properties::settings::{Settings, Vacuity};
 use crate::properties::suite::Reading;
@@ -32,6 +34,7 @@ type Followed = Result<usize, Limit>;
 /// The followers of a pass, as they are made.
 struct Followers<'a> {
     all: Vec<Follower>,
+    log: &'a dyn Log,
     probes: &'a Probes,
     translator: Translator,
 }
@@ -78,7 +81,7 @@ pub(super) fn run(
     let mut rows =
         log.rows(Pass { probes: probes.all(), columns: settings.columns, by, limits })?;
     let translator = Translator::new().effort(Effort::Low).limits(limits.clone());
-    let mut followers = Followers { all: Vec::new(), probes, translator };
+    let mut followers = Followers { all: Vec::new(), log, probes, translator };
     let (vacuity, at_end) =
         (settings.vacuity.unwrap_or_default(), plan.subject.entry.at_end.unwrap_or_default());
     let properties = plan.checks.iter().zip(lints);
@@ -174,7 +177,8 @@ pub(super) fn run(
 
 impl Followers<'_> {
     fn add(&mut self, formula: &Formula, goals: &[Formula], role: Role) -> Followed {
-        let monitor = ProbeMonitor::new(formula, goals, self.probes, &self.translator)?;
+        let relations = relations::of(formula, self.probes, self.log);
+        let monitor = ProbeMonitor::new(formula, goals, self.probes, &relations, &self.translator)?;
         self.all.push(Follower::new(monitor, role));
         Ok(self.all.len() - 1)
     }
@@ -197,7 +201,7 @@ impl<'a> Monitored<'a> {
         let is_judged = vacuity != Vacuity::Off && check.expect == Expect::Holds;
         let triggers = if is_judged { parts::triggers(reading) } else { Vec::new() };
         // Either test may miss a tautology: the lint gives up on large formulas, and the monitor
-        // does not know how comparisons are related.
+        // relates only comparisons with numbers.
         let is_tautology = is_judged
             && (lints.iter().any(|lint| lint.code == ALWAYS_TRUE)
                 || own.is_ok_and(|it| followers.all[it].monitor.is_tautology()));
@@ -242,10 +246,11 @@ impl LogEnd<'_> {
             _ if is_witnessed => Some(true),
             (Expect::Possible, _) => is_settled.then_some(false),
             (_, Some(holds)) => Some(holds == (expect == Expect::Holds)),
-            // `AtEnd::Pass` does not apply to a property that is expected to be violated.
+            // `AtEnd::Pass` is for a property that is expected to hold, and still can.
             (_, None) => {
-                (self.at_end == AtEnd::Pass && expect == Expect::Holds && self.limit.is_none())
-                    .then_some(true)
+                let may_hold = property.lints.iter().all(|lint| lint.code != UNSATISFIABLE);
+                let is_excused = self.at_end == AtEnd::Pass && expect == Expect::Holds && may_hold;
+                (is_excused && self.limit.is_none()).then_some(true)
             }
         };
         let why = match self.limit {

@@ -1,4 +1,4 @@
-//! What a search may take for granted about related atoms.
+//! What a search or a monitor may take for granted about related atoms.
 //!
 //! A relation that one state breaks could hide a counterexample. So only the comparisons of one
 //! variable with numbers count, which agree for any value, whole, real or missing. Arithmetic can
@@ -12,17 +12,13 @@ use crate::ltl::atom::{Constraint, Numbers, satisfiable};
 use crate::product::model::Namespace;
 use crate::product::model::probes::Probes;
 
-pub(super) fn of(formula: &Formula, probes: &Probes, model: &dyn Namespace) -> Relations {
-    let is_variable = |name: &str| {
-        model.declares(name) && !model.is_constant(name) && model.macro_value(name).is_none()
-    };
+pub(crate) fn of(formula: &Formula, probes: &Probes, model: &dyn Namespace) -> Relations {
     let (mut constraints, mut groups) = (BTreeMap::new(), BTreeMap::<_, Vec<&str>>::new());
     for (atom, _) in formula.parsed_atoms() {
-        // An atom with no probe is free, and a model may have a variable with an atom's whole text.
+        // An atom with no probe is free.
         if let Some(constraint) = Constraint::on_number(atom)
-            && is_variable(&constraint.term)
+            && model.compares(atom, &constraint.term)
             && probes.id(atom).is_some()
-            && !model.declares(atom)
         {
             groups.entry(constraint.term.clone()).or_default().push(atom);
             constraints.insert(&**atom, constraint);

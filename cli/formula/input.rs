@@ -41,8 +41,9 @@ impl Formulas {
     /// Each formula or its error, and an error for each file that gives none.
     pub(super) fn each(&self) -> Vec<Result<Parsed>> {
         let parser = Parser::new().dialect(self.syntax);
-        let given = self.plain.iter().chain(&self.flagged);
-        let mut all: Vec<_> = given.map(|text| parser.parse(text)).collect();
+        let plain =
+            self.plain.iter().map(|text| refuse_file(text).and_then(|()| parser.parse(text)));
+        let mut all: Vec<_> = plain.chain(self.flagged.iter().map(|it| parser.parse(it))).collect();
         for path in &self.files {
             let before = all.len();
             match source(path) {
@@ -57,6 +58,15 @@ impl Formulas {
         }
         all
     }
+}
+
+/// A name such as `properties.ltl` is also an atom, about which every question has an answer.
+fn refuse_file(argument: &str) -> Result<()> {
+    if !argument.contains('.') || !Path::new(argument).is_file() {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{argument}` is a file, and a formula is expected"))
+        .note("put `-F` before it to read the file, or `-f` if it is a formula"))
 }
 
 /// Reads a formula that messages will call `name`, and shows the parser's warnings at once.

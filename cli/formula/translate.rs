@@ -8,6 +8,7 @@ use lariat::automata::{Algorithm, Automaton, Effort, Imported, Limit, Preference
 use lariat::ltl::Formula;
 use lariat::properties::{Analyser, Report, Status};
 use lariat::{Diagnostic, Error, Limits, Place};
+use serde_json::json;
 
 use super::input::{self, Formulas};
 use crate::choices::{self, one_of};
@@ -141,10 +142,10 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
     let count = inputs.len();
     arguments.check(count)?;
     let (mut texts, mut status, mut unread) = (vec![], Status::Passed, 0);
-    let mut has_time = true;
+    let (mut has_time, is_json) = (true, arguments.format() == Format::Json);
     for input in inputs {
         match input {
-            Err(error) if count == 1 => return Err(error),
+            Err(error) if count == 1 && !is_json => return Err(error),
             Err(error) => {
                 output::print_diagnostic(error.diagnostic());
                 unread += 1;
@@ -162,7 +163,7 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
     // A file is written only if it has every automaton, since a partial one would look complete.
     let missing = count - texts.len();
     let file = arguments.output.as_deref().filter(|path| *path != Path::new("-"));
-    if missing == 0 || (file.is_none() && !texts.is_empty()) {
+    if missing == 0 || (file.is_none() && (is_json || !texts.is_empty())) {
         let text = match arguments.format() {
             Format::Svg => picture::svg(&texts.concat())?,
             Format::Json => {
@@ -173,9 +174,12 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Status> {
         };
         output::deliver(file, &text)?;
     }
-    if missing > 0 && count > 1 {
+    if unread > 0 || (missing > 0 && count > 1) {
         let notes = file.map(|path| format!("so {} was not written", path.display()));
-        let error = Error::new(format!("no automaton for {missing} of the {count} inputs"));
+        let error = Error::new(match count {
+            1 => "no automaton for the input".to_owned(),
+            _ => format!("no automaton for {missing} of the {count} inputs"),
+        });
         let error = notes.into_iter().fold(error, Error::note);
         if unread > 0 {
             return Err(error);
@@ -276,18 +280,18 @@ impl Arguments {
             (Input::Formula(formula), Kind::Tgba) => {
                 let automaton = translator.generalised(&formula)?;
                 self.warn_unless_deterministic(&automaton, place);
-                return self.show(automaton, name);
+                return self.show(automaton, name, place);
             }
             (Input::Automaton(imported), Kind::Ba) => translator.buchi_from(*imported)?,
             (Input::Automaton(imported), Kind::Monitor) => translator.monitor_from(*imported)?,
             (Input::Automaton(imported), Kind::Tgba) => {
-                return self.show(translator.generalised_from(*imported)?, name);
+                return self.show(translator.generalised_from(*imported)?, name, place);
             }
         };
         self.warn_unless_deterministic(&with_states, place);
         match self.format() {
             Format::Never => translator.never_claim(&with_states),
-            _ => self.show(with_states.into(), name),
+            _ => self.show(with_states.into(), name, place),
         }
     }
 
@@ -306,7 +310,12 @@ impl Arguments {
     }
 
     /// The automaton in a format that any kind can have.
-    fn show(&self, automaton: Automaton, name: Option<String>) -> Result<String, Limit> {
+    fn show(
+        &self,
+        automaton: Automaton,
+        name: Option<String>,
+        place: Option<&Place>,
+    ) -> Result<String, Limit> {
         let automaton = match &name {
             Some(name) => automaton.named(name),
             None => automaton,
@@ -324,7 +333,12 @@ impl Arguments {
                     name.replace(char::is_control, " ")
                 )),
             )),
-            Format::Json => automaton.to_json(),
+            Format::Json => {
+                let (file, line) = place.map(|it| (it.source().name(), it.line())).unzip();
+                // The library's object goes on after these keys.
+                let keys = automaton.to_json()?.split_off(1);
+                Ok(format!("{{\"file\":{},\"line\":{},{keys}", json!(file), json!(line)))
+            }
         }
     }
 }

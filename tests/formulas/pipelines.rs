@@ -18,6 +18,11 @@ fn every_formula_is_tried_and_the_worst_status_counts() {
     }
     let automata = &output.json()["automata"];
     assert_eq!(json!([automata[0]["formula"], automata[1]["formula"]]), json!(["G a", "F b"]));
+    assert_eq!(json!([automata[1]["file"], automata[1]["line"]]), json!(["all.ltl", 5]));
+    for (formula, status) in [("G(", 2), (LARGE, 4)] {
+        let output = lariat(&["translate", formula, "--max-states=9", "--format=json"]);
+        assert_eq!((output.status, &output.json()["automata"]), (status, &json!([])));
+    }
 
     let output = folder.lariat(&[&command[..], &["-o", "out.hoa"]].concat());
     assert!(output.status == 2 && output.stderr.contains("out.hoa was not written"), "{output:?}");
@@ -30,6 +35,7 @@ fn every_formula_is_tried_and_the_worst_status_counts() {
 fn json_has_the_automaton() {
     let output = lariat(&["translate", "--format=json", "a U (n > 3 | b)"]);
     let expected = json!({
+        "file": "<formula>", "line": 1,
         "formula": "a U (n > 3 | b)", "type": "ba", "states": 2, "edges": 3, "acceptance_sets": 1,
         "deterministic": true, "atoms": ["a", "n > 3", "b"], "initial": 0, "accepting": [1],
         "transitions": [
@@ -53,4 +59,14 @@ fn determinism_is_preferred_on_request_and_its_lack_is_explained() {
     assert!(none.status == 0 && none.stderr.contains("no deterministic Büchi automaton exists"));
     let unfound = stats(&["F(a & X[8] b)", "--deterministic", "--max-states=30"]);
     assert!(unfound.stderr.contains("no deterministic automaton was found"), "{unfound:?}");
+}
+
+#[test]
+fn the_name_of_a_file_is_not_taken_for_an_atom() {
+    let folder = Folder::new().with("all.ltl", "a & !a").with("a", "");
+    for command in ["translate", "satisfy"] {
+        let output = folder.lariat(&[command, "all.ltl"]);
+        assert!(output.status == 2 && output.stderr.contains("`-F`"), "{output:?}");
+        assert_eq!(folder.lariat(&[command, "a", "-f", "all.ltl"]).status, 0);
+    }
 }

@@ -231,6 +231,9 @@ def search(bench: Bench, report: Json) -> None:
         assert atoms["meets"] == "phase[0] == meeting" and "asks" not in atoms, atoms
         page.get_by_role("searchbox").fill(vacuous["findings"][0]["code"])
         expect(page.locator("article:visible h2")).to_contain_text(["follows-the-meeting"])
+        for words in ["ltl:follows-the-meeting", "follows-the-meeting phase[0]==meeting"]:
+            page.get_by_role("searchbox").fill(words)
+            expect(page.locator("article:visible h2")).to_contain_text(["follows-the-meeting"])
         for path in ["draft.toml", "failover.pml"]:
             page.get_by_role("searchbox").fill(path)
             expect(page.locator("article:visible")).to_have_count(0)
@@ -295,6 +298,13 @@ def narrow(bench: Bench, report: Json) -> None:
                 })"""
             )
             assert set(lines) == {1}, lines
+            timing = part.locator(".timing")
+            timing.scroll_into_view_if_needed()
+            timing.evaluate("(pane) => pane.scrollTo(500, 0)")
+            value = timing.locator(".value", has_text="joining")
+            expect(value).to_be_in_viewport(ratio=1)
+            names = timing.locator(".fixed").evaluate("(it) => it.getBoundingClientRect().right")
+            assert value.evaluate("(it) => it.getBoundingClientRect().left") >= names
             pane = part.locator(".sequence")
             pane.scroll_into_view_if_needed()
             pane.evaluate("(pane) => pane.scrollTo(999, 0)")

@@ -60,8 +60,16 @@ pub(super) struct Signal {
     /// The bottom of its row.
     pub base: usize,
     pub path: String,
-    /// For a row of boxes, not a wave: the left edge of each that has room for its value.
-    pub values: Option<Vec<(usize, String)>>,
+    /// For a row of boxes, not a wave: the value of each that has room for it.
+    pub values: Option<Vec<Caption>>,
+}
+
+pub(super) struct Caption {
+    pub text: String,
+    /// The left edge of its box.
+    pub start: usize,
+    /// How far it can move to the right within the box.
+    pub slack: usize,
 }
 
 impl Timing {
@@ -138,10 +146,10 @@ impl Signal {
                 // A value is cut to fit, but a number that is cut would mislead.
                 let shortest = if value.is_number() { LONGEST_VALUE } else { SHORTEST_VALUE };
                 let mut cuts = (shortest..=LONGEST_VALUE).rev().map(|most| label(&text, most));
-                captions.extend(
-                    cuts.find(|cut| width(cut) + VALUE_PADDING <= end - start)
-                        .map(|cut| (start, cut)),
-                );
+                captions.extend(cuts.find_map(|text| {
+                    let slack = (end - start).checked_sub(width(&text) + VALUE_PADDING)?;
+                    Some(Caption { text, start, slack })
+                }));
             }
         }
         let name = label(name, LONGEST_NAME);

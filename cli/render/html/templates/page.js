@@ -106,6 +106,21 @@ function circles(picture) {
   });
 }
 
+/** Keeps the value in a box of the timing diagram in view when the box's start is scrolled away. */
+function slideValues(pane) {
+  const PADDING = 5;
+  const values = [...(pane?.querySelectorAll(".value") ?? [])].map((text) => (
+    { text, start: text.getAttribute("x") - PADDING, slack: Number(text.dataset.slack), shift: 0 }
+  ));
+  pane?.addEventListener("scroll", () => {
+    const left = pane.scrollLeft;
+    for (const value of values) {
+      const shift = value.start < left && left <= value.start + value.slack ? left - value.start : 0;
+      if (shift !== value.shift) value.text.setAttribute("dx", (value.shift = shift));
+    }
+  });
+}
+
 function animate(run) {
   const { unit, numbers, cycle, states, steps } = JSON.parse(run.querySelector("script").textContent);
   const last = steps.length - 1;
@@ -115,6 +130,7 @@ function animate(run) {
   // A run shows only some of a log's rows.
   const total = unit === "step" ? ` of ${numbers[last]}` : "";
   let at = 0;
+  slideValues(run.querySelector(".timing"));
 
   function show(wanted) {
     at = Math.max(0, Math.min(last, wanted));
@@ -155,13 +171,14 @@ function animate(run) {
   show(cycle ?? last);
 }
 
-/** What the search looks in: a card's words, without its files and its runs. */
+/** What the search looks in: a card's words, without its files, its runs and its spaces. */
 function searchable(card) {
   const parts = [...card.querySelectorAll("h2, .about > p, .formula, .atoms, .outcome, .details > .remark, .finding")];
   const copies = parts.filter((part) => !part.matches(".marking")).map((part) => part.cloneNode(true));
   const isPath = (part) => part.matches(".where") || /[./\\]/.test(part.textContent);
   copies.flatMap((copy) => [...copy.querySelectorAll(".where, .model")]).filter(isPath).forEach((path) => path.remove());
-  return copies.map((copy) => copy.textContent).join(" ").replace(/\S+\.\w+:\d+/g, "").toLowerCase();
+  const texts = copies.map((copy) => copy.textContent.replace(/\S+\.\w+:\d+/g, "").replace(/\s/g, ""));
+  return texts.join(" ").toLowerCase();
 }
 
 /** Gives a function that clears the filters. */
@@ -172,7 +189,7 @@ function startFilters() {
   const cards = [...document.querySelectorAll("article")];
   const texts = cards.map(searchable);
   function apply() {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const words = search.value.toLowerCase().replace(/\bltl:/g, "").split(/\s+/);
     const tones = buttons.filter((button) => button.ariaPressed === "true").map((button) => `td .${button.dataset.tone}`);
     cards.forEach((card, at) => {
       const hasTone = tones.length === 0 || rows[at].querySelector(tones.join());

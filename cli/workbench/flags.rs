@@ -40,7 +40,8 @@ impl AnswerFlags {
 }
 
 impl FormulaFlags {
-    /// The same, and it names the guessed truth values, and the terms whose values in a trace are only chosen.
+    /// The same, and it names the guessed truth values, and the terms whose values in a trace are
+    /// only chosen.
     pub(super) fn analyser(&self, formulas: &[&Formula]) -> Analyser {
         let analyser = self.answer.analyser(formulas);
         let truths = Vec::from_iter(analyser.assumed_boolean(formulas)).join("`, `");

@@ -24,7 +24,7 @@ pub(crate) struct Promela {
     names: HashSet<Arc<str>>,
     /// The mtype names.
     constants: HashSet<Arc<str>>,
-    /// Those of the global variables.
+    /// The type of each global variable.
     types: HashMap<Arc<str>, Type>,
     claims: Vec<Claim>,
     label_kinds: LabelKinds,

@@ -93,7 +93,8 @@ impl Analyser {
     }
 
     /// Sentences on what `answer`, which [`decide`](Self::decide) gave for `formulas`, takes for
-    /// granted: which names are constants or truth values, which numbers are whole, and what `H` on top means.
+    /// granted: which names are constants or truth values, which numbers are whole, and what `H` on
+    /// top means.
     pub fn guesses(&self, formulas: &[&Formula], answer: &Satisfiability) -> Vec<String> {
         self.solve(formulas, |solver| match answer {
             Satisfiability::Conflict { conjuncts, .. } => {
@@ -133,9 +134,10 @@ impl Analyser {
             .into_iter()
     }
 
-    /// The values that the atoms of `formula` cannot have together, whether its variables are truth values, whole or
-    /// real, as far as about a second's work finds them. They rest on the names that are
-    /// [`assumed_distinct`](Self::assumed_distinct), and on every variable having a value.
+    /// The values that the atoms of `formula` cannot have together, whether its variables are
+    /// truth values, whole or real, as far as about a second's work finds them. They rest on the
+    /// names that are [`assumed_distinct`](Self::assumed_distinct), and on every variable having a
+    /// value.
     ///
     /// ```
     /// use lariat::automata::Translator;
